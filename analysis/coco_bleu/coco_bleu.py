@@ -1,0 +1,19 @@
+"""coco-caption's BLEU as an `evaluate` module. `evaluate` wants one import a line."""
+
+from typing import Any
+
+import blindcap
+from blindcap import metrics
+
+
+class CocoBleu(metrics.CaptionMetric):
+    """BLEU-1..4 and the precisions P-1..4 of captions, as coco-caption computes them.
+
+    Args: predictions (strings), references (a list of strings each), brevity_penalty=True,
+    resamples=0 (for 95% intervals), seed=0.
+    Returns: bleu, precisions, brevity_penalty, images, empty_predictions, signature.
+    """
+
+    def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
+        keys = ["bleu", "precisions", "brevity_penalty"]
+        return metrics.pick(blindcap.score, keys, predictions, references, **options)

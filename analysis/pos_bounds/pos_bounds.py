@@ -1,0 +1,19 @@
+"""The paper's category bounds as an `evaluate` module. `evaluate` wants one import a line."""
+
+from typing import Any
+
+import blindcap
+from blindcap import metrics
+
+
+class PosBounds(metrics.CaptionMetric):
+    """BLEU with each word category masked: never matching (lower) or always matching (upper).
+
+    Args: predictions (strings), references (a list of strings each), categories=None (the paper's
+    nine), tagger=None, brevity_penalty=True, resamples=0 (for 95% intervals), seed=0.
+    Returns: bounds, bleu, precisions, images, empty_predictions, signature.
+    """
+
+    def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
+        keys = ["bounds", "bleu", "precisions"]
+        return metrics.pick(blindcap.bounds, keys, predictions, references, **options)

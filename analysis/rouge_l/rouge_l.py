@@ -1,0 +1,18 @@
+"""coco-caption's ROUGE-L as an `evaluate` module. `evaluate` wants one import a line."""
+
+from typing import Any
+
+import blindcap
+from blindcap import metrics
+
+
+class RougeL(metrics.CaptionMetric):
+    """ROUGE-L of captions, as coco-caption computes it.
+
+    Args: predictions (strings), references (a list of strings each), per_image=False,
+    resamples=0 (for a 95% interval), seed=0.
+    Returns: rouge_l, images, empty_predictions, signature.
+    """
+
+    def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
+        return metrics.pick(blindcap.score, ["rouge_l"], predictions, references, **options)

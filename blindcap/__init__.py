@@ -1,0 +1,52 @@
+"""How much of a captioner's score do its nouns alone recover, and which words earn its BLEU?
+
+`__all__` is the public interface. Its names load on first use, so that scoring never waits for
+torch and `--help` never waits for anything.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from blindcap.errors import BlindcapError
+from blindcap.version import __version__
+
+if TYPE_CHECKING:
+    from blindcap.api import blind, bounds, build_dataset, read_captions, report, score
+    from blindcap.metrics import load_metric
+    from blindcap.scoring.lists import corpus_bleu
+    from blindcap.text.tokenizer import tokenize
+    from blindcap.translation.translator import Translator
+
+__all__ = [
+    "BlindcapError",
+    "Translator",
+    "__version__",
+    "blind",
+    "bounds",
+    "build_dataset",
+    "corpus_bleu",
+    "load_metric",
+    "read_captions",
+    "report",
+    "score",
+    "tokenize",
+]
+
+_HOMES = {
+    "Translator": "translation.translator",
+    "corpus_bleu": "scoring.lists",
+    "load_metric": "metrics",
+    "tokenize": "text.tokenizer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'blindcap' has no attribute {name!r}")
+    return getattr(import_module(f"blindcap.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,111 @@
+"""Word categories: the paper's nine, single tags, and those that users define."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from blindcap.errors import BlindcapError
+from blindcap.reading.decoding import decode, read_bytes
+from blindcap.text.tokenizer import tokenize
+
+_NINE = {
+    "noun": "NN NNS NNP NNPS",
+    "verb": "VB VBD VBG VBN VBP VBZ MD",
+    "adjective": "JJ JJR JJS",
+    "adverb": "RB RBR RBS WRB",
+    "preposition": "IN TO",
+    "determiner": "DT PDT WDT",
+    "pronoun": "PRP PRP$ WP WP$",
+    "conjunction": "CC",
+    "numeral": "CD",
+}
+PENN_TAGS = frozenset(" ".join([*_NINE.values(), "EX FW LS POS RP SYM UH"]).split())
+_TAG = re.compile(r"[A-Z][A-Z$_]*")
+
+
+@dataclass(frozen=True)
+class Category:
+    """The words that have one of `tags` or are among `words`."""
+
+    name: str
+    tags: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+
+    def holds(self, word: str, tag: str) -> bool:
+        return tag in self.tags or word in self.words
+
+    @property
+    def definition(self) -> str:
+        """The text that `parse_categories` turns back into this category."""
+        if self == STANDARD.get(self.name) or (self.tags, self.words) == ({self.name}, set()):
+            return self.name
+        return f"{self.name}={','.join(sorted(self.tags) + sorted(self.words))}"
+
+
+STANDARD = {name: Category(name, frozenset(tags.split())) for name, tags in _NINE.items()}
+
+
+def parse_categories(definitions: str | Iterable[str] | None) -> list[Category]:
+    """Categories from their definitions; the paper's nine from None.
+
+    `noun`, `noun,verb` and `standard` name built-in ones, and `NNS` a single tag.
+    `plural=NNS,NNPS` defines one by tags, `colour=red,green` by words, `colour=@file` by a file.
+    """
+    if definitions is None:
+        return list(STANDARD.values())
+    found: dict[str, Category] = {}
+    for text in [definitions] if isinstance(definitions, str) else definitions:
+        for category in [_define(text)] if "=" in text else _look_up(text):
+            if found.setdefault(category.name, category) != category:
+                raise BlindcapError(f"Two categories are named {category.name!r}. Rename one.")
+    if not found:
+        raise BlindcapError("No category is named. Give at least one, such as noun.")
+    return list(found.values())
+
+
+def _look_up(text: str) -> Iterable[Category]:
+    for name in text.replace(",", " ").split():
+        if name == "standard":
+            yield from STANDARD.values()
+        elif name.removesuffix("s") in STANDARD:
+            yield STANDARD[name.removesuffix("s")]
+        elif _TAG.fullmatch(name):
+            yield Category(name, frozenset([name]))
+        else:
+            raise BlindcapError(
+                f"Unknown category {name!r}. Use {', '.join(STANDARD)}, a tag such as NNS, "
+                f"or define it: {name}=word,word or {name}=TAG,TAG."
+            )
+
+
+def _define(text: str) -> Category:
+    name, _, body = (part.strip() for part in text.partition("="))
+    from_file = body.startswith("@")
+    if from_file:
+        path = os.path.expanduser(body[1:])
+        body = decode(path, read_bytes(path)).lower()
+    members = [member.strip() for member in re.split("[,\r\n]", body) if member.strip()]
+    if not name or not members:
+        raise BlindcapError(f"The category {text!r} is incomplete. Write it like colour=red,green.")
+    tags = {member for member in members if _TAG.fullmatch(member)}
+    words = set()
+    for member in set(members) - tags:
+        tokens = tokenize(member)
+        if len(tokens) != 1:
+            raise BlindcapError(
+                f"Category {name!r}: {member!r} is {len(tokens)} tokens, and could never match. "
+                "List single words, with commas between them."
+            )
+        words.add(tokens[0])
+    return Category(name, frozenset(tags), frozenset(words))
+
+
+def kept_words(tokens: str, tags: str, categories: Sequence[Category]) -> list[str]:
+    """The words of a tokenized caption that are in any of the categories, repeats kept."""
+    pairs = zip(tokens.split(), tags.split(), strict=True)
+    if len(categories) == 1:
+        return [word for word, tag in pairs if categories[0].holds(word, tag)]
+    return [word for word, tag in pairs if any(c.holds(word, tag) for c in categories)]

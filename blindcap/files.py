@@ -1,0 +1,102 @@
+"""Writing outputs whole or not at all, and where the cache lives."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from blindcap.errors import BlindcapError
+
+_STAGING_PREFIX = ".blindcap-partial-"
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("BLINDCAP_CACHE"):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("blindcap")
+
+
+def explain_write_error(path: os.PathLike[str] | str, error: OSError) -> BlindcapError:
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = "Free some disk space and run again" if full else "Choose a folder you can write to"
+    return BlindcapError(f"Cannot write {path}: {error.strerror or error}. {fix}.")
+
+
+def check_writable(folder: os.PathLike[str] | str) -> None:
+    """Fail now, before the long work, if `folder` could not take the results."""
+    existing = next(p for p in (Path(folder).absolute(), *Path(folder).absolute().parents) if p.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise BlindcapError(f"Cannot write {folder}: {existing} is not a writable folder. Choose another.")
+
+
+@contextmanager
+def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `folder` once all are written.
+
+    An error, a full disk or Ctrl-C leaves `folder` as it was. The file named `last` vouches for
+    the others: it goes before they are replaced and comes back after them.
+    """
+    target = Path(folder)
+    staging = None
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=target))
+        yield staging
+        written = [path for path in staging.rglob("*") if path.is_file()]
+        for path in written:
+            with open(path, "rb+") as file:
+                os.fsync(file.fileno())
+        if last:
+            (target / last).unlink(missing_ok=True)
+        for path in sorted(written, key=lambda path: path.name == last):
+            destination = target / path.relative_to(staging)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(path, destination)
+    except OSError as error:
+        raise explain_write_error(target, error) from None
+    finally:
+        if staging is not None:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete what a killed `staged` left behind."""
+    for path in folder.glob(f"{_STAGING_PREFIX}*"):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    return [p for p in folder.glob("*") if not p.name.startswith(".")] if folder.is_dir() else []
+
+
+def dump_json(path: Path, value: object, indent: int | None = 1) -> None:
+    path.write_text(json.dumps(value, indent=indent, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def write_json(path: os.PathLike[str] | str, value: object, indent: int | None = 1) -> None:
+    with staged(Path(path).parent) as staging:
+        dump_json(staging / Path(path).name, value, indent)
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """One of blindcap's own JSON files, unless it is damaged or from a later release."""
+    try:
+        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        version = int(str(content["format_version"]))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise BlindcapError(f"{path} is damaged ({error}). Restore it from a copy.") from None
+    if version > newest:
+        raise BlindcapError(
+            f"{path} has format version {version}, and this release reads up to {newest}. "
+            "Upgrade blindcap."
+        )
+    return content

@@ -1,0 +1,1 @@
+"""Caption files as people have them, detected from their content."""

@@ -1,0 +1,86 @@
+"""Image ids: one spelling for each image, and never one spelling for two."""
+
+from __future__ import annotations
+
+import re
+from numbers import Integral
+
+from blindcap.errors import BlindcapError, excerpt
+from blindcap.reading.limits import MAX_ID_CHARACTERS
+
+_EXTENSION = r"\.(?i:jpe?g|png|gif|bmp|webp|tiff?)"
+_FILE_NAME = re.compile(rf"{_EXTENSION}(?:\.\d+)?(?:#\d+)?$")
+_CAPTION_NUMBER = re.compile(r"#\d+$")
+_NUMBER = re.compile(r"(0|[1-9][0-9]*)(?:\.0+|(?i:\.jpg))?")
+_COCO_NAME = re.compile(
+    rf"(?:.*[/\\])?(?:COCO_((?:train|val|test)20\d\d)_)?([0-9]{{12}})(?:{_EXTENSION})?"
+)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_LINE = "line-"
+
+
+def image_id(raw: object) -> str:
+    """`42`, `"42"`, `42.0`, `"42.jpg"` and `"COCO_val2014_000000000042.jpg"` all give `"42"`.
+
+    Other names lose only `.jpg` and Flickr's caption number (`#3`). Folders, other extensions and
+    leading zeros stay, because they can be all that tells two images apart.
+    """
+    if not isinstance(raw, str):
+        if isinstance(raw, Integral) and not isinstance(raw, bool):
+            return str(raw)
+        if isinstance(raw, float) and raw.is_integer() and abs(raw) < 2**53:
+            return str(int(raw))
+        raise BlindcapError(f"{excerpt(raw)} is no image id. Use a whole number or a file name.")
+    text = raw.strip()
+    if not 0 < len(text) <= MAX_ID_CHARACTERS or not text.isprintable():
+        raise BlindcapError(
+            f"{excerpt(text)} is no image id. Give each caption its image's number or file name."
+        )
+    if "#" in text and is_file_name(text):
+        text = _CAPTION_NUMBER.sub("", text)
+    if match := _NUMBER.fullmatch(text):
+        return match[1]
+    if match := _COCO_NAME.fullmatch(text):
+        return str(int(match[2]))
+    if _ROUNDED.fullmatch(text):
+        raise BlindcapError(
+            f"the image id {text!r} was rounded by a spreadsheet. "
+            "Export the file again with the id column formatted as text."
+        )
+    return text[:-4] if len(text) > 4 and text[-4:].lower() == ".jpg" else text
+
+
+def same_file(first: str, second: str) -> bool:
+    """Whether two spellings that `image_id` maps to one id can name the same image."""
+    one, other = _COCO_NAME.fullmatch(first), _COCO_NAME.fullmatch(second)
+    if not (one and other):
+        return True
+    if one[1] and other[1]:
+        return one[1] == other[1]
+    folders = [match.string[: match.start(2)] for match in (one, other) if not match[1]]
+    return len(set(filter(None, folders))) < 2
+
+
+def is_file_name(text: str) -> bool:
+    return bool(_FILE_NAME.search(text))
+
+
+def looks_like_id(text: str) -> bool:
+    """True for numbers, image file names and codes with a digit; false for words and captions."""
+    text = text.strip()
+    return is_file_name(text) or (" " not in text and any(map(str.isdigit, text)))
+
+
+def line_id(number: int) -> str:
+    """The id of a caption known only by its position. It can never meet a real image's number."""
+    return f"{_LINE}{number}"
+
+
+def sort_key(image: str) -> tuple[int, str]:
+    """Numeric order for numbers, so that no result depends on the order of a file."""
+    return len(image), image
+
+
+def as_number(image: str) -> int | str:
+    """COCO's tools want numeric ids as JSON numbers."""
+    return int(image) if re.fullmatch("0|[1-9][0-9]*", image) else image

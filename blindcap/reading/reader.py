@@ -1,0 +1,186 @@
+"""The one way in: detect a source's format, read it, and merge several."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from blindcap.errors import BlindcapError, counted
+from blindcap.reading import arrow, decoding
+from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
+from blindcap.reading.json_shapes import looks_like_json, read_json
+from blindcap.reading.plain_text import read_text
+from blindcap.reading.splits import EVERY_SPLIT, choose_splits
+from blindcap.reading.suspicious import warn_if_suspicious
+
+logger = logging.getLogger(__name__)
+
+_PARQUET = b"PAR1"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_DATA_SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu)$", re.IGNORECASE)
+
+
+def could_be_hub_name(source: str) -> bool:
+    """`user/name`, unless it is more likely a mistyped path."""
+    if os.path.exists(source) or _DATA_SUFFIX.search(source):
+        return False
+    return bool(_HUB_NAME.fullmatch(source)) and not os.path.isdir(os.path.dirname(source))
+
+
+def read_source(source: str, options: ReadOptions) -> Captions:
+    """One file, `datasets` folder or Hub dataset."""
+    if os.path.isdir(source) or could_be_hub_name(source):
+        return _finish(source, arrow.read_dataset(source, options), options)
+    if _is_parquet_file(source):
+        return _finish(source, arrow.read_parquet(source, None, options), options)
+    return read_data(source, decoding.read_bytes(source), options)
+
+
+def _is_parquet_file(path: str) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == _PARQUET
+
+
+def read_data(source: str, data: bytes, options: ReadOptions) -> Captions:
+    """The captions in a file's uncompressed bytes."""
+    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _finish(source, _rows(source, data, options), options)
+    members, by_split = decoding.unzip(source, data, options.splits)
+    parts = []
+    for name, content in members.items():
+        rows = _rows(f"{source}:{name}", content, options)
+        rows.split_chosen = by_split
+        parts.append(_finish(f"{source}:{name}", rows, options))
+    return merge(parts)
+
+
+def _rows(source: str, data: bytes, options: ReadOptions) -> Rows:
+    if data.startswith(_PARQUET):
+        return arrow.read_parquet(source, data, options)
+    text = decoding.decode(source, data)
+    if not text or text.isspace():
+        raise BlindcapError(f"{source} is empty. Check the step that wrote it.")
+    named_json = re.search(r"\.jsonl?(\.gz|\.bz2)?$", source.lower())
+    if looks_like_json(text):
+        return read_json(source, text, options)
+    rows = read_text(source, text, options)
+    # Any text reads as one caption a line, so broken JSON must not end up there.
+    return read_json(source, text, options) if named_json and rows.images is None else rows
+
+
+def _finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
+    chosen = None
+    if rows.splits is not None:
+        names = [str(split).strip() for split in rows.splits]
+        members: dict[str, set[str]] = {}
+        for name, image in zip(names, rows.images or (), strict=True):
+            members.setdefault(name, set()).add(str(image))
+        if members:
+            sizes = {name: len(images) for name, images in members.items()}
+            wanted = choose_splits(source, sizes, options.splits)
+            chosen = [index for index, name in enumerate(names) if name in wanted]
+    captions = collect(source, rows, chosen)
+    captions.split_chosen = rows.split_chosen or chosen is not None
+    warn_if_suspicious(captions)
+    return captions
+
+
+def read_sources(
+    sources: Sequence[str], options: ReadOptions, fallback: Sequence[str] = ()
+) -> Captions:
+    """Several sources as one. Id lists among them, or among the splits, select the images.
+
+    If no source holds captions, they are taken from `fallback`.
+    """
+    listed = [split for split in options.splits if os.path.isfile(split)]
+    options = replace(options, splits=tuple(s for s in options.splits if s not in listed))
+    paths = [os.path.realpath(source) for source in sources]
+    if len(set(paths)) < len(paths):
+        twice = next(s for s, path in zip(sources, paths, strict=True) if paths.count(path) > 1)
+        raise BlindcapError(f"{twice} is given twice, which would double its captions. Drop one.")
+    parts = [read_source(source, options) for source in sources]
+    id_lists = [part for part in parts if part.is_id_list] + [_read_id_list(p) for p in listed]
+    parts = [part for part in parts if not part.is_id_list]
+    if not parts:
+        options = replace(options, splits=options.splits or (EVERY_SPLIT,))
+        parts = [p for source in fallback if not (p := read_source(source, options)).is_id_list]
+    if not parts:
+        raise BlindcapError(f"{', '.join(sources)} lists only image ids. Add a file of captions.")
+    captions = merge(parts)
+    if set(options.splits) - {EVERY_SPLIT} and not captions.split_chosen:
+        raise BlindcapError(
+            f"{captions.source} has no splits, and {options.splits[0]!r} is no file of image ids. "
+            "Leave the split out, or correct the path of the id list."
+        )
+    return _select(captions, id_lists) if id_lists else captions
+
+
+def _read_id_list(path: str) -> Captions:
+    """Any caption file can serve as a list of its images, and so can one name a line."""
+    found = read_source(path, ReadOptions())
+    if not found.line_aligned:
+        return found
+    names = [name for name in found.texts() if name.strip()]
+    return collect(path, Rows(names, None, lambda index: f"id {index + 1}"))
+
+
+def _select(captions: Captions, id_lists: Sequence[Captions]) -> Captions:
+    names = ", ".join(part.source for part in id_lists)
+    wanted = dict.fromkeys(image for part in id_lists for image in part.by_image)
+    # A listed image without captions keeps its place, so that it is still held out of training.
+    by_image = {image: captions.by_image.get(image, []) for image in wanted}
+    found = sum(image in captions.by_image for image in wanted)
+    logger.info(
+        "%s lists %s; %s has %s of them, and %s others.",
+        *(names, counted(len(wanted), "image"), captions.source, f"{found:,}"),
+        f"{len(captions.by_image) - found:,}",
+    )
+    return replace(captions, by_image=by_image, selected=True)
+
+
+def merge(parts: Sequence[Captions]) -> Captions:
+    """Pool the captions of each image."""
+    if len(parts) == 1:
+        return parts[0]
+    check_alignment(parts)
+    merged = Captions(", ".join(part.source for part in parts), line_aligned=parts[0].line_aligned)
+    for part in parts:
+        merged.spellings.update(part.spellings)
+        merged.split_chosen |= part.split_chosen
+        for image, captions in part.by_image.items():
+            # A blank line pads an image that has fewer references.
+            kept = [text for text in captions if text.strip() or not merged.line_aligned]
+            merged.by_image.setdefault(image, []).extend(kept)
+    repeats = sum(len(part.by_image) for part in parts) - len(merged.by_image)
+    if merged.line_aligned:
+        blank = sum(not text.strip() for part in parts for text in part.texts())
+        if blank:
+            logger.warning("%s: %s left out.", merged.source, counted(blank, "blank line"))
+    elif repeats:
+        logger.warning(
+            "%s: %s also in an earlier file; their captions are pooled.",
+            *(merged.source, counted(repeats, "image")),
+        )
+    return merged
+
+
+def check_alignment(parts: Sequence[Captions]) -> None:
+    """Line-aligned captions go only with others of the same length."""
+    first = parts[0]
+    for part in parts[1:]:
+        if part.line_aligned != first.line_aligned:
+            plain, keyed = (part, first) if part.line_aligned else (first, part)
+            raise BlindcapError(
+                f"{plain.source} has no image ids (it reads as one caption a line), but "
+                f"{keyed.source} has. Give ids in both, or in neither."
+            )
+        if part.line_aligned and len(part.by_image) != len(first.by_image):
+            raise BlindcapError(
+                f"{part.source} has {counted(len(part.by_image), 'line')}, but {first.source} has "
+                f"{len(first.by_image):,}. Give each one entry for every image, in the same order."
+            )

@@ -1,0 +1,67 @@
+"""A small sample for trying blindcap. It is model-written, and no image stands behind it."""
+
+from __future__ import annotations
+
+import random
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from blindcap.files import dump_json, staged
+
+CREDIT = "The captions are blindcap's model-written sample; scores on them are not results."
+
+
+class Sample(NamedTuple):
+    train: Path
+    validation: Path
+    references: Path
+    predictions: Path
+
+
+class _Scene(NamedTuple):
+    slots: dict[str, list[str]]
+    sentences: list[str]
+
+    def draw(self, generator: random.Random) -> dict[str, str]:
+        return {slot: generator.choice(words) for slot, words in self.slots.items()}
+
+
+def _scenes() -> list[_Scene]:
+    text = Path(__file__).with_name("scenes.txt").read_text(encoding="utf-8")
+    scenes = []
+    for block in text.strip().split("\n\n")[1:]:
+        head, *sentences = block.split("\n")
+        slots = dict(slot.split("=") for slot in head.split("; "))
+        scenes.append(_Scene({name: words.split("/") for name, words in slots.items()}, sentences))
+    return scenes
+
+
+def _caption(sentence: str, words: dict[str, str]) -> str:
+    return re.sub(r"\b([Aa]) ([aeiou])", r"\1n \2", sentence.format(**words)) + "."
+
+
+def write_sample(folder: Path) -> Sample:
+    """Fill the scenes' blanks at random: 400 training images, 40 validation and 100 test."""
+    generator, scenes = random.Random(0), _scenes()
+    captions, predictions = [], []
+    for image in range(540):
+        scene = scenes[image % len(scenes)]
+        words = scene.draw(generator)
+        chosen = generator.sample(scene.sentences, len(scene.sentences))
+        captions.append([_caption(sentence, words) for sentence in chosen[:4]])
+        # The stand-in captioner words things its own way, and guesses one blank.
+        slot = generator.choice(list(words))
+        predictions.append(_caption(chosen[4], words | {slot: scene.draw(generator)[slot]}))
+    test = range(440, 540)
+    contents = (
+        {image: captions[image] for image in range(400)},
+        {image: captions[image] for image in range(400, 440)},
+        {image: captions[image] for image in test},
+        [{"image_id": image, "caption": predictions[image]} for image in test],
+    )
+    with staged(folder) as staging:
+        for name, content in zip(Sample._fields, contents, strict=True):
+            dump_json(staging / f"{name}.json", content)
+        (staging / "README.txt").write_text(CREDIT + "\n", encoding="utf-8")
+    return Sample(*(folder / f"{name}.json" for name in Sample._fields))

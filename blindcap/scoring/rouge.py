@@ -1,0 +1,60 @@
+"""ROUGE-L as coco-caption computes it: the best precision and the best recall, independently."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.scoring.ngrams import search
+
+_BETA = 1.2
+_BITS = 64
+
+
+def common_subsequences(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Ints:
+    """For each reference, the length of its longest common subsequence with the prediction.
+
+    This is the bit-vector recurrence V = (V + (V & M)) | (V & ~M), run for all references at once.
+    V has a bit for each predicted word, and M marks those equal to the reference's next word.
+    Longer predictions take one pass for every 64 words, handing the addition's carry on.
+    """
+    base = int(max(predictions.words.max(initial=0), references.words.max(initial=0))) + 1
+    offset = predictions.lengths[predictions.caption] - predictions.remaining
+    starts = np.cumsum(references.lengths) - references.lengths
+    reference_keys = image_of_reference[references.caption] * base + references.words
+    longest_first = np.argsort(-references.lengths, kind="stable")
+    carry = np.zeros(len(references.words), dtype=bool)
+    result = np.zeros(len(references.lengths), dtype=np.int64)
+    for first in range(0, int(predictions.lengths.max(initial=0)), _BITS):
+        inside = (offset >= first) & (offset < first + _BITS)
+        keys, word = np.unique(
+            predictions.caption[inside] * base + predictions.words[inside], return_inverse=True
+        )
+        bits = np.zeros(len(keys), dtype=np.uint64)
+        np.add.at(bits, word, np.uint64(1) << (offset[inside] - first).astype(np.uint64))
+        index, found = search(keys, reference_keys)
+        equal = bits[index] * found
+        rows = longest_first[predictions.lengths[image_of_reference[longest_first]] > first]
+        lengths, row_starts = references.lengths[rows], starts[rows]
+        state = np.full(len(rows), np.iinfo(np.uint64).max, dtype=np.uint64)
+        for step, active in enumerate(np.searchsorted(-lengths, -np.arange(lengths.max()))):
+            positions, before = row_starts[:active] + step, state[:active]
+            hits = before & equal[positions]
+            partial = before + hits
+            total = partial + carry[positions]
+            carry[positions] = (partial < before) | (total < partial)
+            state[:active] = total | (before - hits)
+        result[rows] += np.bitwise_count(~state)
+    return result
+
+
+def rouge_l(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Floats:
+    """ROUGE-L of each prediction."""
+    common = common_subsequences(predictions, references, image_of_reference)
+    precision, recall = np.zeros((2, len(predictions.lengths)))
+    predicted = np.maximum(predictions.lengths, 1)[image_of_reference]
+    np.maximum.at(precision, image_of_reference, common / predicted)
+    np.maximum.at(recall, image_of_reference, common / np.maximum(references.lengths, 1))
+    weighted = np.where(recall > 0, recall + _BETA**2 * precision, 1.0)
+    result: Floats = (1 + _BETA**2) * precision * recall / weighted
+    return result

@@ -1,0 +1,1 @@
+"""Part-of-speech tags from spaCy, computed once for each distinct caption."""

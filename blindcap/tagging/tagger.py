@@ -1,0 +1,78 @@
+"""The tagger that the rest of blindcap sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from blindcap.categories import PENN_TAGS, Category
+from blindcap.errors import BlindcapError, excerpt
+from blindcap.tagging.cache import TagCache
+from blindcap.tagging.pipeline import DEFAULT_PIPELINE, Pipeline, find_pipeline
+from blindcap.text.tagged import TaggedCaption
+
+GIVEN = "given"
+
+
+class Tagger:
+    """Tags for tokenized captions: those they came with, or else a spaCy pipeline's."""
+
+    def __init__(self, pipeline: str | None, files: Iterable[tuple[str, Iterable[str]]] = ()):
+        """`files` are the names and captions of all that will be tagged.
+
+        Without a `pipeline`, their own tags are used if all have them.
+        """
+        self._pipeline_name = pipeline or DEFAULT_PIPELINE
+        self._known = {"": ""}
+        kinds = {isinstance(c, TaggedCaption): name for name, texts in files for c in texts if c}
+        if pipeline is None and len(kinds) == 2:
+            raise BlindcapError(
+                f"{kinds[True]} holds tagged text and {kinds[False]} plain text, but both need one "
+                f"tagger. Tag all of it, or pass --tagger {DEFAULT_PIPELINE} to tag it all anew."
+            )
+        self.uses_given_tags = pipeline is None and True in kinds
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return find_pipeline(self._pipeline_name)
+
+    @property
+    def name(self) -> str:
+        return GIVEN if self.uses_given_tags else self._pipeline.name
+
+    @property
+    def key(self) -> str:
+        return GIVEN if self.uses_given_tags else self._pipeline.key
+
+    def tag(self, captions: Sequence[str], tokens: Sequence[str]) -> list[str]:
+        """For each caption, the tags of its `tokens`, joined by spaces."""
+        if self.uses_given_tags:
+            return [c.tags if isinstance(c, TaggedCaption) else "" for c in captions]
+        words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
+        if missing := [text for text in dict.fromkeys(words) if text not in self._known]:
+            cache = TagCache(self._pipeline.key)
+            self._known.update(cache.get(missing))
+            if missing := [text for text in missing if text not in self._known]:
+                from blindcap.tagging.pool import tag_in_parallel
+
+                def keep(tags: dict[str, str]) -> None:
+                    cache.put(tags)
+                    self._known.update(tags)
+
+                tag_in_parallel(self._pipeline, missing, keep)
+        return [self._known[text] for text in words]
+
+    def check(self, categories: Sequence[Category], tags: Iterable[str]) -> None:
+        """Refuse categories whose tags this tagger never gives: they would silently be empty."""
+        seen = {tag for row in set(tags) for tag in row.split()}
+        if not self.uses_given_tags:
+            seen |= self._pipeline.labels
+        known = seen | PENN_TAGS if len(seen & PENN_TAGS) * 2 >= len(seen) else seen
+        for category in categories:
+            # Other tag sets share a few names with Penn's, so all of a category's must be there.
+            if unknown := sorted(category.tags - known):
+                raise BlindcapError(
+                    f"Category {category.name!r} needs the tag {unknown[0]}, which the tagger "
+                    f"({self.name}) does not give; it has {excerpt(' '.join(sorted(seen)), 120)}. "
+                    "Use Penn Treebank tags, or define categories in its own: name=TAG,TAG."
+                )

@@ -1,0 +1,65 @@
+"""A process that runs spaCy: a JSON list of tokenized captions in, a list of their tags out.
+
+It is a program of its own, not a `multiprocessing` child. So it needs no `__main__` guard in the
+caller's script, inherits no CUDA state, and ends when its parent does.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+# These run after the tagger and never set a tag.
+_UNUSED = ["parser", "ner", "lemmatizer", "senter", "entity_ruler", "textcat"]
+_BATCH_WORDS = 1500  # Keeps the network's activations in the processor's cache.
+
+
+def _load(location: str) -> Any:
+    config = Path(location, "config.cfg")
+    if config.exists() and "transformer" not in config.read_text(encoding="utf-8").lower():
+        # Thinc imports torch if it can, which takes longer than loading the pipeline.
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    import spacy
+
+    nlp = spacy.load(location, exclude=_UNUSED)
+    if "attribute_ruler" in nlp.pipe_names:
+        ruler: Any = nlp.get_pipe("attribute_ruler")
+        patterns = [pattern for pattern in ruler.patterns if "TAG" in map(str.upper, pattern["attrs"])]
+        ruler.clear()
+        ruler.add_patterns(patterns)
+        if not patterns:
+            nlp.remove_pipe("attribute_ruler")
+    return nlp
+
+
+def _tag(nlp: Any, captions: list[str]) -> list[str]:
+    from spacy.tokens import Doc
+
+    docs = [Doc(nlp.vocab, words=caption.split()) for caption in captions]
+    batch_size = max(1, _BATCH_WORDS * len(docs) // sum(map(len, docs)))
+    tags = [[token.tag_ for token in doc] for doc in nlp.pipe(docs, batch_size=batch_size)]
+    if not any(map(any, tags)):
+        raise ValueError("it assigns no part-of-speech tags")
+    return [" ".join("_".join(tag.split()) or "XX" for tag in row) for row in tags]
+
+
+def main(location: str) -> None:
+    # A pipeline may print; only replies may reach the parent.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    try:
+        nlp = _load(location)
+        for line in sys.stdin:
+            print(json.dumps(_tag(nlp, json.loads(line))), file=replies, flush=True)
+    except (KeyboardInterrupt, BrokenPipeError):
+        pass
+    except Exception as error:
+        print(json.dumps({"error": str(error)}), file=replies, flush=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,1 @@
+"""From captions as typed to the tokens that coco-caption scores."""

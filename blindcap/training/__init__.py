@@ -1,0 +1,1 @@
+"""The steps that train_seq2seq.py puts together."""

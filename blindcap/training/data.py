@@ -1,0 +1,129 @@
+"""From the data options to pairs in memory."""
+
+from __future__ import annotations
+
+import logging
+import random
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from blindcap.categories import parse_categories
+from blindcap.dataset.sources import COCO_2014, PairSettings
+from blindcap.dataset.stored import Pairs, build_pairs, load_pairs
+from blindcap.errors import BlindcapError
+from blindcap.reading.ids import image_id
+from blindcap.sample import CREDIT, write_sample
+from blindcap.training.options import DataArguments
+
+logger = logging.getLogger(__name__)
+
+_BUILD_OPTIONS = """
+    train_file validation_file test_file train_split validation_split test_split id_column
+    caption_column tagger num_pairs
+""".split()
+
+
+@dataclass
+class Split:
+    images: list[str]
+    nouns: list[list[str]]
+    captions: list[str]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def subset(self, indices: list[int]) -> Split:
+        return Split(*([column[i] for i in indices] for column in vars(self).values()))  # type: ignore[arg-type]
+
+    def rows_by_image(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for index, image in enumerate(self.images):
+            rows.setdefault(image, []).append(index)
+        return rows
+
+
+@dataclass
+class TrainingData:
+    train: Split
+    validation: Split | None
+    test: Split | None
+    facts: dict[str, Any]
+
+
+def load_training_data(options: DataArguments, seed: int) -> TrainingData:
+    pairs = _pairs(options, seed)
+    splits = {name: _in_memory(dataset) for name, dataset in pairs.splits.items()}
+    train, validation = splits["train"], splits.get("validation")
+    if not len(train):
+        raise BlindcapError(f"{options.dataset_name} has no training pairs. Export it again.")
+    generator = random.Random(seed)
+    if options.max_train_samples and options.max_train_samples < len(train):
+        train = train.subset(sorted(generator.sample(range(len(train)), options.max_train_samples)))
+    if validation and options.max_eval_samples:
+        groups = list(validation.rows_by_image().values())[: options.max_eval_samples]
+        validation = validation.subset([index for group in groups for index in group])
+    facts = pairs.facts | ({"credit": options.credit} if options.credit else {})
+    return TrainingData(train, validation, splits.get("test"), facts)
+
+
+def _in_memory(dataset: Any) -> Split:
+    table = dataset.with_format("arrow")[:]
+    images = table["image_id"].to_pylist()
+    canonical = {image: image_id(image) for image in set(images)}
+    images = [canonical[image] for image in images]
+    return Split(images, table["nouns"].to_pylist(), table["caption"].to_pylist())
+
+
+def _pairs(options: DataArguments, seed: int) -> Pairs:
+    if options.dataset_name and options.dataset_name != COCO_2014:
+        return _exported_pairs(options.dataset_name, options)
+    if not options.uses_sample:
+        return _build(options, options.train_file, options.validation_file, seed)
+    if options.validation_file or options.test_file:
+        raise BlindcapError("There is nothing to train on. Add --train_file.")
+    logger.warning(
+        "Training on the bundled sample, which is model-written and only shows that things run.\n"
+        "For real data: --train_file F --validation_file F --output_dir D, "
+        "or --dataset_name coco2014 --output_dir D."
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        sample = write_sample(Path(folder))
+        pairs = _build(options, [str(sample.train)], [str(sample.validation)], seed)
+    pairs.facts["credit"] = CREDIT
+    return pairs
+
+
+def _build(options: DataArguments, train: list[str], validation: list[str], seed: int) -> Pairs:
+    settings = PairSettings(
+        train=train,
+        validation=validation,
+        test=options.test_file,
+        train_split=options.train_split,
+        validation_split=options.validation_split,
+        test_split=options.test_split,
+        id_column=options.id_column,
+        caption_column=options.caption_column,
+        coco2014=options.dataset_name == COCO_2014,
+        keep=options.keep or ["noun"],
+        tagger=options.tagger,
+        num_pairs=options.num_pairs,
+        seed=seed,
+    )
+    return build_pairs(settings)
+
+
+def _exported_pairs(name: str, options: DataArguments) -> Pairs:
+    if unused := [option for option in _BUILD_OPTIONS if getattr(options, option)]:
+        raise BlindcapError(
+            f"--{unused[0]} has no effect on {name}, whose pairs are made already. "
+            "Leave it out, or give it to `blindcap dataset`."
+        )
+    pairs = load_pairs(name)
+    if options.keep and set(parse_categories(options.keep)) != set(parse_categories(pairs.facts["keep"])):
+        raise BlindcapError(
+            f"{name} keeps {','.join(pairs.facts['keep'])}, which --keep cannot change. "
+            "Export it again with `blindcap dataset --keep`."
+        )
+    return pairs

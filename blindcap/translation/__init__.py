@@ -1,0 +1,1 @@
+"""From nouns to captions, with a trained translator."""

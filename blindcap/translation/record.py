@@ -1,0 +1,50 @@
+"""What blindcap keeps beside a model's weights, in blindcap.json."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from blindcap.errors import BlindcapError
+from blindcap.files import dump_json, read_versioned
+
+FORMAT_VERSION = 1
+RECORD_FILE = "blindcap.json"
+UNFINISHED_FILE = "_unfinished_run.json"
+
+
+@dataclass
+class ModelRecord:
+    keep: list[str] = field(default_factory=lambda: ["noun"])
+    tagger: str = "unknown"
+    max_source_length: int = 128
+    noun_orders: int = 1
+    data: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    training_images: list[str] = field(default_factory=list)
+
+    def save(self, folder: Path) -> None:
+        dump_json(folder / RECORD_FILE, {"format_version": FORMAT_VERSION, **asdict(self)}, None)
+
+
+def load_record(model: str) -> ModelRecord | None:
+    """The record of a folder or Hub name; None for a model that blindcap did not train."""
+    path: Path | None = Path(model, RECORD_FILE)
+    if not os.path.isdir(model):
+        if os.path.exists(model) or model.startswith((".", "/")) or model.count("/") > 1:
+            raise BlindcapError(f"{model} is no model folder. Give the --output_dir of a training run.")
+        from blindcap.hub import fetch_optional
+
+        path = fetch_optional(model, RECORD_FILE, "model")
+    if path is None or not path.exists():
+        if Path(model, UNFINISHED_FILE).exists():
+            raise BlindcapError(f"Training in {model} did not finish. Run its command again to resume.")
+        return None
+    content = read_versioned(path, FORMAT_VERSION)
+    if missing := [f.name for f in fields(ModelRecord) if f.name not in content]:
+        raise BlindcapError(f"{path} lacks {missing[0]!r}. Restore it from a copy.")
+    return ModelRecord(**{f.name: content[f.name] for f in fields(ModelRecord)})

@@ -1,0 +1,174 @@
+"""A trained blind translator."""
+
+from __future__ import annotations
+
+import copy
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+import transformers
+from tqdm import tqdm
+
+import blindcap.rnn  # noqa: F401  (registers the RNN with the Auto classes)
+from blindcap.dataset.pairs import feeding_order
+from blindcap.errors import BlindcapError, counted, first_line
+from blindcap.machine import keep_freed_memory
+from blindcap.text.tokenizer import tokenize
+from blindcap.translation.beam_search import best_hypotheses
+from blindcap.translation.consensus import consensus
+from blindcap.translation.record import ModelRecord, load_record
+
+logger = logging.getLogger(__name__)
+
+_ROWS = {"cpu": 768, "cuda": 8192}  # Inputs times beams in a batch.
+_ROWS_BY_VOCABULARY = 8_000_000  # Bounds the logits of models with large vocabularies.
+_SHORT_SOURCE = 16
+
+
+def load_checkpoint(name: str) -> tuple[Any, Any]:
+    """Any sequence-to-sequence model and its tokenizer. No code is run from the checkpoint."""
+    transformers.logging.disable_progress_bar()
+    try:
+        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # Configs, weights and tokenizers each fail in their own way.
+        raise BlindcapError(
+            f"{name} does not load as a sequence-to-sequence model ({first_line(error)}). "
+            "Give the folder of a finished training run, or a Hub name."
+        ) from None
+    if report["missing_keys"] or len(tokenizer) <= len(tokenizer.all_special_ids):
+        lacking = "weights" if report["missing_keys"] else "tokenizer"
+        raise BlindcapError(f"{name} lacks part of its {lacking}. Copy or download it again.")
+    return model, tokenizer
+
+
+def tune_for_device(model: Any) -> None:
+    if model.device.type == "cpu":
+        keep_freed_memory()
+        # On sequences of a dozen tokens the fused attention kernel is several times slower.
+        if model.config._attn_implementation == "sdpa":
+            model.set_attn_implementation("eager")
+
+
+class Translator:
+    """Writes a caption from nouns alone.
+
+    >>> Translator.load("runs/compact").translate([["plate", "food", "table", "woman"]])
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, record: ModelRecord) -> None:
+        self.model, self.tokenizer, self.record = model, tokenizer, record
+        self.generation = copy.deepcopy(model.generation_config)
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        num_beams: int | None = None,
+        length_penalty: float | None = None,
+        noun_orders: int | None = None,
+        device: str | None = None,
+    ) -> Translator:
+        """From a folder or a Hub name. Settings left out are those saved with the model."""
+        if any(value is not None and value < 1 for value in (num_beams, noun_orders)):
+            raise BlindcapError("The numbers of beams and of noun orders must be 1 or more.")
+        record = load_record(os.fspath(model)) or ModelRecord()
+        network, tokenizer = load_checkpoint(os.fspath(model))
+        try:
+            network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        except (RuntimeError, AssertionError) as error:
+            raise BlindcapError(f"Cannot use {device!r} ({first_line(error)}). Try cpu.") from None
+        tune_for_device(network)
+        config = network.generation_config
+        config.num_beams = num_beams or config.num_beams or 3
+        config.max_new_tokens = config.max_new_tokens or 64
+        penalties = (length_penalty, config.length_penalty, 1.0)
+        config.length_penalty = next(value for value in penalties if value is not None)
+        return cls(network, tokenizer, replace(record, noun_orders=noun_orders or record.noun_orders))
+
+    def translate(self, nouns: Sequence[Sequence[str]], *, seed: int = 0) -> list[str]:
+        """One caption for each list of nouns. The order within a list makes no difference."""
+        if isinstance(nouns, str) or any(isinstance(words, str) for words in nouns):
+            raise BlindcapError('Give a list of words for each caption: [["dog", "ball"], ...].')
+        return self.translate_tokens([tokenize(" ".join(words)) for words in nouns], seed)
+
+    def translate_tokens(
+        self,
+        nouns: Sequence[Sequence[str]],
+        seed: int,
+        process: tuple[int, int] = (0, 1),
+        gather: Callable[[list[Any]], list[Any]] = list,
+    ) -> list[str]:
+        """As `translate`, for words that are tokens already.
+
+        Process i of n takes every n-th batch, and `gather` joins all their lists. The batches are
+        the same for any n, and so are the captions.
+        """
+        keys = [tuple(sorted(words)) for words in nouns]
+        orders = range(self.record.noun_orders)
+        fed = {key: [" ".join(feeding_order(key, seed, v)) for v in orders] for key in set(keys)}
+        sources = sorted({source for group in fed.values() for source in group})
+        if not sources:
+            return []
+        lengths = dict(zip(sources, map(len, self.tokenizer(sources, verbose=False).input_ids), strict=True))
+        if cut := sum(lengths[fed[key][0]] > self.record.max_source_length for key in keys):
+            logger.warning(
+                "%s longer than the model's %d tokens; it sees a random part of their words.",
+                *(counted(cut, "source"), self.record.max_source_length),
+            )
+        batches = self._batches(lengths)[process[0] :: process[1]]
+        with tqdm(batches, desc="Translating", unit=" batches", delay=2, disable=process[0] > 0) as bar:
+            results = gather([result for batch in bar for result in self._decode(batch)])
+        found = {source: captions for source, captions, _ in results}
+        unended = {source for source, _, ended in results if not ended}
+        if cut := sum(fed[key][0] in unended for key in keys):
+            limit = self.generation.max_new_tokens
+            logger.warning("%s ran into the limit of %d tokens.", counted(cut, "caption"), limit)
+        chosen = {
+            key: consensus([c for s in group for c in found[s]]) if orders[1:] else found[group[0]][0]
+            for key, group in fed.items()
+        }
+        return [chosen[key] for key in keys]
+
+    def _batches(self, lengths: dict[str, int]) -> list[list[str]]:
+        """Sources of like length together, fewer at a time when they are long."""
+        rows = _ROWS.get(self.model.device.type, _ROWS["cpu"])
+        if self.model.device.type == "cpu":
+            rows = min(rows, _ROWS_BY_VOCABULARY // len(self.tokenizer))
+        budget = rows * _SHORT_SOURCE // self.generation.num_beams
+        batches: list[list[str]] = [[]]
+        for source in sorted(lengths, key=lengths.__getitem__):
+            cost = min(max(lengths[source], _SHORT_SOURCE), self.record.max_source_length)
+            if batches[-1] and (len(batches[-1]) + 1) * max(cost, _SHORT_SOURCE) > budget:
+                batches.append([])
+            batches[-1].append(source)
+        return batches
+
+    @torch.no_grad()
+    def _decode(self, sources: list[str]) -> list[tuple[str, list[str], bool]]:
+        """Each source, its captions from best to worst, and whether the best one ended."""
+        self.model.eval()
+        inputs = self.tokenizer(
+            sources,
+            padding=True,
+            truncation=True,
+            max_length=self.record.max_source_length,
+            return_token_type_ids=False,
+            return_tensors="pt",
+        )
+        found = best_hypotheses(self.model, inputs.to(self.model.device), self.generation)
+        wanted = [best if self.record.noun_orders > 1 else best[:1] for best in found]
+        rows = [hypothesis.tokens for best in wanted for hypothesis in best]
+        texts = iter(self.tokenizer.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+        end = self.tokenizer.eos_token_id
+        return [
+            (source, [next(texts).strip() for _ in best], end in best[0].tokens)
+            for source, best in zip(sources, wanted, strict=True)
+        ]

@@ -1,0 +1,146 @@
+"""The noun-permutation dataset: a caption's nouns in random order, and the caption.
+
+    python datasets_scripts/noun_permutations.py --train captions.json --output-dir pairs
+
+is the same as `blindcap dataset`. `datasets` no longer loads scripts by name, so this one builds,
+and its Parquet export is what `load_dataset` opens.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import datasets
+
+from blindcap.categories import kept_words, parse_categories
+from blindcap.dataset.pairs import make_pairs
+from blindcap.dataset.sources import COCO_2014, PairSettings, read_splits
+from blindcap.dataset.stored import Pairs, credit_for, display_name
+from blindcap.errors import BlindcapError, counted, first_line
+from blindcap.files import cache_dir, explain_write_error
+from blindcap.scoring.signature import TOKENIZER
+from blindcap.tagging.tagger import Tagger
+from blindcap.text.tagged import tokens_of
+from blindcap.version import __version__
+
+logger = logging.getLogger("blindcap.dataset")
+
+COCO_URL = "http://images.cocodataset.org/annotations/annotations_trainval2014.zip"
+
+
+@dataclass
+class NounPermutationsConfig(datasets.BuilderConfig):
+    fingerprint: str = ""
+
+
+class NounPermutations(datasets.GeneratorBasedBuilder):
+    """`NounPermutations(PairSettings(train=["captions.json"])).download_and_prepare()`
+
+    The sources are read at once, because the cache is keyed by the captions themselves: no change
+    to a file, a Hub dataset or a setting can meet a stale copy.
+    """
+
+    VERSION = datasets.Version("1.0.0")
+    BUILDER_CONFIG_CLASS = NounPermutationsConfig
+
+    def __init__(self, settings: PairSettings, **kwargs: Any) -> None:
+        self.sources = [COCO_2014] if settings.coco2014 else list(settings.train)
+        self.categories = parse_categories(settings.keep)
+        self.settings = settings.with_archive(_download_coco()) if settings.coco2014 else settings
+        self.captions = read_splits(self.settings)
+        files = [(split.source, split.texts()) for split in self.captions.splits.values()]
+        self.tagger = Tagger(settings.tagger, files)
+        kwargs.setdefault("cache_dir", str(cache_dir() / "datasets"))
+        super().__init__(fingerprint=self._fingerprint(), **kwargs)
+
+    def _fingerprint(self) -> str:
+        keep = [category.definition for category in self.categories]
+        how = [__version__, TOKENIZER, self.tagger.key, keep, self.settings.num_pairs]
+        digest = hashlib.sha256(json.dumps([*how, self.settings.seed]).encode())
+        for name, split in self.captions.splits.items():
+            tags = [getattr(c, "tags", "") for c in split.texts() if self.tagger.uses_given_tags]
+            digest.update(json.dumps([name, split.by_image, tags]).encode())
+        return digest.hexdigest()
+
+    def _info(self) -> datasets.DatasetInfo:
+        text = datasets.Value("string")
+        features = {"image_id": text, "nouns": datasets.List(text), "source": text, "caption": text}
+        return datasets.DatasetInfo(
+            description="A random permutation of a caption's nouns, and the caption.",
+            features=datasets.Features(features),
+        )
+
+    def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[Any]:
+        # Tagging all splits together starts the tagger once.
+        texts = [text for split in self.captions.splits.values() for text in split.texts()]
+        tokens = list(map(tokens_of, texts))
+        tags = self.tagger.tag(texts, tokens)
+        self.tagger.check(self.categories, tags)
+        analysed = zip(tokens, tags, strict=True)
+        generators = []
+        for name, split in self.captions.splits.items():
+            rows = [(i, *next(analysed)) for i, group in split.by_image.items() for _ in group]
+            kept = [row for row in rows if row[1]]
+            if not kept:
+                raise BlindcapError(f"{split.source} has only empty captions. Check its columns.")
+            if empty := len(rows) - len(kept):
+                logger.warning("%s: %s left out.", split.source, counted(empty, "empty caption"))
+            generators.append(datasets.SplitGenerator(name, {"split": name, "rows": kept}))
+        return generators
+
+    def _generate_examples(
+        self, split: str, rows: list[tuple[str, str, str]]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        images, captions = [row[0] for row in rows], [row[1] for row in rows]
+        nouns = [kept_words(tokens, tags, self.categories) for _, tokens, tags in rows]
+        num_pairs = self.settings.num_pairs if split == "train" else None
+        yield from enumerate(make_pairs(images, captions, nouns, num_pairs, self.settings.seed))
+
+
+def _download_coco() -> str:
+    url = os.environ.get("BLINDCAP_COCO_URL", COCO_URL)
+    config = datasets.DownloadConfig(cache_dir=str(cache_dir() / "downloads"))
+    try:
+        return str(datasets.DownloadManager(COCO_2014, download_config=config).download(url))
+    except Exception as error:  # fsspec passes on whatever its HTTP client raises.
+        raise BlindcapError(
+            f"Cannot download {url} ({first_line(error)}). Fetch it another way and give it as "
+            "the training file, with --train-split train2014 --validation-split val2014."
+        ) from None
+
+
+def build(settings: PairSettings) -> Pairs:
+    """Build the pairs, or take them from the cache."""
+    try:
+        builder = NounPermutations(settings)
+        builder.download_and_prepare()
+    except (OSError, datasets.exceptions.DatasetGenerationError) as error:
+        cause = error if isinstance(error, OSError) else error.__cause__
+        if not isinstance(cause, OSError):
+            raise
+        raise explain_write_error(cache_dir(), cause) from None
+    splits = dict(builder.as_dataset())
+    logger.info("Pairs: %s.", ", ".join(f"{len(s):,} {name}" for name, s in splits.items()))
+    facts = {
+        "blindcap": __version__,
+        "sources": [display_name(source) for source in builder.sources],
+        "credit": credit_for(builder.sources),
+        "keep": [category.definition for category in builder.categories],
+        "tagger": builder.tagger.name,
+        "seed": settings.seed,
+        "dropped_images": builder.captions.dropped_images,
+    }
+    return Pairs(splits, facts)
+
+
+if __name__ == "__main__":
+    from blindcap.cli.main import main
+
+    sys.exit(main(["dataset", *sys.argv[1:]]))
