@@ -33,17 +33,24 @@ def explain_write_error(path: os.PathLike[str] | str, error: OSError) -> Blindca
 
 def check_writable(folder: os.PathLike[str] | str) -> None:
     """Fail now, before the long work, if `folder` could not take the results."""
-    existing = next(p for p in (Path(folder).absolute(), *Path(folder).absolute().parents) if p.exists())
+    existing = next(
+        p for p in (Path(folder).absolute(), *Path(folder).absolute().parents) if p.exists()
+    )
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise BlindcapError(f"Cannot write {folder}: {existing} is not a writable folder. Choose another.")
+        raise BlindcapError(
+            f"Cannot write {folder}: {existing} is not a writable folder. Choose another."
+        )
 
 
 @contextmanager
-def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[Path]:
+def staged(
+    folder: os.PathLike[str] | str, last: str | None = None, manifest: str | None = None
+) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` once all are written.
 
     An error, a full disk or Ctrl-C leaves `folder` as it was. The file named `last` vouches for
-    the others: it goes before they are replaced and comes back after them.
+    the others: it goes before they are replaced and comes back after them. `manifest` lists
+    the files written, so that the next run can remove those that it does not write again.
     """
     target = Path(folder)
     staging = None
@@ -57,6 +64,9 @@ def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[
                 os.fsync(file.fileno())
         if last:
             (target / last).unlink(missing_ok=True)
+        if manifest:
+            names = sorted(path.relative_to(staging).as_posix() for path in written)
+            _remove_outdated(target / manifest, names)
         for path in sorted(written, key=lambda path: path.name == last):
             destination = target / path.relative_to(staging)
             destination.parent.mkdir(parents=True, exist_ok=True)
@@ -66,6 +76,15 @@ def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[
     finally:
         if staging is not None:
             shutil.rmtree(staging, ignore_errors=True)
+
+
+def _remove_outdated(manifest: Path, names: list[str]) -> None:
+    if manifest.exists():
+        for name in set(manifest.read_text(encoding="utf-8").split("\n")) - set(names):
+            path = manifest.parent / name
+            if path.is_file() and path.resolve().is_relative_to(manifest.parent.resolve()):
+                path.unlink()
+    manifest.write_text("\n".join(names), encoding="utf-8")
 
 
 def remove_leftovers(folder: Path) -> None:

@@ -22,7 +22,9 @@ def check_can_push(name: str, token: str | None = None) -> None:
         raise BlindcapError(f"{name!r} is no Hub name. Write it like user/my-name.") from None
     token = token or get_token()
     if not token:
-        raise BlindcapError("Pushing to the Hub needs a token. Run `hf auth login`, or set HF_TOKEN.")
+        raise BlindcapError(
+            "Pushing to the Hub needs a token. Run `hf auth login`, or set HF_TOKEN."
+        )
     try:
         account = HfApi(token=token).whoami()
     except Exception as error:  # Refusals and network faults share no base class.

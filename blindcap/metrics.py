@@ -38,7 +38,9 @@ class CaptionMetric(evaluate.Metric):
             description=description,
             inputs_description=inputs,
             citation="Heuer et al. 2016, arXiv:1610.03708; Chen et al. 2015 (coco-caption).",
-            features=datasets.Features({"predictions": text, "references": datasets.Sequence(text)}),
+            features=datasets.Features(
+                {"predictions": text, "references": datasets.Sequence(text)}
+            ),
         )
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **kwargs: Any) -> None:

@@ -165,7 +165,9 @@ class BahdanauForConditionalGeneration(PreTrainedModel, GenerationMixin):
         padding = None if mask is None else (mask == 0)[..., None]
         steps = []
         for word in previous.unbind(dim=1):
-            energies = self.attention_energy(torch.tanh(keys + self.attention_query(state)[:, None]))
+            energies = self.attention_energy(
+                torch.tanh(keys + self.attention_query(state)[:, None])
+            )
             if padding is not None:
                 energies = energies.masked_fill(padding, -torch.inf)
             context = (energies.softmax(dim=1) * annotations).sum(dim=1).to(word.dtype)

@@ -90,7 +90,9 @@ def credit_for(sources: Sequence[str]) -> str:
 def load_pairs(name: str) -> Pairs:
     """An exported folder or a Hub dataset of pairs."""
     splits = load_splits(name)
-    if "train" not in splits or not all(set(COLUMNS) <= set(s.column_names) for s in splits.values()):
+    if "train" not in splits or not all(
+        set(COLUMNS) <= set(s.column_names) for s in splits.values()
+    ):
         raise BlindcapError(
             f"{name} is no dataset of pairs: it needs a train split and the columns "
             f"{', '.join(COLUMNS)}. If it holds plain captions, give it as --train_file."
@@ -99,7 +101,9 @@ def load_pairs(name: str) -> Pairs:
     if leaked := {i for i in splits["train"].unique("image_id") if image_id(i) in held_out}:
         logger.warning("Dropped %s of other splits from training.", counted(len(leaked), "image"))
         images = splits["train"]["image_id"][:]
-        splits["train"] = splits["train"].select([n for n, i in enumerate(images) if i not in leaked])
+        splits["train"] = splits["train"].select(
+            [n for n, i in enumerate(images) if i not in leaked]
+        )
     return Pairs(splits, _load_facts(name) | {"sources": [display_name(name)]})
 
 

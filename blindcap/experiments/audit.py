@@ -133,7 +133,9 @@ class Audit:
         for first, second in combinations(self.systems, 2):
             images = tuple(filter(set(second.images).__contains__, first.images))
             if len(images) < 2:
-                logger.warning("%s and %s share too few images to compare.", first.name, second.name)
+                logger.warning(
+                    "%s and %s share too few images to compare.", first.name, second.name
+                )
                 continue
             one, other = self._scores_on(first, images), self._scores_on(second, images)
             difference = self.estimator.all_scores(one) - self.estimator.all_scores(other)

@@ -139,7 +139,9 @@ def _describe(audit: Audit, system: System, runs: list[BlindCaptions]) -> dict[s
         )
     if len(runs) > 1:
         penalty = audit.estimator.brevity_penalty
-        values = [float(bleu_from_counts(r.scores.counts.sum(axis=0), penalty).bleu[3]) for r in runs]
+        values = [
+            float(bleu_from_counts(r.scores.counts.sum(axis=0), penalty).bleu[3]) for r in runs
+        ]
         result["order_spread"] = {"bleu_4": values, "standard_deviation": statistics.stdev(values)}
     return result
 

@@ -21,10 +21,14 @@ def add_bounds(audit: Audit, categories: Sequence[Category]) -> None:
         vocabulary = scorer.vocabulary
         tags = list(chain.from_iterable(audit.reference_tags(images)))
         references = TaggedCorpus(scorer.references, vocabulary, tags)
-        corpora = [TaggedCorpus(vocabulary.encode(s.tokens), vocabulary, audit.tags(s)) for s in systems]
+        corpora = [
+            TaggedCorpus(vocabulary.encode(s.tokens), vocabulary, audit.tags(s)) for s in systems
+        ]
         counts = [bound_counts(scorer, references, corpora, category) for category in categories]
         for category in categories:
-            if category.words and not any(c.members(category).any() for c in [references, *corpora]):
+            if category.words and not any(
+                c.members(category).any() for c in [references, *corpora]
+            ):
                 logger.warning("No caption has a word of the category %r.", category.name)
         for index, system in enumerate(systems):
             tables = [table for by_system in counts for table in by_system[index]]

@@ -30,7 +30,9 @@ class Retriever:
             scored = set()
         images = sorted(training.by_image.keys() - scored, key=sort_key)
         if leaked := len(training.by_image) - len(images):
-            logger.warning("Retrieval leaves out %s being scored.", counted(leaked, "training image"))
+            logger.warning(
+                "Retrieval leaves out %s being scored.", counted(leaked, "training image")
+            )
         texts = [text for image in images for text in training.by_image[image]]
         if not texts:
             raise BlindcapError(f"{training.source} has only images being scored. Give others.")

@@ -30,7 +30,9 @@ def add_word_errors(audit: Audit, categories: Sequence[Category]) -> None:
         earned[positions] = credits
         words, base = vocabulary.words(), len(vocabulary)
         said = predicted.caption * base + predicted.words
-        meant = scorer.image_of_reference[scorer.references.caption] * base + scorer.references.words
+        meant = (
+            scorer.image_of_reference[scorer.references.caption] * base + scorer.references.words
+        )
         wrong, missed = ~np.isin(said, meant), ~np.isin(meant, said)
         results = audit.entries[system.name]["categories"] = {}
         for category in categories:

@@ -33,7 +33,11 @@ def choose_splits(source: str, sizes: Mapping[str, int | None], wanted: Sequence
         )
     chosen: list[str] = []
     for name in wanted:
-        found = [name] if name in sizes else [s for s in sizes if _plain(s) == _SYNONYMS.get(name, name)]
+        found = (
+            [name]
+            if name in sizes
+            else [s for s in sizes if _plain(s) == _SYNONYMS.get(name, name)]
+        )
         if len(found) != 1:
             raise BlindcapError(f"{source} has no split {name!r}. Choose from: {listing}.")
         chosen += [split for split in found if split not in chosen]

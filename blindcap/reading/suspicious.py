@@ -32,7 +32,9 @@ def warn_if_suspicious(captions: Captions) -> None:
     sample = " ".join(texts[:: max(1, len(texts) // _SAMPLE)])[:100_000].lower()
     words = sample.split()
     other_script = 2 * len(sample.encode("ascii", "ignore")) < len(sample)
-    if other_script or (len(words) >= 15 and sum(w in _FUNCTION_WORDS for w in words) < len(words) / 8):
+    if other_script or (
+        len(words) >= 15 and sum(w in _FUNCTION_WORDS for w in words) < len(words) / 8
+    ):
         logger.warning(
             "%s does not look like English sentences. The tokenizer and the default tagger "
             "are for English.",

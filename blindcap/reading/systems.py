@@ -86,7 +86,9 @@ def load_systems(
         systems = restrict_to_common(systems)
     for system in systems:
         if empty := system.tokens.count(""):
-            logger.warning("%s: %s, scored as such.", system.name, counted(empty, "empty prediction"))
+            logger.warning(
+                "%s: %s, scored as such.", system.name, counted(empty, "empty prediction")
+            )
     return References(truth), systems
 
 
@@ -113,7 +115,11 @@ def load_captions(source: Source, options: ReadOptions, role: str) -> Captions:
         return read_sources([os.fspath(source)], options)
     if isinstance(source, Sequence) and source and not _is_by_position(source):
         for path in source:
-            if " " in os.fspath(path) and not os.path.exists(path) and not re.search(r"[/\\]|\.\w+$", os.fspath(path)):
+            if (
+                " " in os.fspath(path)
+                and not os.path.exists(path)
+                and not re.search(r"[/\\]|\.\w+$", os.fspath(path))
+            ):
                 raise BlindcapError(
                     f"{role}: {excerpt(path)} is no file. For captions, give a list for each "
                     'image: [["a dog runs", "a dog"], ...].'
@@ -161,7 +167,9 @@ def _named_sources(predictions: Source, references: Source) -> dict[str, Source]
         return {"predictions": predictions}
     if isinstance(predictions, str | os.PathLike):
         predictions = [predictions]
-    elif by_position or not (isinstance(predictions, Sequence) and predictions and all(map(_is_path, predictions))):
+    elif by_position or not (
+        isinstance(predictions, Sequence) and predictions and all(map(_is_path, predictions))
+    ):
         return {"predictions": predictions}
     named: dict[str, Source] = {}
     for path in map(os.fspath, predictions):

@@ -38,7 +38,9 @@ class Layout(NamedTuple):
 def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
     """Where the table starts and how it is cut. None if the lines are no table."""
     filled = ((index, line) for index, line in enumerate(lines) if line.strip(_DELIMITERS + " "))
-    sample = [(index, line[:5000]) for _, (index, line) in zip(range(_SAMPLE_LINES), filled, strict=False)]
+    sample = [
+        (index, line[:5000]) for _, (index, line) in zip(range(_SAMPLE_LINES), filled, strict=False)
+    ]
     for index, line in sample:
         for delimiter in _DELIMITERS:
             cells = cells_of(line, delimiter)

@@ -39,8 +39,6 @@ def bound_counts(
     scorer: Scorer, references: TaggedCorpus, systems: Sequence[TaggedCorpus], category: Category
 ) -> list[BoundCounts]:
     """Each system's BLEU counts under both bounds. The masked references are counted once."""
-    masked_references = scorer.clipping_table(references.masked(category))
-    return [
-        BoundCounts(scorer.bleu_counts(masked), scorer.bleu_counts(masked, masked_references))
-        for masked in (system.masked(category) for system in systems)
-    ]
+    masked = [system.masked(category) for system in systems]
+    upper = scorer.clipping_table(references.masked(category), masked)
+    return [BoundCounts(scorer.bleu_counts(m), scorer.bleu_counts(m, upper)) for m in masked]

@@ -61,7 +61,9 @@ class CiderTable:
             ranked = np.argsort(keys)
             index, shared = search(keys[ranked], order.keys)
             ours, theirs = weight[known[ranked[index[shared]]]], order.weight[shared]
-            dot = np.bincount(order.reference[shared], np.minimum(ours, theirs) * theirs, len(similarity))
+            dot = np.bincount(
+                order.reference[shared], np.minimum(ours, theirs) * theirs, len(similarity)
+            )
             norms = norm[self._image] * order.norm
             similarity += dot / np.where(norms > 0, norms, 1.0)
         # coco-caption takes a caption's length from its bigrams.

@@ -32,10 +32,8 @@ def checked_lists(predictions: Any, references: Any) -> tuple[list[str], list[li
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise BlindcapError(f"predictions[{index}] is {excerpt(text)}, but must be a string.")
-    groups = [
-        group if type(group) is list else _as_list(group, f"references[{index}]")
-        for index, group in enumerate(groups)
-    ]
+    if set(map(type, groups)) != {list}:
+        groups = [_as_list(group, f"references[{index}]") for index, group in enumerate(groups)]
     if not all(groups) or set(map(type, chain.from_iterable(groups))) != {str}:
         for index, group in enumerate(groups):
             if not group or not all(isinstance(text, str) for text in group):
@@ -54,6 +52,7 @@ def corpus_bleu(
     """
     texts, groups = checked_lists(predictions, references)
     scorer = Scorer(groups)
-    counts = scorer.bleu_counts(scorer.vocabulary.encode(texts))
+    corpus = scorer.vocabulary.encode(texts)
+    counts = scorer.bleu_counts(corpus, scorer.clipping_table(scorer.references, [corpus]))
     result = bleu_from_counts(counts.sum(axis=0), brevity_penalty).as_json()
     return result | {"signature": signature(tokenizer="none", brevity_penalty=brevity_penalty)}

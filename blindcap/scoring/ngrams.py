@@ -54,7 +54,9 @@ def count_ngrams(corpus: Corpus, roots: Ints, base: int) -> Iterator[Counts]:
         if order:
             fits = corpus.remaining[positions] > order
             positions, nodes = positions[fits], nodes[fits]
-        keys, positions = _sort_together(nodes * base + corpus.words[order:][positions], positions, size)
+        keys, positions = _sort_together(
+            nodes * base + corpus.words[order:][positions], positions, size
+        )
         new_node = run_starts(keys)
         nodes = np.cumsum(new_node) - 1
         captions = corpus.caption[positions]

@@ -14,6 +14,8 @@ from blindcap.scoring.cider import CiderTable
 from blindcap.scoring.corpus import Corpus, Floats, Vocabulary
 from blindcap.scoring.rouge import rouge_l
 
+_SPREAD = 40_503  # Odd, so that images start all over the hash set.
+
 
 @dataclass(frozen=True)
 class ImageScores:
@@ -33,12 +35,21 @@ class Scorer:
         self.references = self.vocabulary.encode(self._texts)
         self.image_of_reference = np.repeat(np.arange(len(references)), list(map(len, references)))
 
-    def clipping_table(self, references: Corpus) -> ClippingTable:
-        return ClippingTable(references, self.image_of_reference, len(self.vocabulary))
+    def clipping_table(self, references: Corpus, systems: Sequence[Corpus]) -> ClippingTable:
+        """A table that serves these systems only. Most reference words are in no prediction for
+        their image, and leaving them out saves most of the counting."""
+        # A hash set without a check for collisions: they only keep a word that could have gone.
+        predicted = np.zeros(1 << (8 * len(systems[0].words)).bit_length(), dtype=bool)
+        for system in systems:
+            predicted[(system.caption * _SPREAD + system.words) & (len(predicted) - 1)] = True
+        slots = (self.image_of_reference * _SPREAD)[references.caption] + references.words
+        useful = references.only(predicted[slots & (len(predicted) - 1)])
+        return ClippingTable(useful, self.image_of_reference, len(self.vocabulary))
 
     @cached_property
     def clipping(self) -> ClippingTable:
-        return self.clipping_table(self.references)
+        """The table that serves any system."""
+        return ClippingTable(self.references, self.image_of_reference, len(self.vocabulary))
 
     @cached_property
     def _cider(self) -> CiderTable:

@@ -28,7 +28,9 @@ def _start(pipeline: Pipeline) -> subprocess.Popen[str]:
     # Run by path with -P, so that nothing in the working folder is imported by accident.
     command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), pipeline.location]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=os.environ | one_thread)
+    return subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, text=True, env=os.environ | one_thread
+    )
 
 
 def _ask(worker: subprocess.Popen[str], pipeline: Pipeline, captions: Sequence[str]) -> list[str]:

@@ -64,9 +64,8 @@ class Tagger:
 
     def check(self, categories: Sequence[Category], tags: Iterable[str]) -> None:
         """Refuse categories whose tags this tagger never gives: they would silently be empty."""
-        seen = {tag for row in set(tags) for tag in row.split()}
-        if not self.uses_given_tags:
-            seen |= self._pipeline.labels
+        labels = frozenset() if self.uses_given_tags else self._pipeline.labels
+        seen = labels or {tag for row in set(tags) for tag in row.split()}
         known = seen | PENN_TAGS if len(seen & PENN_TAGS) * 2 >= len(seen) else seen
         for category in categories:
             # Other tag sets share a few names with Penn's, so all of a category's must be there.

@@ -27,7 +27,9 @@ def _load(location: str) -> Any:
     nlp = spacy.load(location, exclude=_UNUSED)
     if "attribute_ruler" in nlp.pipe_names:
         ruler: Any = nlp.get_pipe("attribute_ruler")
-        patterns = [pattern for pattern in ruler.patterns if "TAG" in map(str.upper, pattern["attrs"])]
+        patterns = [
+            pattern for pattern in ruler.patterns if "TAG" in map(str.upper, pattern["attrs"])
+        ]
         ruler.clear()
         ruler.add_patterns(patterns)
         if not patterns:

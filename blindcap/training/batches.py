@@ -36,7 +36,9 @@ class PairDataset(torch.utils.data.Dataset[tuple[list[int], list[int]]]):
         sources = [" ".join(nouns) for nouns in split.nouns]
         sources_ids = _encode(tokenizer, sources, options.max_source_length, "source")
         self.source_lengths = np.array([len(ids) for ids in sources_ids])
-        self._targets = list(_encode(tokenizer, split.captions, options.max_target_length, "target"))
+        self._targets = list(
+            _encode(tokenizer, split.captions, options.max_target_length, "target")
+        )
         self.target_lengths = np.array([len(ids) for ids in self._targets])
 
     def __len__(self) -> int:
@@ -49,7 +51,9 @@ class PairDataset(torch.utils.data.Dataset[tuple[list[int], list[int]]]):
     def __getitems__(self, items: list[int]) -> list[tuple[list[int], list[int]]]:
         sources = list(map(self.source, items))
         ids = self._tokenizer(sources, truncation=True, max_length=self._source_limit).input_ids
-        return [(row, self._targets[i % len(self)].tolist()) for row, i in zip(ids, items, strict=True)]
+        return [
+            (row, self._targets[i % len(self)].tolist()) for row, i in zip(ids, items, strict=True)
+        ]
 
     def __getitem__(self, item: int) -> tuple[list[int], list[int]]:
         return self.__getitems__([item])[0]

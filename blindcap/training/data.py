@@ -121,7 +121,9 @@ def _exported_pairs(name: str, options: DataArguments) -> Pairs:
             "Leave it out, or give it to `blindcap dataset`."
         )
     pairs = load_pairs(name)
-    if options.keep and set(parse_categories(options.keep)) != set(parse_categories(pairs.facts["keep"])):
+    if options.keep and set(parse_categories(options.keep)) != set(
+        parse_categories(pairs.facts["keep"])
+    ):
         raise BlindcapError(
             f"{name} keeps {','.join(pairs.facts['keep'])}, which --keep cannot change. "
             "Export it again with `blindcap dataset --keep`."

@@ -69,7 +69,9 @@ def create_model(options: ModelArguments, captions: Sequence[str]) -> tuple[Any,
         return BahdanauForConditionalGeneration(config), tokenizer
     heads = max(1, width // _HEAD_SIZE)
     if width % heads:
-        raise BlindcapError(f"--hidden_size {width} does not divide into heads. Use a multiple of 64.")
+        raise BlindcapError(
+            f"--hidden_size {width} does not divide into heads. Use a multiple of 64."
+        )
     # mBART is BART with the layer norms first, which trains stably at high learning rates.
     config = transformers.MBartConfig(
         d_model=width,

@@ -32,9 +32,14 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
     if base := options.model_name_or_path:
         # A translator trained further has still seen what it saw before.
         images.update((load_record(base) or ModelRecord()).training_images)
-        settings = {name: settings[name] for name in settings if "length" in name or name == "preset"}
+        settings = {
+            name: settings[name] for name in settings if "length" in name or name == "preset"
+        }
         settings["model_name_or_path"] = display_name(base)
-    values = args.to_dict() | {"world_size": args.world_size, "mixed_precision": args.mixed_precision}
+    values = args.to_dict() | {
+        "world_size": args.world_size,
+        "mixed_precision": args.mixed_precision,
+    }
     return ModelRecord(
         keep=data.facts["keep"],
         tagger=data.facts["tagger"],

@@ -68,7 +68,9 @@ class RunFolder(TrainerCallback):
             )
 
     def _checkpoints(self) -> list[Path]:
-        found = [p for p in self.path.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", p.name)]
+        found = [
+            p for p in self.path.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", p.name)
+        ]
         return sorted(found, key=lambda path: int(path.name.split("-")[1]))
 
     def start(self, record: ModelRecord) -> str | None:
@@ -121,7 +123,9 @@ class RunFolder(TrainerCallback):
             return
         checkpoint = self.path / f"checkpoint-{state.global_step}"
         self._record.save(checkpoint)
-        files = [path for path in checkpoint.iterdir() if path.is_file() and path.name != _SEAL_FILE]
+        files = [
+            path for path in checkpoint.iterdir() if path.is_file() and path.name != _SEAL_FILE
+        ]
         for path in files:
             with open(path, "rb+") as file:
                 os.fsync(file.fileno())

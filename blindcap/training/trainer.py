@@ -100,12 +100,12 @@ class BlindTrainer(Seq2SeqTrainer):
         output = super().evaluation_loop(dataloader, description, **kwargs)
         dataset: PairDataset = dataloader.dataset
         prefix = kwargs.get("metric_key_prefix", "eval")
-        scores = self._bleu(dataset.split)
+        scores = self.bleu(dataset.split)
         output.metrics.update({f"{prefix}_bleu_{n}": s for n, s in enumerate(scores, 1)})
         output.metrics[f"{prefix}_bleu"] = scores[-1]
         return output
 
-    def _bleu(self, split: Split) -> list[float]:
+    def bleu(self, split: Split) -> list[float]:
         """Translate the nouns of each image's first caption; score against its other captions."""
         groups = list(split.rows_by_image().values())
         predictions = self.translate([split.nouns[rows[0]] for rows in groups])

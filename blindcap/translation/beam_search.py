@@ -39,7 +39,9 @@ def best_hypotheses(model: Any, inputs: Any, config: Any) -> list[list[Hypothesi
     rows = output.sequences[:, 1:].tolist()
     scores = output.sequences_scores.tolist() if config.num_beams > 1 else [0.0] * len(rows)
     found = [Hypothesis(score, row) for score, row in zip(scores, rows, strict=True)]
-    return [found[start : start + config.num_beams] for start in range(0, len(found), config.num_beams)]
+    return [
+        found[start : start + config.num_beams] for start in range(0, len(found), config.num_beams)
+    ]
 
 
 def _search(model: Any, input_ids: Tensor, mask: Tensor, config: Any) -> list[list[Hypothesis]]:

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 def _ngrams(caption: str) -> set[tuple[tuple[str, ...], int]]:
     """Each n-gram with the number of its occurrence, so that set overlap is clipped overlap."""
     words = caption.split()
-    counts = Counter(tuple(words[i : i + n]) for n in range(1, 5) for i in range(len(words) - n + 1))
+    counts = Counter(
+        tuple(words[i : i + n]) for n in range(1, 5) for i in range(len(words) - n + 1)
+    )
     return {(ngram, copy) for ngram, count in counts.items() for copy in range(count)}
 
 

@@ -36,13 +36,17 @@ def load_record(model: str) -> ModelRecord | None:
     path: Path | None = Path(model, RECORD_FILE)
     if not os.path.isdir(model):
         if os.path.exists(model) or model.startswith((".", "/")) or model.count("/") > 1:
-            raise BlindcapError(f"{model} is no model folder. Give the --output_dir of a training run.")
+            raise BlindcapError(
+                f"{model} is no model folder. Give the --output_dir of a training run."
+            )
         from blindcap.hub import fetch_optional
 
         path = fetch_optional(model, RECORD_FILE, "model")
     if path is None or not path.exists():
         if Path(model, UNFINISHED_FILE).exists():
-            raise BlindcapError(f"Training in {model} did not finish. Run its command again to resume.")
+            raise BlindcapError(
+                f"Training in {model} did not finish. Run its command again to resume."
+            )
         return None
     content = read_versioned(path, FORMAT_VERSION)
     if missing := [f.name for f in fields(ModelRecord) if f.name not in content]:

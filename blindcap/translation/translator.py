@@ -91,7 +91,9 @@ class Translator:
         config.max_new_tokens = config.max_new_tokens or 64
         penalties = (length_penalty, config.length_penalty, 1.0)
         config.length_penalty = next(value for value in penalties if value is not None)
-        return cls(network, tokenizer, replace(record, noun_orders=noun_orders or record.noun_orders))
+        return cls(
+            network, tokenizer, replace(record, noun_orders=noun_orders or record.noun_orders)
+        )
 
     def translate(self, nouns: Sequence[Sequence[str]], *, seed: int = 0) -> list[str]:
         """One caption for each list of nouns. The order within a list makes no difference."""
@@ -117,14 +119,18 @@ class Translator:
         sources = sorted({source for group in fed.values() for source in group})
         if not sources:
             return []
-        lengths = dict(zip(sources, map(len, self.tokenizer(sources, verbose=False).input_ids), strict=True))
+        lengths = dict(
+            zip(sources, map(len, self.tokenizer(sources, verbose=False).input_ids), strict=True)
+        )
         if cut := sum(lengths[fed[key][0]] > self.record.max_source_length for key in keys):
             logger.warning(
                 "%s longer than the model's %d tokens; it sees a random part of their words.",
                 *(counted(cut, "source"), self.record.max_source_length),
             )
         batches = self._batches(lengths)[process[0] :: process[1]]
-        with tqdm(batches, desc="Translating", unit=" batches", delay=2, disable=process[0] > 0) as bar:
+        with tqdm(
+            batches, desc="Translating", unit=" batches", delay=2, disable=process[0] > 0
+        ) as bar:
             results = gather([result for batch in bar for result in self._decode(batch)])
         found = {source: captions for source, captions, _ in results}
         unended = {source for source, _, ended in results if not ended}
@@ -132,7 +138,9 @@ class Translator:
             limit = self.generation.max_new_tokens
             logger.warning("%s ran into the limit of %d tokens.", counted(cut, "caption"), limit)
         chosen = {
-            key: consensus([c for s in group for c in found[s]]) if orders[1:] else found[group[0]][0]
+            key: consensus([c for s in group for c in found[s]])
+            if orders[1:]
+            else found[group[0]][0]
             for key, group in fed.items()
         }
         return [chosen[key] for key in keys]
@@ -166,7 +174,11 @@ class Translator:
         found = best_hypotheses(self.model, inputs.to(self.model.device), self.generation)
         wanted = [best if self.record.noun_orders > 1 else best[:1] for best in found]
         rows = [hypothesis.tokens for best in wanted for hypothesis in best]
-        texts = iter(self.tokenizer.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+        texts = iter(
+            self.tokenizer.batch_decode(
+                rows, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            )
+        )
         end = self.tokenizer.eos_token_id
         return [
             (source, [next(texts).strip() for _ in best], end in best[0].tokens)

@@ -1,0 +1,1 @@
+"""blindcap beside its peers, in one run. docs/benchmarks.md has the figures."""

@@ -1,0 +1,48 @@
+"""Time blindcap beside its peers. Run it from the repository's root, on an idle machine.
+
+    python -m analysis.benchmark --data FOLDER --model MODEL [scoring growth training translation]
+
+FOLDER is laid out as docs/reproduction.md describes. Only `translation` needs the model.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import tempfile
+from pathlib import Path
+
+from analysis.benchmark.timing import Setup
+from blindcap.tagging.pipeline import DEFAULT_PIPELINE, find_pipeline
+
+PARTS = ("scoring", "growth", "training", "translation")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"default: {' '.join(PARTS)}")
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model")
+    parser.add_argument("--repeats", type=int, default=5, help="medians are of this many runs")
+    parser.add_argument("--pairs", type=int, default=51_200, help="for the training part")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {unknown.pop()}")
+    if "translation" in options.parts and not options.model:
+        parser.error("the translation part needs --model")
+    os.environ["TQDM_DISABLE"] = "1"
+    tagger = find_pipeline(DEFAULT_PIPELINE).location
+    for part in options.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            setup = Setup(
+                options.data, Path(scratch), tagger, options.model, options.repeats, options.pairs
+            )
+            for table in importlib.import_module(f"analysis.benchmark.{part}").run(setup):
+                print(table.markdown(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""How time and memory grow with the number of images, the length of captions, and the corpus."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+
+import blindcap
+from analysis.benchmark.timing import Setup, medians, plain, python
+from blindcap.reporting.table import Table, count
+
+_HEADER = ["Work", "Size", "Seconds", "Growth in size", "Growth in time", "Peak MB"]
+
+
+def _write(path: Path, captions: object) -> Path:
+    path.write_text(json.dumps(captions))
+    return path
+
+
+def _measure(table: Table, work: str, runs: dict[int, list[object]], repeats: int) -> None:
+    peaks = {}
+
+    def once(size: int) -> None:
+        peaks[size] = python(*runs[size]).megabytes
+
+    seconds = medians(repeats, *(partial(once, size) for size in runs))
+    for size, taken in zip(runs, seconds, strict=True):
+        growth = plain(size / min(runs), 1), plain(taken / seconds[0], 1)
+        table.rows.append([work, count(size), plain(taken), *growth, plain(peaks[size], 0)])
+
+
+def _scoring(setup: Setup) -> Table:
+    table = Table("Scoring, whole process, tags cached, intervals on", _HEADER)
+    splits = [setup.data / f"coco/{split}.tsv.gz" for split in ("train", "validation", "test")]
+    for name, truth, sizes in (
+        ("show_and_tell", splits, (5000, 40504)),
+        ("llava_long", [setup.references], (625, 5000)),
+    ):
+        references, predictions = map(blindcap.read_captions, (truth, setup.system(name)))
+        files = {}
+        for size in sizes:
+            images = list(predictions)[:size]
+            files[size] = [
+                "--references",
+                _write(
+                    setup.scratch / f"{name}-references-{size}.json",
+                    {i: references[i] for i in images},
+                ),
+                "--predictions",
+                _write(setup.scratch / f"{name}-{size}.json", {i: predictions[i] for i in images}),
+            ]
+        for command in ("score", "bounds"):
+            runs = {size: ["-m", "blindcap", command, *flags] for size, flags in files.items()}
+            python(*runs[max(runs)])
+            _measure(table, f"{command}, {name}, images", runs, min(setup.repeats, 3))
+    # The same 1,000 images, with ever more of LLaVA's answers joined into each prediction.
+    answers, runs = [texts[0] for texts in predictions.values()], {}
+    for joined in (2, 20):
+        long = {
+            i: " ".join(answers[n : n + joined]) for n, i in enumerate(list(predictions)[:1000])
+        }
+        words = sum(len(text.split()) for text in long.values()) // len(long)
+        path = _write(setup.scratch / f"long-{joined}.json", long)
+        runs[words] = [
+            "-m",
+            "blindcap",
+            "score",
+            "--references",
+            setup.references,
+            "--predictions",
+            path,
+        ]
+    _measure(table, "score, llava_long, words a caption", runs, min(setup.repeats, 3))
+    return table
+
+
+def _pairs(setup: Setup) -> Table:
+    table = Table(
+        "Reading and pair building, whole process",
+        _HEADER,
+        note="The captions repeat those of the training file under new ids, and their tags are cached.",
+    )
+    train = setup.data / "coco/train.tsv.gz"
+    blindcap.build_dataset(train)
+    groups = list(blindcap.read_captions(train).values())
+    reading: dict[int, list[object]] = {}
+    building: dict[int, list[object]] = {}
+    for size in (150_000, 500_000, 1_500_000):
+        texts = islice(cycle(text for group in groups for text in group), size)
+        rows = [
+            {"image_id": index // 5, "id": index, "caption": t} for index, t in enumerate(texts)
+        ]
+        path = _write(setup.scratch / f"corpus-{size}.json", {"annotations": rows})
+        reading[size] = ["-c", "import blindcap, sys; blindcap.read_captions(sys.argv[1])", path]
+        building[size] = ["-c", _BUILD, path, setup.scratch / f"built-{size}"]
+    _measure(table, "read COCO annotations, captions", reading, 1)
+    _measure(table, "read and build pairs, captions", building, 1)
+    return table
+
+
+_BUILD = """
+import sys
+from blindcap.dataset.sources import PairSettings
+from datasets_scripts.noun_permutations import NounPermutations
+NounPermutations(PairSettings(train=sys.argv[1:2]), cache_dir=sys.argv[2]).download_and_prepare()
+"""
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    yield _scoring(setup)
+    yield _pairs(setup)

@@ -1,0 +1,123 @@
+"""blindcap's trainer beside a stock `Seq2SeqTrainer`: same model, pairs, batch size and schedule."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from typing import Any
+
+import blindcap
+from analysis.benchmark.timing import Setup, plain, python
+from blindcap.reporting.table import Number, Table
+
+_SIDES = ("stock", "stock with mixed precision", "blindcap")
+
+
+def _matmul_peak(device: Any, dtype: Any) -> float:
+    """The best FLOP/s of a large product, in the type that training computes in."""
+    import torch
+
+    size = 8192 if device.type == "cuda" else 2048
+    left, right, out = torch.randn(3, size, size, device=device).to(dtype)
+    best = float("inf")
+    for _ in range(15):
+        start = time.perf_counter()
+        torch.mm(left, right.T, out=out)[0, 0].item()
+        best = min(best, time.perf_counter() - start)
+    return float(2 * size**3 / best)
+
+
+def _useful_flops(model: Any, pairs: Any) -> float:
+    """An epoch's linear layers, forward and backward, without padding."""
+    from torch import nn
+
+    by_source = by_target = 0
+    for name, module in model.named_modules():
+        if isinstance(module, nn.Linear):
+            reads_source = ".encoder." in name or name.endswith(
+                ("encoder_attn.k_proj", "encoder_attn.v_proj")
+            )
+            by_source += module.weight.numel() * reads_source
+            by_target += module.weight.numel() * (not reads_source)
+    return 6.0 * float(
+        by_source * pairs.source_lengths.sum() + by_target * pairs.target_lengths.sum()
+    )
+
+
+def _train(side: str, *flags: str) -> dict[str, Any]:
+    import torch
+    from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, set_seed
+
+    from blindcap.training.arguments import parse_arguments
+    from blindcap.training.batches import PairCollator, PairDataset
+    from blindcap.training.data import load_training_data
+    from blindcap.training.models import create_model, set_generation_config
+    from blindcap.training.trainer import BlindTrainer
+    from blindcap.translation.record import ModelRecord
+
+    extra = [] if side == "blindcap" else ["--train_sampling_strategy", "random"]
+    extra += ["--bf16", "false"] if side == "stock" else []
+    options, data_options, args = parse_arguments([*flags, *extra])
+    data = load_training_data(data_options, args.seed)
+    set_seed(args.seed)
+    model, tokenizer = create_model(options, data.train.captions)
+    pairs = PairDataset(data.train, tokenizer, options, args.seed)
+    set_generation_config(model, options, args, int(pairs.target_lengths.max()))
+    shared = {"model": model, "args": args, "processing_class": tokenizer}
+    ours = {"train_dataset": pairs, "data_collator": PairCollator(tokenizer), **shared}
+    if side == "blindcap":
+        trainer = BlindTrainer(ModelRecord(), **ours)
+    else:
+        rows = [
+            {"input_ids": s, "labels": t} for s, t in pairs.__getitems__(list(range(len(pairs))))
+        ]
+        collator = DataCollatorForSeq2Seq(tokenizer, model)
+        trainer = Seq2SeqTrainer(train_dataset=rows, data_collator=collator, **shared)
+    seconds = trainer.train().metrics["train_runtime"]
+    dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(args.mixed_precision, torch.float32)
+    peak = _matmul_peak(args.device, dtype)
+    assert data.validation
+    return {
+        "precision": str(dtype).removeprefix("torch."),
+        "speed": len(pairs) / seconds,
+        "peak": peak,
+        "share": _useful_flops(model, pairs) / seconds / peak,
+        "bleu": BlindTrainer(ModelRecord(), **ours).bleu(data.validation)[3],
+    }
+
+
+def race(setup: Setup, dataset: object) -> Table:
+    """Each side in a process of its own, so that neither gains from the other's tuning."""
+    flags = ["--dataset_name", dataset, "--output_dir", setup.scratch / "model"]
+    flags += ["--max_train_samples", setup.pairs, "--num_train_epochs", 1, "--save_strategy", "no"]
+    runs = {side: json.loads(python("-m", __name__, side, *flags).output) for side in _SIDES}
+    header = [
+        "Trainer",
+        "Precision",
+        "Pairs/s",
+        "Times stock",
+        "Validation BLEU-4",
+        "Peak GFLOP/s",
+        "% of peak",
+    ]
+    table = Table(f"Training the compact model once over {setup.pairs:,} pairs", header)
+    for side, run in runs.items():
+        speeds = plain(run["speed"], 0), plain(run["speed"] / runs["stock"]["speed"])
+        use = plain(run["peak"] / 1e9, 0), Number(run["share"])
+        table.rows.append([side, run["precision"], *speeds, Number(run["bleu"]), *use])
+    return table
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    files = setup.data / "coco/train.tsv.gz", setup.data / "coco/validation.tsv.gz"
+    blindcap.build_dataset(*files, output_dir=setup.scratch / "pairs")
+    yield race(setup, setup.scratch / "pairs")
+
+
+if __name__ == "__main__":
+    with redirect_stdout(sys.stderr):
+        measured = _train(*sys.argv[1:])
+    print(json.dumps(measured))

@@ -1,0 +1,78 @@
+"""Translating a system's noun sets, beside plain batched `generate`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import blindcap
+from analysis.benchmark.timing import Setup, plain, python
+from blindcap.categories import STANDARD, kept_words
+from blindcap.dataset.pairs import feeding_order
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.systems import load_systems
+from blindcap.reporting.table import Number, Table
+from blindcap.tagging.tagger import Tagger
+
+_BATCH = 128
+
+
+def _translate(side: str, name: str, nouns: list[list[str]]) -> tuple[float, list[str]]:
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    if side == "blindcap":
+        translator = blindcap.Translator.load(name, noun_orders=1)
+        start = time.perf_counter()
+        captions = translator.translate(nouns)
+        return time.perf_counter() - start, captions
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model = AutoModelForSeq2SeqLM.from_pretrained(name).to(device)
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    sources, captions = [" ".join(feeding_order(words, 0)) for words in nouns], []
+    start = time.perf_counter()
+    for first in range(0, len(sources), _BATCH):
+        inputs = tokenizer(sources[first : first + _BATCH], padding=True, return_tensors="pt")
+        captions += tokenizer.batch_decode(
+            model.generate(**inputs.to(device)), skip_special_tokens=True
+        )
+    return time.perf_counter() - start, [caption.strip() for caption in captions]
+
+
+def race(model: str, nouns: list[list[str]], references: list[list[str]], scratch: Path) -> Table:
+    """Each side in a process of its own, so that neither gains from the other's tuning."""
+    (scratch / "nouns.json").write_text(json.dumps(nouns))
+    runs = {
+        side: json.loads(python("-m", __name__, side, model, scratch / "nouns.json").output)
+        for side in ("generate", "blindcap")
+    }
+    slow, expected = runs["generate"]
+    table = Table(
+        f"Translating {len(nouns):,} noun sets ({len({tuple(sorted(n)) for n in nouns}):,} distinct)",
+        ["Decoder", "Seconds", "Times as fast", "BLEU-4", "Same captions %"],
+    )
+    for side, (seconds, captions) in runs.items():
+        bleu = Number(blindcap.corpus_bleu(captions, references)["bleu"][3], digits=2)
+        same = sum(a == b for a, b in zip(captions, expected, strict=True)) / len(captions)
+        table.rows.append(
+            [side, plain(seconds), plain(slow / seconds, 1), bleu, Number(same, digits=2)]
+        )
+    return table
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    references, (system,) = load_systems(
+        setup.references, setup.system("show_attend_tell"), ReadOptions()
+    )
+    pairs = zip(system.tokens, Tagger(None).tag(system.captions, system.tokens), strict=True)
+    nouns = [kept_words(tokens, tags, [STANDARD["noun"]]) for tokens, tags in pairs]
+    yield race(setup.model, nouns, references.tokens(system.images), setup.scratch)
+
+
+if __name__ == "__main__":
+    print(
+        json.dumps(_translate(sys.argv[1], sys.argv[2], json.loads(Path(sys.argv[3]).read_text())))
+    )

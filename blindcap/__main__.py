@@ -1,0 +1,5 @@
+import sys
+
+from blindcap.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,29 @@
+"""The entry point."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from blindcap.cli.options import build_parser
+from blindcap.console import run_command
+
+
+def _dashed(argument: str) -> str:
+    flag, equals, value = argument.partition("=")
+    return flag.replace("_", "-") + equals + value if flag.startswith("--") else argument
+
+
+def _dispatch(argv: list[str]) -> int | None:
+    if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
+        from blindcap.cli.commands import train
+
+        return train(["--help"] if "--help-all" in map(_dashed, argv) else argv[1:])
+    options = vars(build_parser().parse_args(list(map(_dashed, argv)) or ["--help"]))
+    from blindcap.cli.commands import COMMANDS
+
+    return COMMANDS[options.pop("command")](**options)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))

@@ -1,0 +1,174 @@
+"""The flags of each command. Nothing heavy is imported, so that `--help` answers at once."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+from typing import Any, NoReturn
+
+from blindcap.errors import BlindcapError
+from blindcap.version import __version__
+
+_SCORED = "--references refs.json --predictions mine.json"
+COMMANDS = {
+    "demo": ("Run everything on a small model-written sample", ""),
+    "score": ("BLEU, CIDEr-D and ROUGE-L, with intervals", f"{_SCORED} other.json"),
+    "bounds": (
+        "Which word categories earn BLEU, and which have room",
+        f"{_SCORED} --output-dir out",
+    ),
+    "blind": ("How much a translator recovers from the nouns alone", f"{_SCORED} --model model"),
+    "report": ("The whole audit as a page, tables and figures", f"{_SCORED} --output-dir report"),
+    "dataset": ("Build and export noun-permutation pairs", "--train train.json --output-dir pairs"),
+    "train": ("Train a blind translator", "--train_file train.json --output_dir model"),
+    "translate": ("Write a caption from nouns", "--model model plate food table woman"),
+    "push": ("Upload a trained model or exported pairs to the Hub", "model user/my-translator"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **kwargs: Any) -> None:
+        # Flags left out stay out of the namespace, so the Python API's defaults are the only ones.
+        kwargs.setdefault("argument_default", argparse.SUPPRESS)
+        super().__init__(
+            allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **kwargs
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise BlindcapError(f"{message}. See {self.prog} --help.")
+
+    def flag(self, name: str, metavar: str | None, text: str, **kwargs: Any) -> None:
+        self.add_argument(f"--{name}", metavar=metavar, help=text, **kwargs)
+
+    def several(self, name: str, metavar: str, text: str, **kwargs: Any) -> None:
+        self.flag(name, metavar, text, nargs="+", action="extend", **kwargs)
+
+    def switch(self, name: str, text: str, action: str = "store_true", **kwargs: Any) -> None:
+        self.add_argument(f"--{name}", action=action, help=text, **kwargs)
+
+
+def _columns(parser: Parser) -> None:
+    parser.several("id-column", "NAME", "the column of image ids, if it cannot be told")
+    parser.several("caption-column", "NAME", "the column of captions, if it cannot be told")
+
+
+def _tagger(parser: Parser) -> None:
+    parser.flag("tagger", "NAME", "a spaCy pipeline's name or folder (default: en_core_web_sm)")
+
+
+def _scoring(parser: Parser) -> None:
+    parser.several("references", "FILE", "human captions; several files are merged", required=True)
+    parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
+    parser.several("split", "NAME", "the references' split, or a file of image ids")
+    _columns(parser)
+    parser.switch("common-images", "score all systems on the images that they share")
+    parser.switch(
+        "no-brevity-penalty", "as NeuralTalk's script", "store_false", dest="brevity_penalty"
+    )
+    parser.flag("resamples", "N", "for intervals and tests; 0 for none (default: 1000)", type=int)
+    parser.flag("seed", "N", "for resamples and noun orders (default: 0)", type=int)
+    parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")
+    parser.switch("json", "print JSON, on the scale 0 to 1, and no tables")
+
+
+def _categories(parser: Parser) -> None:
+    text = (
+        "standard (the default nine), noun, NNS, plural=NNS,NNPS, colour=red,blue or colour=@FILE"
+    )
+    parser.several("categories", "CATEGORY", text)
+
+
+def _decoding(parser: Parser) -> None:
+    parser.flag("num-beams", "N", "beam width (default: the model's)", type=int)
+    parser.flag("length-penalty", "X", "of beam search (default: the model's)", type=float)
+    parser.flag(
+        "noun-orders", "N", "take the consensus of N orders (default: the model's)", type=int
+    )
+    parser.flag("device", "NAME", "cpu, cuda, ... (default: a GPU if there is one)")
+
+
+def _blind(parser: Parser, required: bool) -> None:
+    parser.several("model", "MODEL", "folder or Hub name; several give a ladder", required=required)
+    _decoding(parser)
+    parser.flag("order-seeds", "N", "repeat with N seeds for the spread over noun orders", type=int)
+    parser.switch("allow-training-images", "go on although scored ids are among the training ids")
+
+
+def _dataset(parser: Parser) -> None:
+    parser.several("train", "FILE", "captions to train on, and id lists to narrow them")
+    parser.several("validation", "FILE", "captions or id lists; kept out of training")
+    parser.several("test", "FILE", "captions or id lists; kept out of training")
+    parser.flag("dataset-name", None, "download the official annotations", choices=["coco2014"])
+    for split in ("train", "validation", "test"):
+        parser.several(f"{split}-split", "NAME", f"the splits of a file to use as {split}")
+    _columns(parser)
+    parser.several("keep", "CATEGORY", "the source's categories, such as noun,verb (default: noun)")
+    _tagger(parser)
+    parser.flag(
+        "num-pairs", "N", "training pairs (default: one a caption; paper: 500000)", type=int
+    )
+    parser.flag("seed", "N", "for the permutations (default: 0)", type=int)
+    parser.flag("credit", "TEXT", "a sentence for the card on who wrote the captions")
+    parser.flag("output-dir", "DIR", "where Parquet files and the card go", required=True)
+    parser.flag("push-to-hub", "NAME", "also upload to this Hub dataset")
+    parser.switch("private", "create the Hub repository as private")
+
+
+def _train(parser: Parser) -> None:
+    """Only for `--help`: train_seq2seq.py does the parsing."""
+    from blindcap.training.options import DataArguments, ModelArguments
+
+    parser.flag("output_dir", "DIR", "Where the model goes.")
+    for field in (*dataclasses.fields(DataArguments), *dataclasses.fields(ModelArguments)):
+        choices = field.metadata.get("choices")
+        parser.flag(field.name, None if choices else "X", field.metadata["help"], choices=choices)
+    parser.switch("help-all", "Also list Transformers' training arguments, which all apply.")
+
+
+def build_parser() -> Parser:
+    examples = {name: f"  blindcap {name} {rest}".rstrip() for name, (_, rest) in COMMANDS.items()}
+    parser = Parser(
+        prog="blindcap",
+        description="Audit an image captioner. Flags take - or _ alike.",
+        epilog="examples:\n" + "\n".join(examples.values()),
+    )
+    parser.add_argument("--version", action="version", version=f"blindcap {__version__}")
+    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = {
+        name: choices.add_parser(
+            name, help=text, description=f"{text}.", epilog=f"example:\n{examples[name]}"
+        )
+        for name, (text, _) in COMMANDS.items()
+    }
+    commands["demo"].flag("output-dir", "DIR", "default: blindcap-demo", default="blindcap-demo")
+    for name in ("score", "bounds", "blind", "report"):
+        _scoring(commands[name])
+    for name in ("bounds", "report"):
+        _categories(commands[name])
+    for name, text in (
+        ("bounds", "figures"),
+        ("blind", "nouns and blind captions"),
+        ("report", "the page"),
+    ):
+        _tagger(commands[name])
+        commands[name].flag(
+            "output-dir", "DIR", f"for {text} and results.json", required=name == "report"
+        )
+    _blind(commands["blind"], required=True)
+    _blind(commands["report"], required=False)
+    commands["report"].several("train", "FILE", "training captions, for the retrieval control")
+    commands["report"].several("train-split", "NAME", "their splits, or a file of image ids")
+    commands["report"].flag("note", "TEXT", "a remark for the top of the page")
+    _dataset(commands["dataset"])
+    _train(commands["train"])
+    commands["translate"].flag("model", "MODEL", "folder or Hub name", required=True)
+    commands["translate"].add_argument(
+        "nouns", nargs="*", default=[], help="default: a line each from standard input"
+    )
+    commands["translate"].flag("seed", "N", "for the noun order (default: 0)", type=int, default=0)
+    _decoding(commands["translate"])
+    commands["push"].add_argument("folder", help="the output folder of train or dataset")
+    commands["push"].add_argument("name", help="the Hub repository, as user/name")
+    commands["push"].switch("private", "create the repository as private")
+    commands["push"].flag("revision", "BRANCH", "upload to this branch")
+    return parser
