@@ -7,7 +7,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import HfApi, errors, get_token, utils
+from huggingface_hub import (
+    _CACHED_NO_EXIST,
+    HfApi,
+    errors,
+    get_token,
+    try_to_load_from_cache,
+    utils,
+)
 
 from blindcap.errors import BlindcapError, first_line
 
@@ -77,8 +84,10 @@ def fetch_optional(name: str, filename: str, repo_type: str) -> Path | None:
     except errors.RemoteEntryNotFoundError:
         return None
     except Exception as error:  # Refusals and network faults share no base class.
-        from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
-
+        # Mirrors answer a plain 404, without the header that tells a missing file from a missing
+        # repository. If it is the repository, loading the weights or the data will say so.
+        if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+            return None
         if try_to_load_from_cache(name, filename, repo_type=repo_type) is _CACHED_NO_EXIST:
             return None
         raise BlindcapError(

@@ -13,6 +13,7 @@ import json
 import logging
 import os
 import sys
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,7 @@ from blindcap.categories import kept_words, parse_categories
 from blindcap.dataset.pairs import make_pairs
 from blindcap.dataset.sources import COCO_2014, PairSettings, read_splits
 from blindcap.dataset.stored import Pairs, credit_for, display_name
-from blindcap.errors import BlindcapError, counted, first_line
+from blindcap.errors import BlindcapError, counted
 from blindcap.files import cache_dir, explain_write_error
 from blindcap.scoring.signature import TOKENIZER
 from blindcap.tagging.tagger import Tagger
@@ -105,15 +106,22 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
 
 
 def _download_coco() -> str:
-    url = os.environ.get("BLINDCAP_COCO_URL", COCO_URL)
-    config = datasets.DownloadConfig(cache_dir=str(cache_dir() / "downloads"))
-    try:
-        return str(datasets.DownloadManager(COCO_2014, download_config=config).download(url))
-    except Exception as error:  # fsspec passes on whatever its HTTP client raises.
-        raise BlindcapError(
-            f"Cannot download {url} ({first_line(error)}). Fetch it another way and give it as "
-            "the training file, with --train-split train2014 --validation-split val2014."
-        ) from None
+    """The archive never changes, so once it is here no server is asked again."""
+    folder = cache_dir() / "downloads"
+    archive = folder / os.path.basename(COCO_URL)
+    if not archive.exists():
+        url = os.environ.get("BLINDCAP_COCO_URL", COCO_URL)
+        config = datasets.DownloadConfig(cache_dir=str(folder), force_download=True)
+        try:
+            fetched = datasets.DownloadManager(COCO_2014, download_config=config).download(url)
+            zipfile.ZipFile(fetched).close()
+            os.replace(fetched, archive)
+        except Exception as error:  # fsspec passes on whatever its HTTP client raises.
+            raise BlindcapError(
+                f"Cannot download {url} ({type(error).__name__}). "
+                f"Fetch it another way, and save it as {archive}."
+            ) from None
+    return str(archive)
 
 
 def build(settings: PairSettings) -> Pairs:

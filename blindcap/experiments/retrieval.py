@@ -58,5 +58,5 @@ class Retriever:
                 tied = rows[overlap == overlap.max()]
             else:
                 tied = np.flatnonzero(self._sizes == self._sizes.min())
-            self._found[wanted] = consensus([self._captions[row] for row in tied[:_MOST_TIED]])
+            self._found[wanted] = consensus((self._captions[row], 0.0) for row in tied[:_MOST_TIED])
         return self._found[wanted]

@@ -82,6 +82,8 @@ def create_model(options: ModelArguments, captions: Sequence[str]) -> tuple[Any,
         encoder_ffn_dim=2 * width,
         decoder_ffn_dim=2 * width,
         activation_function="relu",
+        # The default, 0.02, suits wide models; at this width it learns several times slower.
+        init_std=0.8 / width**0.5,
         max_position_embeddings=longest,
         forced_eos_token_id=None,
         **shared,

@@ -14,7 +14,7 @@ def _option(default: Any, text: str, **extra: Any) -> Any:
 
 _FROM_SCRATCH = {
     "per_device_train_batch_size": 128,
-    "learning_rate": 1.5e-3,
+    "learning_rate": 3e-3,
     "warmup_steps": 0.05,
     "adam_beta2": 0.98,
     "weight_decay": 0.1,
@@ -22,7 +22,7 @@ _FROM_SCRATCH = {
 
 # Defaults by preset; any flag overrides them.
 PRESETS: dict[str, dict[str, Any]] = {
-    "compact": {**_FROM_SCRATCH, "num_train_epochs": 3},
+    "compact": {**_FROM_SCRATCH, "num_train_epochs": 3, "warmup_steps": 0.1, "length_penalty": 0.5},
     "rnn": {
         **_FROM_SCRATCH,
         "architecture": "gru",
@@ -33,11 +33,18 @@ PRESETS: dict[str, dict[str, Any]] = {
     "t5": {
         "model_name_or_path": "google-t5/t5-small",
         "per_device_train_batch_size": 32,
+        "per_device_eval_batch_size": 32,
         "num_train_epochs": 1,
         "learning_rate": 1e-3,
         "warmup_steps": 0.05,
     },
-    "strong": {**_FROM_SCRATCH, "num_train_epochs": 8},
+    "strong": {
+        **_FROM_SCRATCH,
+        "num_train_epochs": 7,
+        "dropout": 0.1,
+        "length_penalty": 0.5,
+        "noun_orders": 2,
+    },
 }
 # The bundled sample is small: a smaller model, and more steps for each caption.
 SAMPLE_DEFAULTS = {

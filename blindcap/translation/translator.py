@@ -18,7 +18,7 @@ from blindcap.dataset.pairs import feeding_order
 from blindcap.errors import BlindcapError, counted, first_line
 from blindcap.machine import keep_freed_memory
 from blindcap.text.tokenizer import tokenize
-from blindcap.translation.beam_search import best_hypotheses
+from blindcap.translation.beam_search import Hypothesis, best_hypotheses
 from blindcap.translation.consensus import consensus
 from blindcap.translation.record import ModelRecord, load_record
 
@@ -140,7 +140,7 @@ class Translator:
         chosen = {
             key: consensus([c for s in group for c in found[s]])
             if orders[1:]
-            else found[group[0]][0]
+            else found[group[0]][0][0]
             for key, group in fed.items()
         }
         return [chosen[key] for key in keys]
@@ -160,8 +160,8 @@ class Translator:
         return batches
 
     @torch.no_grad()
-    def _decode(self, sources: list[str]) -> list[tuple[str, list[str], bool]]:
-        """Each source, its captions from best to worst, and whether the best one ended."""
+    def _decode(self, sources: list[str]) -> list[tuple[str, list[tuple[str, float]], bool]]:
+        """Each source, its candidates from best to worst, and whether the best one ended."""
         self.model.eval()
         inputs = self.tokenizer(
             sources,
@@ -172,15 +172,18 @@ class Translator:
             return_tensors="pt",
         )
         found = best_hypotheses(self.model, inputs.to(self.model.device), self.generation)
-        wanted = [best if self.record.noun_orders > 1 else best[:1] for best in found]
-        rows = [hypothesis.tokens for best in wanted for hypothesis in best]
-        texts = iter(
-            self.tokenizer.batch_decode(
-                rows, skip_special_tokens=True, clean_up_tokenization_spaces=False
-            )
-        )
+        kept = None if self.record.noun_orders > 1 else 1
         end = self.tokenizer.eos_token_id
         return [
-            (source, [next(texts).strip() for _ in best], end in best[0].tokens)
-            for source, best in zip(sources, wanted, strict=True)
+            (source, list(map(self._candidate, best[:kept])), end in best[0].tokens)
+            for source, best in zip(sources, found, strict=True)
         ]
+
+    def _candidate(self, hypothesis: Hypothesis) -> tuple[str, float]:
+        """The caption and its log probability."""
+        tokens, penalty = hypothesis.tokens, self.generation.length_penalty or 0.0
+        length = len(tokens) - tokens.count(self.tokenizer.pad_token_id)
+        text = self.tokenizer.decode(
+            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return text.strip(), hypothesis.score * length**penalty

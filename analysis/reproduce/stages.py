@@ -1,0 +1,43 @@
+"""Skipping work whose inputs have not changed since it was done."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from blindcap.files import read_versioned, write_json
+from blindcap.version import __version__
+
+logger = logging.getLogger("blindcap.reproduce")
+
+FORMAT_VERSION = 1
+
+
+def _fingerprint(inputs: Sequence[Path | str]) -> str:
+    digest = hashlib.sha256(__version__.encode())
+    for item in inputs:
+        content = (
+            item.name.encode() + item.read_bytes() if isinstance(item, Path) else item.encode()
+        )
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()
+
+
+class Stages:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._ledger = folder, folder / "stages.json"
+        known = read_versioned(self._ledger, FORMAT_VERSION) if self._ledger.exists() else {}
+        self._done: dict[str, str] = known.get("done", {})
+
+    def run(self, product: Path, inputs: Sequence[Path | str], work: Callable[[], object]) -> None:
+        """`work` writes `product` last. Paths among the inputs count by name and content."""
+        name = product.parent.relative_to(self.folder).as_posix()
+        if product.exists() and self._done.get(name) == _fingerprint([*inputs, product]):
+            logger.info("Skipping %s, which is done.", name)
+            return
+        logger.info("Making %s.", name)
+        work()
+        self._done[name] = _fingerprint([*inputs, product])
+        write_json(self._ledger, {"format_version": FORMAT_VERSION, "done": self._done})

@@ -1,0 +1,96 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from blindcap.cli.main import main
+from blindcap.sample import write_sample
+from blindcap.tagging.pipeline import DEFAULT_PIPELINE, find_pipeline
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """Empty caches, but for the tagger, which is fetched once for a machine."""
+    tagger = Path(find_pipeline(DEFAULT_PIPELINE).location)
+    folder = tmp_path_factory.mktemp("cache")
+    if tagger.is_dir():
+        shutil.copytree(tagger, folder / "taggers" / tagger.name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLINDCAP_CACHE", str(folder))
+        patch.setenv("HF_DATASETS_CACHE", str(folder / "hf-datasets"))
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def _scratch_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("BLINDCAP_DATA"):
+        pytest.skip("BLINDCAP_DATA does not name a folder of real captions")
+    return Path(os.environ["BLINDCAP_DATA"])
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    return write_sample(tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture(scope="session")
+def tiny_flags(sample):
+    """Train a small model on the sample, in full precision so that all machines agree."""
+    return [
+        *("--train_file", sample.train, "--validation_file", sample.validation),
+        *("--hidden_size", 64, "--encoder_layers", 1, "--decoder_layers", 1),
+        *("--per_device_train_batch_size", 24, "--bf16", "false", "--disable_tqdm", "true"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def model(tiny_flags, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained") / "tiny"
+    flags = [*tiny_flags, "--num_train_epochs", 9, "--learning_rate", 6e-3, "--output_dir", folder]
+    assert main(["train", *map(str, flags)]) == 0
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command that must succeed; its standard output and standard error."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        captured = capsys.readouterr()
+        assert status == 0, captured.err
+        return captured
+
+    return run
+
+
+@pytest.fixture
+def refused(capsys):
+    """Run a command that must exit 2 with one error and no result; that error."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        captured = capsys.readouterr()
+        assert (status, captured.out, captured.err.count("error: ")) == (2, "", 1), captured
+        return captured.err[captured.err.index("error: ") :]
+
+    return run

@@ -1,0 +1,55 @@
+"""Files, processes and loopback servers for the tests."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def write(name, content):
+    """Text, bytes, or anything else as JSON."""
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, str | bytes):
+        content = json.dumps(content)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return str(path)
+
+
+def load(path):
+    return json.loads(Path(path).read_text())
+
+
+def python(*arguments, status=0, interpreter=sys.executable, **environment):
+    command = [str(interpreter), *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | environment, timeout=400
+    )
+    assert done.returncode == status, done.stderr[-3000:]
+    return done
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=partial(server.serve_forever, 0.02), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+def serving_folder(folder):
+    return serving(partial(_Quiet, directory=str(folder)))

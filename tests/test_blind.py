@@ -1,0 +1,126 @@
+import json
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from support import load, write
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+import blindcap
+from blindcap.dataset.pairs import feeding_order
+from blindcap.experiments.blind_translation import noun_coverage
+from blindcap.translation.beam_search import _top
+from blindcap.translation.consensus import consensus
+
+NOUNS = "dog cat table park bus food boat lake bird fence kite woman zeppelin".split()
+
+
+@pytest.mark.parametrize(("beams", "penalty"), [(1, 1.0), (3, 1.0), (2, 0.0), (5, 1.5)])
+def test_our_search_finds_what_generate_finds(model, beams, penalty):
+    generator = random.Random(0)
+    nouns = [generator.choices(NOUNS, k=generator.randint(0, 6)) for _ in range(60)]
+    tokenizer, network = (
+        AutoTokenizer.from_pretrained(model),
+        AutoModelForSeq2SeqLM.from_pretrained(model),
+    )
+    inputs = tokenizer(
+        [" ".join(feeding_order(words, 0)) for words in nouns], padding=True, return_tensors="pt"
+    )
+    output = network.generate(**inputs, num_beams=beams, length_penalty=penalty)
+    expected = [text.strip() for text in tokenizer.batch_decode(output, skip_special_tokens=True)]
+    assert (
+        blindcap.Translator.load(model, num_beams=beams, length_penalty=penalty).translate(nouns)
+        == expected
+    )
+
+
+def test_blockwise_top_equals_topk():
+    values = torch.randn(50, 4000, generator=torch.Generator().manual_seed(0))
+    values[0, 64:70] += 10
+    assert all(map(torch.equal, _top(values, 6), values.topk(6)))
+
+
+@pytest.mark.parametrize("orders", [1, 3])
+def test_the_given_word_order_cannot_leak(model, orders):
+    translator = blindcap.Translator.load(model, noun_orders=orders)
+    assert (
+        len(set(translator.translate([random.Random(n).sample(NOUNS[:5], 5) for n in range(20)])))
+        == 1
+    )
+    assert len({tuple(feeding_order(NOUNS, seed)) for seed in range(5)}) == 5
+
+
+def test_consensus_and_coverage():
+    assert (
+        consensus(["a cat naps", "a dog runs fast", "a dog runs", "the dog runs"]) == "a dog runs"
+    )
+    assert noun_coverage([["dog", "ball"], ["cat"], []], ["a dog", "a cat", "a ball"]) == 2 / 3
+
+
+def test_blind_translates_the_systems_nouns_and_saves_what_it_scored(cli, model, sample):
+    said = {
+        440: "A dog sleeps on a couch.",
+        441: "it is red",
+        442: "a woman at a table",
+        9999: "a cat",
+    }
+    files = ["--references", sample.references, "--predictions", write("mine.json", said)]
+    done = cli(
+        "blind", *files, "--model", model, "--json", "--output-dir", "out", "--order-seeds", 2
+    )
+    blind = json.loads(done.out)["systems"]["mine"]["blind"]
+    nouns = {row["image_id"]: sorted(row["caption"].split()) for row in load("out/nouns-mine.json")}
+    assert nouns == {440: ["couch", "dog"], 441: [], 442: ["table", "woman"]}
+    assert blind["without_nouns"] == 1 and "translated from empty input" in done.err
+    rescored = blindcap.score(sample.references, ["mine.json", "out/blind-mine.json"])
+    assert rescored["systems"]["blind-mine"]["bleu"] == blind["bleu"]
+    assert (
+        blind["gap"]["intervals"]["bleu"]
+        == rescored["comparisons"][0]["difference"]["intervals"]["bleu"]
+    )
+    assert blind["order_spread"]["bleu_4"][0] == pytest.approx(blind["bleu"][3])
+    assert "P-4" in cli("blind", *files, "--model", model).out
+
+
+def test_training_images_are_refused_unless_allowed(cli, refused, model, sample):
+    said = write("mine.json", {"COCO_val2014_000000000003.jpg": "a dog", 4: "a cat", 440: "a bus"})
+    flags = [
+        "blind",
+        "--references",
+        sample.train,
+        sample.references,
+        "--predictions",
+        said,
+        "--model",
+    ]
+    for folder in (model, next(model.glob("checkpoint-*"))):
+        error = refused(*flags, folder)
+        assert "trained on 2 of the 3 images" in error and "--allow-training-images" in error
+    assert "trained on 2 of the 3" in cli(*flags, model, "--allow-training-images").err
+
+
+def test_a_long_source_is_counted(model, caplog):
+    assert len(blindcap.Translator.load(model).translate([NOUNS * 30, ["dog"]])) == 2
+    assert "1 source longer than the model's 128 tokens" in caplog.text
+
+
+def test_broken_models(refused, model):
+    assert "no model folder" in refused("translate", "--model", "./gone", "dog")
+    shutil.copytree(model, "m")
+    Path("m/model.safetensors").write_bytes(b"cut short")
+    assert "does not load" in refused("translate", "--model", "m", "dog")
+    write("m/blindcap.json", load("m/blindcap.json") | {"format_version": 99})
+    assert "Upgrade blindcap" in refused("translate", "--model", "m", "dog")
+
+
+def test_a_version_1_record_opens():
+    from blindcap.translation.record import load_record
+
+    stored = """{"format_version": 1, "keep": ["noun", "verb"], "tagger": "given", "noun_orders": 2,
+        "max_source_length": 9, "data": {}, "settings": {}, "results": {}, "files": [],
+        "training_images": ["7"]}"""
+    write("m/blindcap.json", stored)
+    record = load_record("m")
+    assert (record.keep, record.noun_orders, record.training_images) == (["noun", "verb"], 2, ["7"])

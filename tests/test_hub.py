@@ -1,0 +1,103 @@
+"""Push, then load by name elsewhere: the real client against a stand-in on loopback."""
+
+import re
+from pathlib import Path
+
+import pytest
+from stand_in_hub import running_hub
+from support import load, python
+
+import blindcap
+
+pytestmark = pytest.mark.slow
+
+WITHOUT_BLINDCAP = "import sys; sys.modules['blindcap'] = None\n"
+
+
+@pytest.fixture
+def hub():
+    with running_hub() as running:
+        yield running
+
+
+def test_dataset_and_model_go_up_and_come_back_by_name(hub, sample, tmp_path):
+    here, elsewhere = (
+        hub.environment(tmp_path / "here"),
+        hub.environment(tmp_path / "elsewhere", ""),
+    )
+    flags = ["--train", sample.train, "--validation", sample.validation, "--keep", "noun,verb"]
+    flags += ["--credit", "Model-written.", "--output-dir", "pairs", "--push-to-hub", "lab/pairs"]
+    python("-m", "blindcap", "dataset", *flags, **here)
+    assert b"Model-written." in hub.repos["dataset", "lab/pairs"]["README.md"]
+    script = """
+from datasets import load_dataset
+for name in ("lab/pairs", "pairs"):
+    print(len(load_dataset(name)["train"]), sum(1 for _ in load_dataset(name, streaming=True)["validation"]))
+"""
+    assert python("-c", WITHOUT_BLINDCAP + script, **elsewhere).stdout == "1600 160\n" * 2
+
+    flags = [
+        "--dataset_name",
+        "lab/pairs",
+        "--preset",
+        "rnn",
+        "--hidden_size",
+        64,
+        "--max_steps",
+        30,
+    ]
+    flags += [
+        "--learning_rate",
+        0.02,
+        "--push_to_hub",
+        "--hub_model_id",
+        "lab/blind",
+        "--output_dir",
+        "m",
+    ]
+    python("-m", "blindcap", "train", *flags, **here)
+    files = hub.repos["model", "lab/blind"]
+    assert {"model.safetensors", "tokenizer.json", "generation_config.json"} <= files.keys()
+    assert not any("checkpoint" in name or name.endswith(".bin") for name in files)
+    card = files["README.md"].decode()
+    assert (
+        f"{100 * load('m/blindcap.json')['results']['eval_bleu']:.1f} |" in card
+        and "noun, verb" in card
+    )
+    snippet = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
+    assert python("-c", WITHOUT_BLINDCAP + snippet, **elsewhere).stdout.startswith("a ")
+
+    by_name = """
+import blindcap
+translator = blindcap.Translator.load("lab/blind")
+captions = blindcap.read_captions("lab/pairs", split="validation")
+print(translator.translate([["dog"]]), translator.record.keep, len(captions))
+"""
+    expected = f"{blindcap.Translator.load('m').translate([['dog']])} ['noun', 'verb'] 40\n"
+    assert python("-c", by_name, **elsewhere).stdout == expected
+
+
+def test_a_missing_token_stops_training_before_it_starts(hub, tiny_flags, tmp_path):
+    flags = [*tiny_flags, "--push_to_hub", "--output_dir", "m"]
+    error = python(
+        "-m", "blindcap", "train", *flags, status=2, **hub.environment(tmp_path, "")
+    ).stderr
+    assert "hf auth login" in error and not Path("m").exists()
+
+
+def test_a_failed_upload_leaves_the_model_and_says_how_to_retry(hub, tiny_flags, tmp_path):
+    hub.refuse_commits, environment = True, hub.environment(tmp_path / "home")
+    flags = [*tiny_flags, "--max_steps", 1, "--push_to_hub", "--output_dir", "m"]
+    error = python("-m", "blindcap", "train", *flags, status=2, **environment).stderr
+    hub.refuse_commits = False
+    python("-m", *error.split("To retry: ")[1].split(), **environment)
+    assert (
+        hub.repos["model", "lab/m"]["model.safetensors"] == Path("m/model.safetensors").read_bytes()
+    )
+
+
+def test_the_default_models_snippet_needs_no_remote_code(model, monkeypatch, capsys):
+    monkeypatch.chdir(model.parent)
+    snippet = re.search(r"```python\n(.*?)```", (model / "README.md").read_text(), re.DOTALL)[1]
+    exec(snippet, {})
+    assert "trust_remote_code" not in snippet and "table" in capsys.readouterr().out

@@ -1,0 +1,61 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from support import load, write
+from test_formats import zipped
+
+from analysis.reproduce import __main__ as script
+from analysis.reproduce.claims import PAPER_SYSTEMS
+from analysis.reproduce.layout import find_layout
+from blindcap import BlindcapError
+
+
+def annotations(path):
+    return {
+        "annotations": [
+            {"image_id": i, "caption": c} for i, group in load(path).items() for c in group
+        ]
+    }
+
+
+@pytest.mark.slow
+def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
+    sample, cli, monkeypatch, capsys
+):
+    members = {"train": sample.train, "val": sample.references}
+    archive = {
+        f"annotations/captions_{name}2014.json": annotations(path) for name, path in members.items()
+    }
+    write("data/annotations_trainval2014.zip", zipped(archive))
+    for name in PAPER_SYSTEMS:
+        write(f"data/systems/{name}.json", load(sample.predictions)[:40])
+    # In this process, to save four start-ups.
+    monkeypatch.setattr(
+        script, "_train", lambda flags, folder: cli("train", *flags, "--output_dir", folder)
+    )
+    flags = "--data data --work work --max_steps 2 --hidden_size 64 --max_eval_samples 2 --generation_max_length 6".split()
+    assert script.main(flags) == 0
+    ladder = load("work/ladder/results.json")["systems"]["show_and_tell"]["ladder"]
+    assert [rung["keep"][-1] for rung in ladder] == ["noun", "verb", "adjective", "preposition"]
+    claims = Path("work/claims.md").read_text().splitlines()
+    assert next(line for line in claims if "double BLEU-4" in line).endswith("| doesn't |")
+
+    write("data/systems/neuraltalk.json", load(sample.predictions)[:30])
+    capsys.readouterr()
+    assert script.main(flags) == 0
+    notices = capsys.readouterr().err
+    assert notices.count("Skipping") == 6 and "Making report" in notices
+
+
+def test_layouts():
+    write("data/systems/mine.json", "{}")
+    with pytest.raises(BlindcapError, match="no captions to train on"):
+        find_layout(Path("data"))
+    for name in ("train.tsv.gz", "validation.tsv.gz", "karpathy_test_references.json"):
+        write(f"data/coco/{name}", "")
+    assert find_layout(Path("data")).references.name == "karpathy_test_references.json"
+    shutil.rmtree("data/coco")
+    for name in ("captions_train2014.json", "captions_val2014.json"):
+        write(f"data/annotations/{name}", "")
+    assert find_layout(Path("data")).references.name == "captions_val2014.json"

@@ -1,0 +1,190 @@
+"""Training in this process. test_processes.py has the launcher, several processes and kills."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from support import load, write
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+import blindcap
+from blindcap.training import arguments
+from blindcap.training.batches import EpochBatches, PairDataset
+from blindcap.training.data import Split
+from blindcap.training.options import ModelArguments
+
+
+def test_the_folder_loads_with_plain_transformers_and_has_learned(model):
+    tokenizer, network = (
+        AutoTokenizer.from_pretrained(model),
+        AutoModelForSeq2SeqLM.from_pretrained(model),
+    )
+    output = network.generate(**tokenizer("frisbee dog park", return_tensors="pt"))
+    assert {"a", "dog"} <= set(tokenizer.decode(output[0], skip_special_tokens=True).split())
+    unseen = "zeppelin crème 猫"
+    assert tokenizer.decode(tokenizer(unseen).input_ids, skip_special_tokens=True).strip() == unseen
+    record = load(model / "blindcap.json")
+    assert record["training_images"] == list(map(str, range(400)))
+    assert record["results"]["eval_bleu_1"] > 0.5 and record["results"]["eval_images"] == 40
+
+
+def test_each_epoch_has_every_pair_once_in_even_batches_with_new_shuffles(model):
+    nouns = ["dog", "cat", "table", "park", "bus", "food"]
+    split = Split(["1"] * 50, [nouns] * 50, ["a " * (n % 2 * 9) + "dog" for n in range(50)])
+    pairs = PairDataset(split, AutoTokenizer.from_pretrained(model), ModelArguments(), seed=0)
+    first, again, second = (
+        list(EpochBatches(pairs, 8, False, "group_by_length", 0, lambda e=e: e)) for e in (0, 0, 1)
+    )
+    assert first == again and sorted(sum(second, [])) == list(range(50, 100))
+    assert sum(len({len(pairs[item][1]) for item in batch}) > 1 for batch in first[:-1]) <= 1
+    assert sum(pairs.source(n) != pairs.source(n + 50) for n in range(50)) > 45
+    assert sorted(pairs.source(57).split()) == sorted(nouns)
+
+
+def test_the_trainer_moves_through_the_epochs(cli, tiny_flags, monkeypatch):
+    seen, real = [], PairDataset.source
+    monkeypatch.setattr(
+        PairDataset,
+        "source",
+        lambda self, item: (len(self) == 50 and seen.append(item), real(self, item))[1],
+    )
+    flags = ["--max_train_samples", 50, "--num_train_epochs", 3, "--gradient_accumulation_steps", 2]
+    cli("train", *tiny_flags, *flags, "--output_dir", "m")
+    assert sorted(seen) == list(range(150))
+
+
+@pytest.mark.parametrize("cell", ["gru", "lstm"])
+def test_the_rnn_trains_round_trips_and_searches(cell, cli, tiny_flags):
+    cli(
+        "train",
+        *tiny_flags,
+        "--preset",
+        "rnn",
+        "--architecture",
+        cell,
+        "--max_steps",
+        120,
+        "--learning_rate",
+        1e-2,
+        "--output_dir",
+        "m",
+    )
+    assert load("m/blindcap.json")["results"]["eval_bleu_1"] > 0.35
+    network, tokenizer = (
+        AutoModelForSeq2SeqLM.from_pretrained("m"),
+        AutoTokenizer.from_pretrained("m"),
+    )
+    network.save_pretrained("copy")
+    copy = AutoModelForSeq2SeqLM.from_pretrained("copy")
+    batch = tokenizer(["dog", "plate food table woman"], padding=True, return_tensors="pt")
+    labels = torch.tensor([[5, 6, 2]] * 2)
+    logits = network(**batch, labels=labels).logits
+    torch.testing.assert_close(copy(**batch, labels=labels).logits, logits)
+    alone = network(**tokenizer("dog", return_tensors="pt"), labels=labels[:1]).logits
+    torch.testing.assert_close(alone, logits[:1], atol=1e-4, rtol=0)
+    assert torch.equal(network.generate(**batch), network.generate(**batch, use_cache=False))
+    expected = tokenizer.decode(network.generate(**batch)[0], skip_special_tokens=True).strip()
+    assert blindcap.Translator.load("m").translate([["dog"]]) == [expected]
+
+
+@pytest.mark.slow
+def test_fine_tuning_t5(cli, sample):
+    flags = [
+        "--max_steps",
+        2,
+        "--per_device_train_batch_size",
+        4,
+        "--save_strategy",
+        "no",
+        "--bf16",
+        "false",
+    ]
+    cli("train", "--preset", "t5", "--train_file", sample.train, *flags, "--output_dir", "m")
+    network, tokenizer = (
+        AutoModelForSeq2SeqLM.from_pretrained("m"),
+        AutoTokenizer.from_pretrained("m"),
+    )
+    assert network.config.model_type == "t5"
+    expected = tokenizer.decode(
+        network.generate(**tokenizer("dog", return_tensors="pt"))[0], skip_special_tokens=True
+    )
+    assert blindcap.Translator.load("m").translate([["dog"]]) == [expected.strip()]
+
+
+def test_a_model_trained_further_remembers_its_earlier_images(cli, model):
+    cli(
+        "train",
+        "--model_name_or_path",
+        model,
+        "--train_file",
+        write("t", {900: "a dog"}),
+        "--output_dir",
+        "m",
+    )
+    assert load("m/blindcap.json")["training_images"] == [*map(str, range(400)), "900"]
+
+
+def test_training_on_an_export_keeps_its_categories(cli, refused, sample):
+    cli("dataset", "--train", sample.train, "--keep", "noun,verb", "--output-dir", "pairs")
+    flags = ["--dataset_name", "pairs", "--max_steps", 1, "--hidden_size", 64, "--output_dir", "m"]
+    assert "keeps noun,verb" in refused("train", *flags, "--keep", "noun")
+    assert "sources cut to 3 tokens" in cli("train", *flags, "--max_source_length", 3).err
+    assert load("m/blindcap.json")["keep"] == ["noun", "verb"]
+
+
+def test_a_finished_folder_is_never_overwritten_unasked(cli, refused, model, tiny_flags):
+    shutil.copytree(model, "m")
+    weights, flags = Path("m/model.safetensors").read_bytes(), [*tiny_flags, "--max_steps", 1]
+    assert "holds a finished model" in refused("train", *flags, "--output_dir", "m")
+    assert "Cannot read" in refused(
+        "train", "--train_file", "gone", "--output_dir", "m", "--overwrite_output_dir"
+    )
+    write("mine/README.md", "kept")
+    assert "files of something else" in refused("train", *flags, "--output_dir", "mine")
+    assert Path("m/model.safetensors").read_bytes() == weights
+    assert "Resuming" not in cli("train", *flags, "--output_dir", "m", "--overwrite_output_dir").err
+    assert Path("m/model.safetensors").read_bytes() != weights
+
+
+def test_standard_arguments_apply(cli, tiny_flags):
+    flags = ["--max_steps", 6, "--eval_strategy", "steps", "--eval_steps", 2, "--save_steps", 2]
+    flags += [
+        "--load_best_model_at_end",
+        "--metric_for_best_model",
+        "bleu_1",
+        "--save_total_limit",
+        1,
+    ]
+    cli(
+        "train",
+        *tiny_flags,
+        *flags,
+        "--label_smoothing_factor",
+        0.1,
+        "--max_eval_samples",
+        5,
+        "--output_dir",
+        "m",
+    )
+    best = load("m/trainer_state.json")["best_metric"]
+    assert load("m/blindcap.json")["results"]["eval_bleu_1"] == best
+
+
+def test_without_arguments_it_trains_on_the_sample_and_says_so(cli):
+    assert "For real data: --train_file" in cli("train", "--max_steps", 1).err
+    assert "model-written" in Path("blindcap-sample-model/README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("native", "flags", "expected"),
+    [
+        ("bf16", [], "bf16"),
+        ("no", [], "no"),
+        ("bf16", ["--bf16", "false"], "no"),
+        ("no", ["--bf16"], "bf16"),
+    ],
+)
+def test_precision_is_the_devices_unless_chosen(native, flags, expected, monkeypatch):
+    monkeypatch.setattr(arguments, "native_precision", lambda use_cpu: native)
+    assert arguments.parse_arguments(flags)[2].mixed_precision == expected
