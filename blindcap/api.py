@@ -26,7 +26,7 @@ Results = dict[str, Any]
 def _names(value: Names) -> tuple[str, ...]:
     if isinstance(value, str | os.PathLike):
         return (os.fspath(value),)
-    return tuple(map(os.fspath, value or ()))
+    return tuple(os.fspath(name) for name in value or ())
 
 
 def _audit(

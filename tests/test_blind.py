@@ -53,9 +53,9 @@ def test_the_given_word_order_cannot_leak(model, orders):
 
 
 def test_consensus_and_coverage():
-    assert (
-        consensus(["a cat naps", "a dog runs fast", "a dog runs", "the dog runs"]) == "a dog runs"
-    )
+    captions = ["a cat naps", "a dog runs fast", "a dog runs", "the dog runs"]
+    assert consensus(zip(captions, [-1.0, -1.2, -1.2, -1.2], strict=True)) == "a dog runs"
+    assert consensus(zip(captions, [-1.0, -9.0, -9.0, -9.0], strict=True)) == "a cat naps"
     assert noun_coverage([["dog", "ball"], ["cat"], []], ["a dog", "a cat", "a ball"]) == 2 / 3
 
 

@@ -31,7 +31,7 @@ def test_worked_example():
 
 
 def test_the_upper_bound_is_not_clamped():
-    # "dog" and "cat" each match one reference. Masked they are one word, which no reference has twice.
+    # "dog" and "cat" each match one reference. Masked, they are one word used twice.
     references = [["a_DT dog_NN sleeps_VBZ", "a_DT cat_NN sleeps_VBZ"]]
     entry = bounds_of(references, ["dog_NN and_CC cat_NN"])
     assert entry["precisions"][0] == pytest.approx(2 / 3)

@@ -32,7 +32,8 @@ def test_dataset_and_model_go_up_and_come_back_by_name(hub, sample, tmp_path):
     script = """
 from datasets import load_dataset
 for name in ("lab/pairs", "pairs"):
-    print(len(load_dataset(name)["train"]), sum(1 for _ in load_dataset(name, streaming=True)["validation"]))
+    streamed = list(load_dataset(name, streaming=True)["validation"])
+    print(len(load_dataset(name)["train"]), len(streamed))
 """
     assert python("-c", WITHOUT_BLINDCAP + script, **elsewhere).stdout == "1600 160\n" * 2
 

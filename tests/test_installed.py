@@ -51,7 +51,8 @@ files = f"--references {sample}/references.json --predictions {sample}/predictio
 assert main(f"report {files} --output-dir out".split()) == 0
 for name in ("coco_bleu", "pos_bounds", "cider_d", "rouge_l"):
     module = blindcap.load_metric(name)
-    print(name, module.compute(predictions=["a dog", "a cat"], references=[["a dog"], ["a cow"]])["images"])
+    result = module.compute(predictions=["a dog", "a cat"], references=[["a dog"], ["a cow"]])
+    print(name, result["images"])
 """
     printed = python("-c", script, interpreter=interpreter).stdout
     assert printed.endswith("coco_bleu 2\npos_bounds 2\ncider_d 2\nrouge_l 2\n")

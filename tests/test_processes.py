@@ -56,8 +56,7 @@ def test_two_processes_predict_each_id_once_and_as_one_does(tiny_flags, sample):
     # Enough noun sets for several batches, and no multiple of any batch size.
     nouns = "dog cat table park bus food boat lake bird fence kite".split()
     test = {
-        1000
-        + n: f"a {nouns[n % 11]} and a {nouns[n // 11 % 11]} near a {nouns[n // 121]} with a {nouns[n % 7]}"
+        1000 + n: " and ".join(f"a {nouns[i]}" for i in (n % 11, n // 11 % 11, n // 121, n % 7))
         for n in range(701)
     }
     flags = [

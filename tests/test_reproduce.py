@@ -34,7 +34,8 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
     monkeypatch.setattr(
         script, "_train", lambda flags, folder: cli("train", *flags, "--output_dir", folder)
     )
-    flags = "--data data --work work --max_steps 2 --hidden_size 64 --max_eval_samples 2 --generation_max_length 6".split()
+    flags = "--data data --work work --max_steps 2 --hidden_size 64".split()
+    flags += "--max_eval_samples 2 --generation_max_length 6".split()
     assert script.main(flags) == 0
     ladder = load("work/ladder/results.json")["systems"]["show_and_tell"]["ladder"]
     assert [rung["keep"][-1] for rung in ladder] == ["noun", "verb", "adjective", "preposition"]

@@ -52,9 +52,9 @@ def test_line_breaks_are_spaces(gap):
 
 @needs_java
 def test_random_punctuation_equals_the_oracle():
-    words = """a dog The I x B y o l n men's dogs' can't I'm cannot St Mr no etc wash Wash U.S p.m TV
-        AT&T 1 12 1/2 3.5 1,000 10:30 1990s '90s 4x4 t-shirt o'clock rock'n'roll café www.a.com jpg
-        ma'am y'all 555 1234 DON'T""".split()
+    words = """a dog The I x B y o l n men's dogs' can't I'm cannot St Mr no etc wash Wash U.S p.m
+        TV AT&T 1 12 1/2 3.5 1,000 10:30 1990s '90s 4x4 t-shirt o'clock rock'n'roll café www.a.com
+        jpg ma'am y'all 555 1234 DON'T""".split()
     marks = [*".,;:!?'\"()-/&$%#@*+=_<>[]`’“”‘—…°", "...", "--", "''", "'s", "’s", ". ", ", "]
     generator = random.Random(0)
 

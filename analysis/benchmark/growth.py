@@ -39,7 +39,10 @@ def _scoring(setup: Setup) -> Table:
         ("show_and_tell", splits, (5000, 40504)),
         ("llava_long", [setup.references], (625, 5000)),
     ):
-        references, predictions = map(blindcap.read_captions, (truth, setup.system(name)))
+        references, predictions = (
+            blindcap.read_captions(truth),
+            blindcap.read_captions(setup.system(name)),
+        )
         files = {}
         for size in sizes:
             images = list(predictions)[:size]
@@ -81,7 +84,7 @@ def _pairs(setup: Setup) -> Table:
     table = Table(
         "Reading and pair building, whole process",
         _HEADER,
-        note="The captions repeat those of the training file under new ids, and their tags are cached.",
+        note="The training file's captions, repeated under new ids. Their tags are cached.",
     )
     train = setup.data / "coco/train.tsv.gz"
     blindcap.build_dataset(train)

@@ -64,8 +64,8 @@ def run(setup: Setup) -> Iterator[Table]:
     (sacre,) = medians(
         setup.repeats, lambda: sacrebleu.corpus_bleu(tokens, streams, tokenize="none")
     )
-    races = [
-        ("score, whole process", "pycocoevalcap", *score),
+    races: list[tuple[str, str, float, float]] = [
+        ("score, whole process", "pycocoevalcap", score[0], score[1]),
         ("bounds, whole process, tags cached", "spaCy and pycocoevalcap", slow, cached),
         ("bounds, whole process, empty cache", "spaCy and pycocoevalcap", slow, empty),
         ("corpus BLEU from tokenized strings", "bleuscore", rust, own),
@@ -75,5 +75,5 @@ def run(setup: Setup) -> Iterator[Table]:
         "Scoring 5,000 images, intervals off",
         ["Work", "Peer", "Peer s", "blindcap s", "Times as fast"],
         [[work, name, plain(a, 3), plain(b, 3), plain(a / b, 1)] for work, name, a, b in races],
-        f"With 1,000 resamples, bounds takes {resampled:.2f} s: {resampled / cached:.2f} times as long.",
+        f"Bounds with 1,000 resamples: {resampled:.2f} s, {resampled / cached:.2f} times as long.",
     )

@@ -1,4 +1,4 @@
-"""blindcap's trainer beside a stock `Seq2SeqTrainer`: same model, pairs, batch size and schedule."""
+"""blindcap's trainer beside a stock `Seq2SeqTrainer`: same model, pairs and settings."""
 
 from __future__ import annotations
 

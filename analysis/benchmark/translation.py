@@ -50,8 +50,9 @@ def race(model: str, nouns: list[list[str]], references: list[list[str]], scratc
         for side in ("generate", "blindcap")
     }
     slow, expected = runs["generate"]
+    distinct = len({tuple(sorted(words)) for words in nouns})
     table = Table(
-        f"Translating {len(nouns):,} noun sets ({len({tuple(sorted(n)) for n in nouns}):,} distinct)",
+        f"Translating {len(nouns):,} noun sets ({distinct:,} distinct)",
         ["Decoder", "Seconds", "Times as fast", "BLEU-4", "Same captions %"],
     )
     for side, (seconds, captions) in runs.items():

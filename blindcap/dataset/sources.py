@@ -36,7 +36,7 @@ class PairSettings:
     seed: int = 0
 
     def with_archive(self, archive: str) -> PairSettings:
-        """Train on train2014 and validate on val2014. Id lists narrow either, or mark a test set."""
+        """Train on train2014 and validate on val2014. Id lists can narrow either."""
         return replace(
             self,
             train=[archive, *self.train],

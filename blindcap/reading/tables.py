@@ -58,11 +58,12 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
             if above and delimiter != " ":
                 return Layout(delimiter, *above[-1])
             return Layout(delimiter, with_id[0][0], None)
-        if delimiter != " " and len(table) == len(sample) > 1:
-            if all(" " not in cells[0] for _, cells in table):
-                index, cells = table[0]
-                named = all(" " not in cell for cell in cells)
-                return Layout(delimiter, index, cells if named else None)
+        # Ids that are words: every line is cut, and no first cell could be a caption.
+        every_line = delimiter != " " and len(table) == len(sample) > 1
+        if every_line and all(" " not in cells[0] for _, cells in table):
+            index, cells = table[0]
+            named = all(" " not in cell for cell in cells)
+            return Layout(delimiter, index, cells if named else None)
     return None
 
 

@@ -99,7 +99,10 @@ def systems_figure(results: Results) -> Figure:
         axes = figure.subplots()
         lines = []
         for index, entry in enumerate(results["systems"].values()):
-            style = {"color": PALETTE[index % 10], "marker": _MARKERS[(index + index // 10) % 10]}
+            style: Any = {
+                "color": PALETTE[index % 10],
+                "marker": _MARKERS[(index + index // 10) % 10],
+            }
             lines += axes.plot(range(4), [100 * score for score in entry["bleu"]], **style)
         axes.set_xticks(range(4), [f"BLEU-{order}" for order in range(1, 5)])
         axes.set(ylabel="Score", ylim=(0, None))

@@ -100,7 +100,7 @@ class Table:
         def cell(item: Cell) -> str:
             return f"{item} {item.span}".strip() if isinstance(item, Number) else _markdown(item)
 
-        lines = [list(map(cell, row)) for row in [self.header, *self.rows]]
+        lines = [list(map(cell, self.header)), *(list(map(cell, row)) for row in self.rows)]
         lines.insert(1, ["--:" if numeric else "---" for numeric in self.numeric])
         body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{_markdown(self.title)}\n\n{body}\n\n{_markdown(self.note)}".rstrip() + "\n"
@@ -115,7 +115,8 @@ class Table:
         def cells(item: Cell, wide: bool) -> list[object]:
             if not isinstance(item, Number):
                 return [_spreadsheet(item), *["", ""] * wide]
-            values = [item.value, *(item.interval or [None, None])[: 2 * wide]]
+            ends: Sequence[float | None] = item.interval or (None, None)
+            values = [item.value, *ends[: 2 * wide]]
             return ["" if value is None else round(value * item.scale, 4) + 0 for value in values]
 
         output = io.StringIO()

@@ -35,7 +35,7 @@ def run_starts(values: Ints) -> Flags:
 
 
 def _sort_together(keys: Ints, positions: Ints, size: int) -> tuple[Ints, Ints]:
-    """Sort by key, then position. Packed in one integer, this is several times an argsort's speed."""
+    """Sort by key, then position. Packed in one integer, that is far faster than an argsort."""
     bits = size.bit_length()
     if len(keys) and int(keys.max()).bit_length() + bits > 63:
         order = np.argsort(keys, kind="stable")

@@ -49,7 +49,8 @@ class TagCache:
         database = sqlite3.connect(self.path, timeout=60)
         try:
             database.execute(
-                "CREATE TABLE IF NOT EXISTS tags (caption TEXT PRIMARY KEY, tags TEXT) WITHOUT ROWID"
+                "CREATE TABLE IF NOT EXISTS tags "
+                "(caption TEXT PRIMARY KEY, tags TEXT) WITHOUT ROWID"
             )
         except sqlite3.Error:
             database.close()

@@ -17,7 +17,9 @@ GIVEN = "given"
 class Tagger:
     """Tags for tokenized captions: those they came with, or else a spaCy pipeline's."""
 
-    def __init__(self, pipeline: str | None, files: Iterable[tuple[str, Iterable[str]]] = ()):
+    def __init__(
+        self, pipeline: str | None, files: Iterable[tuple[str, Iterable[str]]] = ()
+    ) -> None:
         """`files` are the names and captions of all that will be tagged.
 
         Without a `pipeline`, their own tags are used if all have them.

@@ -74,7 +74,7 @@ def _encode(tokenizer: Any, texts: Sequence[str], limit: int, side: str) -> Iter
 
 
 class EpochBatches:
-    """A batch sampler over a `PairDataset`. `strategy` is Transformers' `train_sampling_strategy`."""
+    """A `PairDataset`'s batch sampler. `strategy` is Transformers' `train_sampling_strategy`."""
 
     def __init__(
         self,

@@ -35,7 +35,7 @@ class Split:
         return len(self.images)
 
     def subset(self, indices: list[int]) -> Split:
-        return Split(*([column[i] for i in indices] for column in vars(self).values()))  # type: ignore[arg-type]
+        return Split(*([column[i] for i in indices] for column in vars(self).values()))
 
     def rows_by_image(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}

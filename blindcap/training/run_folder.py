@@ -1,4 +1,4 @@
-"""The output folder of a run: never overwritten unasked, and resumed only from a whole checkpoint."""
+"""A run's folder: never overwritten unasked, and resumed only from a whole checkpoint."""
 
 from __future__ import annotations
 

@@ -96,7 +96,7 @@ def _search(model: Any, input_ids: Tensor, mask: Tensor, config: Any) -> list[li
 
 
 def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`values.topk(count)`, which is slow on a CPU, asked only of the blocks with the best maxima."""
+    """`values.topk(count)`, slow on a CPU, asked only of the blocks with the best maxima."""
     rows, size = values.shape
     block = next((b for b in (32, 40, 25, 16) if size % b == 0 and size >= 4 * count * b), None)
     if block is None or values.is_cuda:
