@@ -29,7 +29,7 @@ def _names(value: Names) -> tuple[str, ...]:
     return tuple(os.fspath(name) for name in value or ())
 
 
-def _audit(
+def open_audit(
     references: Source,
     predictions: Source,
     output_dir: PathLike | None,
@@ -53,7 +53,6 @@ def _audit(
     reading = ReadOptions(_names(split), _names(id_column), _names(caption_column))
     loaded = load_systems(references, predictions, reading, common_images)
     audit = Audit(*loaded, estimator, os.fspath(tagger) if tagger else None, tags_references)
-    audit.warn_without_cider()
     if per_image:
         audit.add_per_image()
     return audit
@@ -75,7 +74,9 @@ def read_captions(
 
 def score(references: Source, predictions: Source, **options: Any) -> Results:
     """BLEU-1..4, P-1..4, CIDEr-D and ROUGE-L of each system, with intervals and paired tests."""
-    return _audit(references, predictions, None, **options).results()
+    audit = open_audit(references, predictions, None, **options)
+    audit.warn_without_cider()
+    return audit.results()
 
 
 def bounds(
@@ -91,7 +92,7 @@ def bounds(
     from blindcap.experiments.category_bounds import add_bounds
 
     chosen = parse_categories(categories)
-    audit = _audit(references, predictions, output_dir, tagger, **options)
+    audit = open_audit(references, predictions, output_dir, tagger, **options)
     add_bounds(audit, chosen)
     results = audit.results(chosen)
     if output_dir is not None:
@@ -121,7 +122,8 @@ def blind(
 
     if not _names(model):
         raise BlindcapError("The blind experiment needs a model. Give a folder or a Hub name.")
-    audit = _audit(references, predictions, output_dir, tagger, False, **options)
+    audit = open_audit(references, predictions, output_dir, tagger, False, **options)
+    audit.warn_without_cider()
     decoding = Decoding(num_beams, length_penalty, noun_orders, device)
     rungs = add_blind(audit, _records(audit, model, allow_training_images), decoding, order_seeds)
     results = audit.results(list(dict.fromkeys(c for rung in rungs for c in rung.keep)))
@@ -159,7 +161,8 @@ def report(
     from blindcap.reporting.saving import save_report
 
     chosen = parse_categories(categories)
-    audit = _audit(references, predictions, output_dir, tagger, **options)
+    audit = open_audit(references, predictions, output_dir, tagger, **options)
+    audit.warn_without_cider()
     records = _records(audit, model, allow_training_images)
     columns = _names(options.get("id_column")), _names(options.get("caption_column"))
     reading = ReadOptions(_names(train_split), *columns)

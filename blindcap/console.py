@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import io
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ def _notices() -> Iterator[None]:
 
 def run_command(command: Callable[[], int | None]) -> int:
     """The exit status: 0, 2 for bad input, or 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that know only ASCII.
     try:
         with _notices():
             status = command() or 0

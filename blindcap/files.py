@@ -67,7 +67,7 @@ def staged(
         if manifest:
             names = sorted(path.relative_to(staging).as_posix() for path in written)
             _remove_outdated(target / manifest, names)
-        for path in sorted(written, key=lambda path: path.name == last):
+        for path in sorted(written, key=lambda path: (path.name == last, path)):
             destination = target / path.relative_to(staging)
             destination.parent.mkdir(parents=True, exist_ok=True)
             os.replace(path, destination)

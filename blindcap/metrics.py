@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import datasets
 import evaluate
 
+from blindcap import api
 from blindcap.bundled import bundled_path
 from blindcap.errors import BlindcapError
 from blindcap.scoring.lists import checked_lists
@@ -57,14 +58,17 @@ class CaptionMetric(evaluate.Metric):
 
 
 def pick(
-    command: Callable[..., dict[str, Any]],
     keys: Sequence[str],
     predictions: Sequence[str],
     references: Sequence[Sequence[str]],
     **options: Any,
 ) -> dict[str, Any]:
-    """Run `blindcap.score` or `blindcap.bounds` on one system, and keep the named results."""
-    results = command(list(references), list(predictions), **({"resamples": 0} | options))
+    """Score one system, and keep the named results."""
+    inputs, options = (list(references), list(predictions)), {"resamples": 0} | options
+    if "bounds" in keys:
+        results = api.bounds(*inputs, **options)
+    else:
+        results = api.open_audit(*inputs, None, **options).results()
     (system,) = results["systems"].values()
     picked = {key: system[key] for key in [*keys, "images", "empty_predictions"]}
     if "intervals" in system:

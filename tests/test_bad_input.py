@@ -31,6 +31,7 @@ PREDICTIONS = {1: "a dog", 2: "a cat"}
         ('[{"image_id": 1,\n"caption": "a do', "line 2, column 12: not valid JSON"),
         ('{"image_id": 1, "caption": "a"}\n{"image_id": 2,', "line 2, column 16"),
         ([{"image_id": 1, "caption": "a"}, {"image_id": 2}], "entry 2"),
+        ([{"image_id": 1}, {"image_id": 2, "caption": "a"}], "entry 1"),
         ([{"image_id": 1, "caption": None}], "entry 1: expected a caption"),
         ([{"image_id": 1.5, "caption": "a"}], "1.5 is no image id"),
         ({1: ["a", "dog", "runs"]}, "split into words"),

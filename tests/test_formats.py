@@ -54,6 +54,7 @@ FILES = {
     "NeuralTalk2": {"opt": {"beam": 2}, "val_predictions": RECORDS},
     "by column": {"image_id": [42, 42.0, "7"], "caption": [A, B, C]},
     "JSON Lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "JSON Lines with CR": "\r".join(map(json.dumps, RECORDS)),
     "Parquet": parquet(),
     "CSV": CSV,
     "TSV": lines("{i}\t{c}", "image_id\tcaption\n"),

@@ -75,7 +75,7 @@ def test_two_processes_predict_each_id_once_and_as_one_does(tiny_flags, sample):
         *launch, SCRIPT, *flags, "--test_file", write("test", test), CUDA_VISIBLE_DEVICES=""
     )
     assert (
-        done.stderr.count("Generating train split: 1600") in (1, 2)
+        done.stderr.count("Generating train split: 0 examples") == 1
         and done.stderr.count("Pairs:") == 1
     )
     record, rows = load("m/blindcap.json"), load("m/predictions.json")

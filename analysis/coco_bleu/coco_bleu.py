@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import blindcap
 from blindcap import metrics
 
 
@@ -16,4 +15,4 @@ class CocoBleu(metrics.CaptionMetric):
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["bleu", "precisions", "brevity_penalty"]
-        return metrics.pick(blindcap.score, keys, predictions, references, **options)
+        return metrics.pick(keys, predictions, references, **options)

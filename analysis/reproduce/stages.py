@@ -28,16 +28,17 @@ def _fingerprint(inputs: Sequence[Path | str]) -> str:
 class Stages:
     def __init__(self, folder: Path) -> None:
         self.folder, self._ledger = folder, folder / "stages.json"
-        known = read_versioned(self._ledger, FORMAT_VERSION) if self._ledger.exists() else {}
-        self._done: dict[str, str] = known.get("done", {})
+
+    def _done(self) -> dict[str, str]:
+        return read_versioned(self._ledger, FORMAT_VERSION)["done"] if self._ledger.exists() else {}
 
     def run(self, product: Path, inputs: Sequence[Path | str], work: Callable[[], object]) -> None:
         """`work` writes `product` last. Paths among the inputs count by name and content."""
         name = product.parent.relative_to(self.folder).as_posix()
-        if product.exists() and self._done.get(name) == _fingerprint([*inputs, product]):
+        if product.exists() and self._done().get(name) == _fingerprint([*inputs, product]):
             logger.info("Skipping %s, which is done.", name)
             return
         logger.info("Making %s.", name)
         work()
-        self._done[name] = _fingerprint([*inputs, product])
-        write_json(self._ledger, {"format_version": FORMAT_VERSION, "done": self._done})
+        done = self._done() | {name: _fingerprint([*inputs, product])}
+        write_json(self._ledger, {"format_version": FORMAT_VERSION, "done": done})

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import blindcap
 from blindcap import metrics
 
 
@@ -15,4 +14,4 @@ class RougeL(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        return metrics.pick(blindcap.score, ["rouge_l"], predictions, references, **options)
+        return metrics.pick(["rouge_l"], predictions, references, **options)

@@ -13,6 +13,7 @@ from blindcap.categories import Category, parse_categories
 from blindcap.dataset.pairs import feeding_order
 from blindcap.errors import BlindcapError, counted
 from blindcap.experiments.audit import Audit
+from blindcap.reading.ids import line_id
 from blindcap.reading.systems import System
 from blindcap.scoring.bleu import bleu_from_counts
 from blindcap.scoring.scorer import ImageScores
@@ -55,6 +56,8 @@ def checked_record(model: str, systems: Sequence[System], allow_overlap: bool) -
         logger.warning("%s does not list its training images, so leaks cannot be ruled out.", model)
         return ModelRecord()
     trained = set(record.training_images)
+    if f"train-{line_id(1)}" in trained:
+        logger.warning("%s was trained without image ids, so leaks cannot be ruled out.", model)
     for system in systems:
         if seen := [image for image in system.images if image in trained]:
             finding = (

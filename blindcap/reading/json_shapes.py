@@ -15,6 +15,7 @@ from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import choose_columns, is_caption_name, is_id_name, rows_from_columns
 from blindcap.reading.ids import looks_like_id
+from blindcap.reading.plain_text import split_lines
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def read_json(source: str, text: str, options: ReadOptions) -> Rows:
         if error.msg != "Extra data" or "\n" in text[: error.pos].strip():
             raise _malformed(source, error.lineno, error) from None
     entries, numbers = [], []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(split_lines(text), 1):
         if line.strip():
             try:
                 entries.append(_parse(f"{source}, line {number}", line))
@@ -158,6 +159,8 @@ def _from_list(
     one_key = len(names) == 1 and not (
         is_caption_name(names[0], options) or is_id_name(names[0], options)
     )
+    # From several entries, so that a key missing from the first is reported as just that.
+    names = list(dict.fromkeys(key for e in entries[:20] if isinstance(e, dict) for key in e))
     columns = None if one_key else choose_columns(source, names, options)
     needed = set(columns.names if columns else ())
     for index, entry in enumerate(entries):

@@ -182,5 +182,6 @@ def check_alignment(parts: Sequence[Captions]) -> None:
         if part.line_aligned and len(part.by_image) != len(first.by_image):
             raise BlindcapError(
                 f"{part.source} has {counted(len(part.by_image), 'line')}, but {first.source} has "
-                f"{len(first.by_image):,}. Give each one entry for every image, in the same order."
+                f"{len(first.by_image):,}. Give each one entry for every image, in the same order. "
+                "Blank lines count, at the end too."
             )

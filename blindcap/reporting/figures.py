@@ -81,7 +81,7 @@ def bounds_figure(name: str, entry: dict[str, Any], orders: Sequence[int] = (1, 
             names = [_short(category, 20) for category in categories]
             axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
             axes.set(ylabel=f"BLEU-{order}", xlim=(-0.7, len(categories) - 0.3))
-            axes.margins(y=0.1)
+            axes.margins(y=0.12)
             axes.set_yticks([t for t in axes.get_yticks()[1:-1] if 0 <= t <= 100])
             axes.grid(axis="y")
             axes.legend(
@@ -95,7 +95,7 @@ def systems_figure(results: Results) -> Figure:
     """The paper's Figure 2: BLEU-1..4 across systems."""
     names = labels(results)
     with _style():
-        figure = Figure(figsize=(7.5, 4.2))
+        figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(names)))
         axes = figure.subplots()
         lines = []
         for index, entry in enumerate(results["systems"].values()):
@@ -108,9 +108,13 @@ def systems_figure(results: Results) -> Figure:
         axes.set(ylabel="Score", ylim=(0, None))
         axes.grid(axis="y")
         mixed = any(name != label for name, label in names.items())
-        title = "Different letters:\nnot comparable" if mixed else None
+        title = "Systems with different letters are not comparable" if mixed else None
         figure.legend(
-            lines, [_short(n, 30) for n in names.values()], loc="outside right upper", title=title
+            lines,
+            [_short(n, 30) for n in names.values()],
+            loc="outside lower center",
+            ncols=2,
+            title=title,
         )
     return figure
 
@@ -151,7 +155,7 @@ def ladder_figure(results: Results) -> Figure:
     """BLEU-4 as the translator is shown more kinds of word, ending at the system itself."""
     names = labels(results)
     with _style():
-        figure = Figure(figsize=(7.5, 4.4))
+        figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(names)))
         axes = figure.subplots()
         lines = []
         for index, entry in enumerate(results["systems"].values()):
@@ -164,6 +168,9 @@ def ladder_figure(results: Results) -> Figure:
         axes.set_ylabel("BLEU-4")
         axes.grid(axis="y")
         figure.legend(
-            lines, [_short(name, 30) for name in names.values()], loc="outside right upper"
+            lines,
+            [_short(name, 30) for name in names.values()],
+            loc="outside lower center",
+            ncols=2,
         )
     return figure

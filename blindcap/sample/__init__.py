@@ -50,9 +50,11 @@ def write_sample(folder: Path) -> Sample:
         words = scene.draw(generator)
         chosen = generator.sample(scene.sentences, len(scene.sentences))
         captions.append([_caption(sentence, words) for sentence in chosen[:4]])
-        # The stand-in captioner words things its own way, and guesses one blank.
+        # The stand-in captioner often words things its own way, and guesses one blank.
         slot = generator.choice(list(words))
-        predictions.append(_caption(chosen[4], words | {slot: scene.draw(generator)[slot]}))
+        predictions.append(
+            _caption(generator.choice(chosen[3:]), words | {slot: scene.draw(generator)[slot]})
+        )
     test = range(440, 540)
     contents = (
         {image: captions[image] for image in range(400)},

@@ -50,7 +50,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 SAMPLE_DEFAULTS = {
     "hidden_size": 128,
     "per_device_train_batch_size": 32,
-    "num_train_epochs": 10,
+    "num_train_epochs": 20,
     "output_dir": "blindcap-sample-model",
 }
 

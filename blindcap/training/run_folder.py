@@ -54,14 +54,14 @@ class RunFolder(TrainerCallback):
         self._limit, args.save_total_limit = args.save_total_limit, None
         self._record = ModelRecord()
         check_writable(self.path)
-        if args.overwrite_output_dir or (self.path / UNFINISHED_FILE).exists():
+        if args.overwrite_output_dir:
             return
         if (self.path / RECORD_FILE).exists():
             raise BlindcapError(
                 f"{self.path} holds a finished model. Choose another --output_dir, "
                 "or add --overwrite_output_dir to replace it."
             )
-        if visible_files(self.path):
+        if visible_files(self.path) and not (self.path / UNFINISHED_FILE).exists():
             raise BlindcapError(
                 f"{self.path} holds files of something else. Choose a new --output_dir, "
                 "or add --overwrite_output_dir to write beside and over them."
@@ -153,7 +153,10 @@ class RunFolder(TrainerCallback):
         """Put the model, its card and its record in place, all or none."""
         if self._args.should_save:
             name = self._args.hub_model_id or self.path.resolve().name
-            with self.explaining_write_errors(), staged(self.path, last=RECORD_FILE) as staging:
+            with (
+                self.explaining_write_errors(),
+                staged(self.path, last=RECORD_FILE, manifest=".blindcap-model") as staging,
+            ):
                 trainer.model.save_pretrained(staging)
                 trainer.processing_class.save_pretrained(staging)
                 card = model_card(self._record, name, trainer.model)
