@@ -125,6 +125,12 @@ def test_a_model_trained_further_remembers_its_earlier_images(cli, model):
     assert load("m/blindcap.json")["training_images"] == [*map(str, range(400)), "900"]
 
 
+def test_resuming_on_other_pairs_would_hide_training_images(refused, model):
+    flags = ["--train_file", write("t", {900: "a dog"}), "--output_dir", "m"]
+    checkpoint = next(model.glob("checkpoint-*"))
+    assert "other pairs" in refused("train", *flags, "--resume_from_checkpoint", checkpoint)
+
+
 def test_training_on_an_export_keeps_its_categories(cli, refused, sample):
     cli("dataset", "--train", sample.train, "--keep", "noun,verb", "--output-dir", "pairs")
     flags = ["--dataset_name", "pairs", "--max_steps", 1, "--hidden_size", 64, "--output_dir", "m"]

@@ -29,7 +29,7 @@ from blindcap.files import (
     write_json,
 )
 from blindcap.training.card import model_card
-from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecord
+from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecord, load_record
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +84,12 @@ class RunFolder(TrainerCallback):
                 f"{named} is no whole checkpoint. Leave --resume_from_checkpoint out to resume "
                 "from the last whole one."
             )
+        before = load_record(named) if named else None
+        if before and before.data["fingerprint"] != record.data["fingerprint"]:
+            raise BlindcapError(
+                f"{named} was trained on other pairs, so it cannot be resumed on these. "
+                "To train it further, give it as --model_name_or_path."
+            )
         if self._args.should_save:
             self._claim(record, named)
         PartialState().wait_for_everyone()
@@ -110,7 +116,8 @@ class RunFolder(TrainerCallback):
         if named and Path(named).resolve() in resumed:
             keep = resumed.index(Path(named).resolve()) + 1
         else:
-            keep = 0 if changed or named else len(checkpoints)
+            # Without the optimizer's state, resuming would end at other weights.
+            keep = 0 if changed or named or self._args.save_only_model else len(checkpoints)
         for index, checkpoint in enumerate(checkpoints):
             if index >= keep or not _is_whole(checkpoint):
                 shutil.rmtree(checkpoint)
