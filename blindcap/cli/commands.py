@@ -109,10 +109,13 @@ def _translate(model: str, nouns: list[str], seed: int, **decoding: Any) -> None
 def _demo(output_dir: str) -> int:
     from blindcap.sample import CREDIT, write_sample
     from blindcap.training.options import SAMPLE_DEFAULTS
+    from blindcap.translation.record import RECORD_FILE
 
     folder = Path(output_dir)
     sample, model = write_sample(folder / "sample"), str(folder / "model")
     logger.info("1/3 Building the pairs and training a small translator.")
+    record = Path(model, RECORD_FILE)
+    is_earlier_demo = record.exists() and CREDIT in record.read_text(encoding="utf-8")
     settings = SAMPLE_DEFAULTS | {
         "train_file": sample.train,
         "validation_file": sample.validation,
@@ -120,7 +123,7 @@ def _demo(output_dir: str) -> int:
         "credit": CREDIT,
         "save_strategy": "no",
         "logging_strategy": "no",
-        "overwrite_output_dir": True,
+        "overwrite_output_dir": is_earlier_demo,
     }
     with redirect_stdout(sys.stderr):
         if status := train([f"--{name}={value}" for name, value in settings.items()]):

@@ -21,6 +21,7 @@ DEFAULT_PIPELINE = "en_core_web_sm"
 @dataclass(frozen=True)
 class Pipeline:
     location: str  # What `spacy.load` takes.
+    folder: Path
     name: str  # Name and version, for the signature.
     key: str  # Changes whenever the tags could.
     labels: frozenset[str]  # Empty if the pipeline does not list them.
@@ -71,7 +72,9 @@ def find_pipeline(name: str) -> Pipeline:
             f"{folder / 'meta.json'} is damaged ({error}). Delete or reinstall that pipeline."
         ) from None
     labels = frozenset(meta.get("labels", {}).get("tagger", ()))
-    return Pipeline(package or str(folder), title, _key(folder, title, spacy_version), labels)
+    return Pipeline(
+        package or str(folder), folder, title, _key(folder, title, spacy_version), labels
+    )
 
 
 def _key(folder: Path, title: str, spacy_version: str) -> str:

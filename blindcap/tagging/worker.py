@@ -17,9 +17,9 @@ _UNUSED = ["parser", "ner", "lemmatizer", "senter", "entity_ruler", "textcat"]
 _BATCH_WORDS = 1500  # Keeps the network's activations in the processor's cache.
 
 
-def _load(location: str) -> Any:
-    config = Path(location, "config.cfg")
-    if config.exists() and "transformer" not in config.read_text(encoding="utf-8").lower():
+def _load(location: str, folder: str) -> Any:
+    config = Path(folder, "config.cfg").read_text(encoding="utf-8").lower()
+    if "transformer" not in config and "torch" not in config:
         # Thinc imports torch if it can, which takes longer than loading the pipeline.
         sys.modules["torch"] = None  # type: ignore[assignment]
     import spacy
@@ -48,12 +48,12 @@ def _tag(nlp: Any, captions: list[str]) -> list[str]:
     return [" ".join("_".join(tag.split()) or "XX" for tag in row) for row in tags]
 
 
-def main(location: str) -> None:
+def main(location: str, folder: str) -> None:
     # A pipeline may print; only replies may reach the parent.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     try:
-        nlp = _load(location)
+        nlp = _load(location, folder)
         for line in sys.stdin:
             print(json.dumps(_tag(nlp, json.loads(line))), file=replies, flush=True)
     except (KeyboardInterrupt, BrokenPipeError):
@@ -64,4 +64,4 @@ def main(location: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
