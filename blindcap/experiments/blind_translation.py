@@ -108,6 +108,7 @@ def add_blind(
         rung = Rung(keep, {})
         trained = set(record.training_images)
         for system in audit.systems:
+            logger.info("Translating %s with %s.", system.name, settings["model"])
             nouns = audit.kept_words(system, keep)
             seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
             runs = [_translate(audit, system, translator, nouns, seed) for seed in seeds]

@@ -90,6 +90,12 @@ class BlindTrainer(Seq2SeqTrainer):
         loss = total / (len(labels) * self._mean_length)
         return (loss, outputs) if return_outputs else loss
 
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        # Tied weights are saved once, and the Trainer would report the others as missing.
+        tied = self.model.all_tied_weights_keys
+        missing = [key for key in load_result.missing_keys if key not in tied]
+        super()._issue_warnings_after_load(load_result._replace(missing_keys=missing))
+
     def _get_eval_sampler(self, eval_dataset: PairDataset) -> list[int]:
         return list(eval_dataset.target_lengths.argsort(kind="stable").tolist())
 
