@@ -42,6 +42,16 @@ def test_each_epoch_has_every_pair_once_in_even_batches_with_new_shuffles(model)
     assert sorted(pairs.source(57).split()) == sorted(nouns)
 
 
+def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monkeypatch):
+    flags = [*tiny_flags, "--train_sampling_strategy", "random", "--max_steps", 3, "--optim", "sgd"]
+    flags += ["--learning_rate", 0.5, "--max_eval_samples", 1, "--use_cpu", "--output_dir"]
+    cli("train", *flags, "parts")
+    monkeypatch.setattr("blindcap.training.trainer.split_by_length", lambda batch: [batch])
+    cli("train", *flags, "whole")
+    models = (AutoModelForSeq2SeqLM.from_pretrained(name) for name in ("parts", "whole"))
+    torch.testing.assert_close(*(model.state_dict() for model in models), atol=1e-4, rtol=0)
+
+
 def test_the_trainer_moves_through_the_epochs(cli, tiny_flags, monkeypatch):
     seen, real = [], PairDataset.source
     monkeypatch.setattr(

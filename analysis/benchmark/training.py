@@ -13,7 +13,7 @@ import blindcap
 from analysis.benchmark.timing import Setup, plain, python
 from blindcap.reporting.table import Number, Table
 
-_SIDES = ("stock", "stock with mixed precision", "blindcap")
+_SIDES = ("stock", "stock with mixed precision", "blindcap with random batches", "blindcap")
 
 
 def _matmul_peak(device: Any, dtype: Any) -> float:
@@ -23,7 +23,7 @@ def _matmul_peak(device: Any, dtype: Any) -> float:
     size = 8192 if device.type == "cuda" else 2048
     left, right, out = torch.randn(3, size, size, device=device).to(dtype)
     best = float("inf")
-    for _ in range(15):
+    for _ in range(60):
         start = time.perf_counter()
         torch.mm(left, right.T, out=out)[0, 0].item()
         best = min(best, time.perf_counter() - start)
@@ -68,7 +68,7 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     set_generation_config(model, options, args, int(pairs.target_lengths.max()))
     shared = {"model": model, "args": args, "processing_class": tokenizer}
     ours = {"train_dataset": pairs, "data_collator": PairCollator(tokenizer), **shared}
-    if side == "blindcap":
+    if side.startswith("blindcap"):
         trainer = BlindTrainer(ModelRecord(), **ours)
     else:
         rows = [
@@ -84,7 +84,7 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
         "precision": str(dtype).removeprefix("torch."),
         "speed": len(pairs) / seconds,
         "peak": peak,
-        "share": _useful_flops(model, pairs) / seconds / peak,
+        "flops": _useful_flops(model, pairs) / seconds,
         "bleu": BlindTrainer(ModelRecord(), **ours).bleu(data.validation)[3],
     }
 
@@ -106,7 +106,10 @@ def race(setup: Setup, dataset: object) -> Table:
     table = Table(f"Training the compact model once over {setup.pairs:,} pairs", header)
     for side, run in runs.items():
         speeds = plain(run["speed"], 0), plain(run["speed"] / runs["stock"]["speed"])
-        use = plain(run["peak"] / 1e9, 0), Number(run["share"])
+        peak = max(
+            other["peak"] for other in runs.values() if other["precision"] == run["precision"]
+        )
+        use = plain(peak / 1e9, 0), Number(run["flops"] / peak)
         table.rows.append([side, run["precision"], *speeds, Number(run["bleu"]), *use])
     return table
 

@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from blindcap.reporting.table import Number, printable
-from blindcap.reporting.tables import Results, labels, number, rung_name
+from blindcap.reporting.tables import Results, comparability, labels, number, rung_name
 
 BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
 PALETTE = "#332288 #CC6677 #117733 #88CCEE #DDCC77 #882255 #44AA99 #999933 #AA4499 #000000".split()
+_CLEAR = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+_MIXED = "Systems with different letters are not comparable"
 _MARKERS = "osD^vP*X<>"
 _STYLE: Any = {
     "text.parse_math": False,  # A "$" in a system's name is a dollar sign.
@@ -107,8 +109,7 @@ def systems_figure(results: Results) -> Figure:
         axes.set_xticks(range(4), [f"BLEU-{order}" for order in range(1, 5)])
         axes.set(ylabel="Score", ylim=(0, None))
         axes.grid(axis="y")
-        mixed = any(name != label for name, label in names.items())
-        title = "Systems with different letters are not comparable" if mixed else None
+        title = _MIXED if comparability(results) else None
         figure.legend(
             lines,
             [_short(n, 30) for n in names.values()],
@@ -144,10 +145,12 @@ def recovery_figure(results: Results, panels: Sequence[str] = ("scores", "share"
             axes.plot(_points(shares), rows, "D", color=ORANGE, markersize=5)
             for row, share in zip(rows, _points(shares), strict=True):
                 style: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
-                axes.annotate(f"{share:.0f}", (share, row), (0, 5), **style)
+                axes.annotate(f"{share:.0f}", (share, row), (0, 6), bbox=_CLEAR, **style)
             axes.set_xlabel("% of BLEU-4 recovered blind (95% interval)")
         grid[0].set_yticks(rows, [_short(names[name], 28) for name in order])
         grid[0].set_ylim(-0.6, len(order) - 0.3)
+        if comparability(results):
+            figure.supxlabel(_MIXED, fontsize=8.5, color=GREY)
     return figure
 
 

@@ -125,3 +125,14 @@ class PairCollator:
 def _padded(rows: Sequence[list[int]]) -> torch.Tensor:
     width = max(map(len, rows))
     return torch.from_numpy(np.array([row + [IGNORED] * (width - len(row)) for row in rows]))
+
+
+def split_by_length(batch: dict[str, torch.Tensor]) -> list[dict[str, torch.Tensor]]:
+    """The shorter half, the next three eighths and the longest eighth, each trimmed of padding."""
+    lengths = (batch["labels"] != IGNORED).sum(dim=1)
+    order, parts = lengths.argsort(stable=True), []
+    for rows in filter(len, order.tensor_split([len(order) // 2, len(order) * 7 // 8])):
+        width = int(batch["attention_mask"][rows].sum(dim=1).max())
+        part = {name: batch[name][rows, :width] for name in ("input_ids", "attention_mask")}
+        parts.append(part | {"labels": batch["labels"][rows, : int(lengths[rows].max())]})
+    return parts

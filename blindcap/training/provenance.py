@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from blindcap.dataset.stored import display_name
+from blindcap.errors import counted
 from blindcap.reading.ids import sort_key
 from blindcap.training.data import TrainingData
 from blindcap.training.options import ModelArguments
@@ -55,5 +56,5 @@ def describe_hardware(args: Any) -> str:
     if args.device.type == "cuda":
         return f"{args.world_size} x {torch.cuda.get_device_name(args.device)}"
     if args.device.type == "cpu":
-        return f"{args.world_size * torch.get_num_threads()} CPU threads"
+        return counted(args.world_size * torch.get_num_threads(), "CPU thread")
     return str(args.device.type)

@@ -14,7 +14,7 @@ from transformers import Seq2SeqTrainer, logging
 
 from blindcap.metrics import load_metric
 from blindcap.reading.ids import as_number
-from blindcap.training.batches import EpochBatches, PairDataset
+from blindcap.training.batches import EpochBatches, PairDataset, split_by_length
 from blindcap.training.data import Split
 from blindcap.translation.record import ModelRecord
 from blindcap.translation.translator import Translator, tune_for_device
@@ -76,18 +76,25 @@ class BlindTrainer(Seq2SeqTrainer):
         A batch's captions are all short or all long. Dividing by its own tokens would give those
         of short captions more weight, and teach the model to stop early.
         """
-        inputs = dict(inputs)
-        labels = inputs["labels"]
-        if shift := getattr(self.model, "prepare_decoder_input_ids_from_labels", None):
-            inputs["decoder_input_ids"] = shift(inputs.pop("labels"))
-        outputs = model(**inputs, use_cache=False)
-        total = functional.cross_entropy(
-            outputs.logits.flatten(0, 1),
-            labels.flatten(),
-            reduction="sum",
-            label_smoothing=self.args.label_smoothing_factor if model.training else 0.0,
+        args = self.args
+        # A random batch is about half padding, which a CPU pays for in full.
+        in_parts = (
+            args.train_sampling_strategy == "random" and args.use_cpu and args.world_size == 1
         )
-        loss = total / (len(labels) * self._mean_length)
+        parts = split_by_length(inputs) if in_parts and not return_outputs else [inputs]
+        total = torch.zeros((), device=args.device)
+        for part in map(dict, parts):
+            labels = part["labels"]
+            if shift := getattr(self.model, "prepare_decoder_input_ids_from_labels", None):
+                part["decoder_input_ids"] = shift(part.pop("labels"))
+            outputs = model(**part, use_cache=False)
+            total = total + functional.cross_entropy(
+                outputs.logits.flatten(0, 1),
+                labels.flatten(),
+                reduction="sum",
+                label_smoothing=args.label_smoothing_factor if model.training else 0.0,
+            )
+        loss = total / (len(inputs["labels"]) * self._mean_length)
         return (loss, outputs) if return_outputs else loss
 
     def _issue_warnings_after_load(self, load_result: Any) -> None:
