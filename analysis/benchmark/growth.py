@@ -12,7 +12,7 @@ import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
 from blindcap.reporting.table import Table, count
 
-_HEADER = ["Work", "Size", "Seconds", "Growth in size", "Growth in time", "Peak MB"]
+_HEADER = ["Work", "Size", "Seconds", "Growth in size", "Growth in time", "MB at most"]
 
 
 def _write(path: Path, captions: object) -> Path:

@@ -39,7 +39,10 @@ class Finished(NamedTuple):
 
 
 def python(*arguments: object, cache: Path | None = None) -> Finished:
-    """Run a whole Python process; its output and its peak memory."""
+    """Run a whole Python process; its output and its peak memory.
+
+    Linux starts a child's peak at its parent's size, so a small process's is overstated.
+    """
     environment = os.environ | ({"BLINDCAP_CACHE": str(cache)} if cache else {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         command = [sys.executable, *map(str, arguments)]
