@@ -121,6 +121,8 @@ def test_findings_follow_the_numbers(gap, verdict):
         "bounds": {name: {"upper": {"distance": scores(room)}} for name, room in rooms.items()},
     }
     recovery, room = findings(entry)
+    entry["blind"]["noun_coverage"] = 0.3
+    assert "used only 30% of the words" in findings(entry)[1]
     assert "recovers 90.0% (95% interval 88.0 to 92.0) of its BLEU-4: 36.0 against 40.0" in recovery
     assert (
         verdict in recovery

@@ -22,6 +22,8 @@ from blindcap.translation.record import ModelRecord, load_record
 
 logger = logging.getLogger(__name__)
 
+_LOW_COVERAGE = 0.8
+
 
 class Decoding(NamedTuple):
     """Overrides of the settings saved with a model."""
@@ -141,6 +143,8 @@ def _describe(audit: Audit, system: System, runs: list[BlindCaptions]) -> dict[s
             "%s: %s without a kept word, translated from empty input.",
             *(system.name, counted(result["without_nouns"], "caption")),
         )
+    if doubt := coverage_doubt(result):
+        logger.warning("%s: %s", system.name, doubt)
     if len(runs) > 1:
         penalty = audit.estimator.brevity_penalty
         values = [
@@ -148,6 +152,17 @@ def _describe(audit: Audit, system: System, runs: list[BlindCaptions]) -> dict[s
         ]
         result["order_spread"] = {"bleu_4": values, "standard_deviation": statistics.stdev(values)}
     return result
+
+
+def coverage_doubt(blind: dict[str, Any]) -> str:
+    """A weak translator makes any system look far ahead. A sound one uses nearly all its input."""
+    coverage = blind.get("noun_coverage")
+    if coverage is None or coverage >= _LOW_COVERAGE:
+        return ""
+    return (
+        f"The translator used only {coverage:.0%} of the words it was given, so the blind score "
+        "may be too low: it needs more training, or captions more like this system's."
+    )
 
 
 def noun_coverage(nouns: Sequence[Sequence[str]], captions: Sequence[str]) -> float | None:

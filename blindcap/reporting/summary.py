@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from blindcap.experiments.blind_translation import coverage_doubt
 from blindcap.reporting.table import Number
 from blindcap.reporting.tables import number, plural
 
@@ -49,4 +50,5 @@ def _room(entry: dict[str, Any]) -> str:
 
 
 def findings(entry: dict[str, Any]) -> list[str]:
-    return [_recovery(entry), _room(entry)]
+    doubt = coverage_doubt(entry.get("blind", {}))
+    return list(filter(None, [_recovery(entry), doubt, _room(entry)]))
