@@ -114,7 +114,8 @@ def test_the_docs_commands_parse_and_their_links_resolve():
     assert len(pages) >= 8
     for page in pages:
         text = page.read_text().replace("\\\n", " ")
-        for line in re.findall(r"^blindcap (?!train)(.+)$", text, re.MULTILINE):
+        commands = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+        for line in re.findall(r"^blindcap (?!train)(.+)$", commands, re.MULTILINE):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)

@@ -85,9 +85,10 @@ def test_results_depend_on_the_seed_and_not_on_the_order_of_a_file(sample):
 
 
 def test_a_bounds_distance_is_paired_with_the_score(sample):
-    entry = blindcap.bounds(sample.references, sample.predictions)["systems"]["predictions"]
-    # The sample's predictions have no pronoun, so its bounds equal the score in every resample.
-    assert entry["bounds"]["pronoun"]["lower"]["distance"]["intervals"]["bleu"][3] == [0, 0]
+    results = blindcap.bounds(sample.references, sample.predictions, categories=["noun", "z=zebu"])
+    entry = results["systems"]["predictions"]
+    # No caption has a zebu, so its bounds equal the score in every resample.
+    assert entry["bounds"]["z"]["lower"]["distance"]["intervals"]["bleu"][3] == [0, 0]
     distance = entry["bounds"]["noun"]["upper"]["distance"]
     low, high = distance["intervals"]["bleu"][0]
     assert 0 < low < distance["bleu"][0] < high
