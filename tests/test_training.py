@@ -9,6 +9,7 @@ from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import blindcap
+from blindcap.errors import BlindcapError
 from blindcap.training import arguments
 from blindcap.training.batches import EpochBatches, PairDataset
 from blindcap.training.data import Split
@@ -204,3 +205,8 @@ def test_without_arguments_it_trains_on_the_sample_and_says_so(cli):
 def test_precision_is_the_devices_unless_chosen(native, flags, expected, monkeypatch):
     monkeypatch.setattr(arguments, "native_precision", lambda use_cpu: native)
     assert arguments.parse_arguments(flags)[2].mixed_precision == expected
+
+
+def test_float16_on_a_cpu_is_refused_and_not_recorded_as_used():
+    with pytest.raises(BlindcapError, match="--fp16 needs a GPU"):
+        arguments.parse_arguments(["--fp16", "--use_cpu"])

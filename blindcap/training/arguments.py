@@ -46,6 +46,8 @@ class TrainingArguments(Seq2SeqTrainingArguments):
             self.use_cpu = True
         if self.use_cpu:
             self.dataloader_pin_memory = False
+            if self.fp16:  # It would be ignored, yet recorded on the model's card.
+                raise BlindcapError("--fp16 needs a GPU. Leave it out, or use --bf16.")
         launcher_chose = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         unset: bool = self.bf16 is None and self.fp16 is None and not launcher_chose
         precision = native_precision(self.use_cpu) if unset else "no"
