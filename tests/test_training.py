@@ -207,6 +207,9 @@ def test_precision_is_the_devices_unless_chosen(native, flags, expected, monkeyp
     assert arguments.parse_arguments(flags)[2].mixed_precision == expected
 
 
-def test_float16_on_a_cpu_is_refused_and_not_recorded_as_used():
+def test_float16_on_a_cpu_is_refused_and_not_recorded_as_used(monkeypatch):
     with pytest.raises(BlindcapError, match="--fp16 needs a GPU"):
         arguments.parse_arguments(["--fp16", "--use_cpu"])
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "fp16")
+    with pytest.raises(BlindcapError, match="--mixed_precision fp16"):
+        arguments.parse_arguments(["--use_cpu"])

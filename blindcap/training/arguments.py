@@ -46,14 +46,18 @@ class TrainingArguments(Seq2SeqTrainingArguments):
             self.use_cpu = True
         if self.use_cpu:
             self.dataloader_pin_memory = False
-            if self.fp16:  # It would be ignored, yet recorded on the model's card.
-                raise BlindcapError("--fp16 needs a GPU. Leave it out, or use --bf16.")
         launcher_chose = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         unset: bool = self.bf16 is None and self.fp16 is None and not launcher_chose
         precision = native_precision(self.use_cpu) if unset else "no"
         self.bf16: bool = bool(self.bf16) or precision == "bf16"
         self.fp16: bool = bool(self.fp16) or precision == "fp16"
         super().__post_init__()
+        # A CPU would ignore it, yet the model's card would record it.
+        if self.use_cpu and self.mixed_precision == "fp16":
+            raise BlindcapError(
+                "--fp16 needs a GPU, as does the launcher's --mixed_precision fp16. "
+                "Leave it out, or use bf16."
+            )
         # The tokenizer's threads would only fight with torch's over the same cores.
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         torch.set_num_threads(self.threads or _default_threads())
