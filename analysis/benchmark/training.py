@@ -13,7 +13,13 @@ import blindcap
 from analysis.benchmark.timing import Setup, plain, python
 from blindcap.reporting.table import Number, Table
 
-_SIDES = ("stock", "stock with mixed precision", "blindcap with random batches", "blindcap")
+_RANDOM = ["--train_sampling_strategy", "random"]
+_SIDES = {
+    "stock": [*_RANDOM, "--bf16", "false"],
+    "stock with mixed precision": _RANDOM,
+    "blindcap with random batches": _RANDOM,
+    "blindcap": [],
+}
 
 
 def _matmul_peak(device: Any, dtype: Any) -> float:
@@ -58,9 +64,7 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     from blindcap.training.trainer import BlindTrainer
     from blindcap.translation.record import ModelRecord
 
-    extra = [] if side == "blindcap" else ["--train_sampling_strategy", "random"]
-    extra += ["--bf16", "false"] if side == "stock" else []
-    options, data_options, args = parse_arguments([*flags, *extra])
+    options, data_options, args = parse_arguments([*flags, *_SIDES[side]])
     data = load_training_data(data_options, args.seed)
     set_seed(args.seed)
     model, tokenizer = create_model(options, data.train.captions)
