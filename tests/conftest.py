@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from blindcap.cli.main import main
+from blindcap.files import cache_dir
 from blindcap.sample import write_sample
-from blindcap.tagging.pipeline import DEFAULT_PIPELINE, find_pipeline
+from blindcap.tagging.pipeline import find_pipeline
 
 settings.register_profile(
     "seeded",
@@ -19,18 +20,28 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_USERS_CACHE = str(cache_dir())
+
 
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
-    """Empty caches, but for the tagger, which is fetched once for a machine."""
-    tagger = Path(find_pipeline(DEFAULT_PIPELINE).location)
+    """Empty caches for the whole run."""
     folder = tmp_path_factory.mktemp("cache")
-    if tagger.is_dir():
-        shutil.copytree(tagger, folder / "taggers" / tagger.name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLINDCAP_CACHE", str(folder))
         patch.setenv("HF_DATASETS_CACHE", str(folder / "hf-datasets"))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def spacy_tagger(cache):
+    """Where en_core_web_sm is. It is fetched once for a machine, and only if a test asks."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLINDCAP_CACHE", _USERS_CACHE)
+        tagger = Path(find_pipeline("en_core_web_sm").location)
+    if tagger.is_dir():
+        shutil.copytree(tagger, cache / "taggers" / tagger.name, dirs_exist_ok=True)
+    return str(tagger)
 
 
 @pytest.fixture(autouse=True)
