@@ -15,9 +15,9 @@ from collections.abc import Sequence
 
 from transformers import set_seed
 
-from blindcap import hub
-from blindcap.console import run_command
-from blindcap.errors import BlindcapError
+from blindcap.support import hub
+from blindcap.support.console import run_command
+from blindcap.support.errors import BlindcapError
 from blindcap.training.arguments import parse_arguments
 from blindcap.training.batches import PairCollator, PairDataset
 from blindcap.training.data import load_training_data

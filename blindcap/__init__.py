@@ -9,7 +9,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.version import __version__
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from blindcap.categories import parse_categories
-from blindcap.errors import BlindcapError
+from blindcap.tagging.categories import parse_categories
+from blindcap.support.errors import BlindcapError
 from blindcap.experiments.audit import Audit
-from blindcap.files import check_writable
+from blindcap.support.files import check_writable
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import Source, load_captions, load_systems
 from blindcap.scoring.estimate import Estimator

@@ -9,8 +9,8 @@ import datasets
 import evaluate
 
 from blindcap import api
-from blindcap.bundled import bundled_path
-from blindcap.errors import BlindcapError
+from blindcap.support.bundled import bundled_path
+from blindcap.support.errors import BlindcapError
 from blindcap.scoring.lists import checked_lists
 
 MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l")

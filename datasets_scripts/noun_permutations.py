@@ -20,12 +20,12 @@ from typing import Any
 
 import datasets
 
-from blindcap.categories import kept_words, parse_categories
+from blindcap.tagging.categories import kept_words, parse_categories
 from blindcap.dataset.pairs import make_pairs
 from blindcap.dataset.sources import COCO_2014, PairSettings, read_splits
 from blindcap.dataset.stored import Pairs, credit_for, display_name
-from blindcap.errors import BlindcapError, counted
-from blindcap.files import cache_dir, explain_write_error
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.files import cache_dir, explain_write_error
 from blindcap.scoring.signature import TOKENIZER
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.tagged import tokens_of

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from blindcap.cli.main import main
-from blindcap.files import cache_dir
+from blindcap.support.files import cache_dir
 from blindcap.sample import write_sample
 from blindcap.tagging.pipeline import find_pipeline
 

@@ -13,7 +13,7 @@ from support import write
 from test_formats import FILES, zipped
 
 import blindcap
-from blindcap.files import staged
+from blindcap.support.files import staged
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.reader import read_data

@@ -7,7 +7,7 @@ from support import serving_folder, write
 from test_formats import zipped
 
 import blindcap
-from blindcap.bundled import load_script
+from blindcap.support.bundled import load_script
 
 TRAIN = {
     1: ["A_DT woman_NN eats_VBZ food_NN at_IN a_DT table_NN", "a_DT dog_NN and_CC a_DT dog_NN"],

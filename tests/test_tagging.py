@@ -20,7 +20,7 @@ from blindcap.tagging.tagger import Tagger
 META = '{"lang": "en", "name": "core_web_sm", "version": "%s"}'
 FIND = """
 import sys
-from blindcap.console import run_command
+from blindcap.support.console import run_command
 from blindcap.tagging.pipeline import find_pipeline
 sys.exit(run_command(lambda: print(find_pipeline("en_core_web_sm").name)))
 """

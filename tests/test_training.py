@@ -9,7 +9,7 @@ from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import blindcap
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.training import arguments
 from blindcap.training.batches import EpochBatches, PairDataset
 from blindcap.training.data import Split

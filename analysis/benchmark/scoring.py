@@ -14,7 +14,7 @@ import sacrebleu
 
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
-from blindcap.categories import STANDARD
+from blindcap.tagging.categories import STANDARD
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import load_systems
 from blindcap.reporting.table import Table

@@ -20,10 +20,10 @@ import blindcap
 from analysis.reproduce.claims import PAPER_SYSTEMS, claims_table
 from analysis.reproduce.layout import Layout, find_layout
 from analysis.reproduce.stages import Stages
-from blindcap.bundled import bundled_path
-from blindcap.console import run_command
-from blindcap.errors import BlindcapError
-from blindcap.files import staged
+from blindcap.support.bundled import bundled_path
+from blindcap.support.console import run_command
+from blindcap.support.errors import BlindcapError
+from blindcap.support.files import staged
 
 LADDER = ("noun", "verb", "adjective", "preposition")
 LADDER_SYSTEMS = ("blip2", "show_and_tell")

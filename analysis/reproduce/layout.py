@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from blindcap.errors import BlindcapError
-from blindcap.files import visible_files
+from blindcap.support.errors import BlindcapError
+from blindcap.support.files import visible_files
 
 
 @dataclass(frozen=True)

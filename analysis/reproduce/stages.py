@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from blindcap.files import read_versioned, write_json
+from blindcap.support.files import read_versioned, write_json
 from blindcap.version import __version__
 
 logger = logging.getLogger("blindcap.reproduce")

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.bundled import load_script
-from blindcap.errors import BlindcapError
-from blindcap.files import check_writable, write_json
+from blindcap.support.bundled import load_script
+from blindcap.support.errors import BlindcapError
+from blindcap.support.files import check_writable, write_json
 from blindcap.reporting import tables
 from blindcap.reporting.summary import findings
 from blindcap.reporting.table import printable
@@ -63,7 +63,7 @@ def _dataset(
     private: bool | None = None,
     **options: Any,
 ) -> None:
-    from blindcap.hub import check_can_push
+    from blindcap.support.hub import check_can_push
 
     if push_to_hub:
         check_can_push(push_to_hub)
@@ -76,7 +76,7 @@ def _dataset(
 
 
 def _push(folder: str, name: str, private: bool | None = None, revision: str | None = None) -> None:
-    from blindcap import hub
+    from blindcap.support import hub
     from blindcap.dataset.stored import FACTS_FILE
     from blindcap.translation.record import load_record
 

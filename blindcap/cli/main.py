@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from blindcap.cli.options import build_parser
-from blindcap.console import run_command
+from blindcap.support.console import run_command
 
 
 def _dashed(argument: str) -> str:

@@ -6,7 +6,7 @@ import argparse
 import dataclasses
 from typing import Any, NoReturn
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.version import __version__
 
 _SCORED = "--references refs.json --predictions mine.json"

@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from blindcap.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError, counted
 from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.ids import sort_key
 from blindcap.reading.reader import read_sources

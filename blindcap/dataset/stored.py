@@ -10,10 +10,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from blindcap.bundled import bundled_path, load_script
+from blindcap.support.bundled import bundled_path, load_script
 from blindcap.dataset.sources import PairSettings
-from blindcap.errors import BlindcapError, counted
-from blindcap.files import check_writable, dump_json, read_versioned, staged, visible_files
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.files import check_writable, dump_json, read_versioned, staged, visible_files
 from blindcap.reading.arrow import load_splits
 from blindcap.reading.ids import image_id
 
@@ -115,7 +115,7 @@ def display_name(source: str) -> str:
 def _load_facts(name: str) -> dict[str, Any]:
     path = Path(name, FACTS_FILE)
     if not os.path.isdir(name):
-        from blindcap.hub import fetch_optional
+        from blindcap.support.hub import fetch_optional
 
         path = fetch_optional(name, FACTS_FILE, "dataset") or path
     if path.exists():

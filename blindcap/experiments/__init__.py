@@ -1,1 +1,1 @@
-"""The paper's experiments and our controls, each adding its part to one dict of results."""
+"""The experiments and their controls. Each takes an `Audit` and returns a value."""

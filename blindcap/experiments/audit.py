@@ -1,165 +1,162 @@
-"""Systems, their references and the settings: what every experiment starts from."""
+"""Systems, their references and the metrics: what every experiment starts from."""
 
 from __future__ import annotations
 
-import logging
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, combinations, islice
-from typing import TYPE_CHECKING, Any
+from itertools import chain
 
-from blindcap.categories import Category, kept_words
-from blindcap.errors import counted
-from blindcap.reading.systems import References, System
-from blindcap.scoring.bleu import bleu_from_counts
+import numpy as np
+
+from blindcap.reading.captions import Captions
+from blindcap.reading.ids import sort_key
+from blindcap.reading.systems import System
+from blindcap.results import Output, Scores
+from blindcap.scoring.contract import Metric, MetricOptions
+from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate, Estimator
-from blindcap.scoring.scorer import ImageScores, Scorer
-from blindcap.scoring.signature import signature
+from blindcap.scoring.inputs import Predictions, References, Texts
+from blindcap.scoring.length import Length
+from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.notices import warn
+from blindcap.tagging.categories import Category
+from blindcap.tagging.tagger import Tagger
+from blindcap.text.sentences import split_sentences
 
-if TYPE_CHECKING:
-    from blindcap.tagging.tagger import Tagger
+_KEPT_IMAGE_SETS = 2
 
-logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-Images = tuple[str, ...]
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A caption for each of some images, and what each adds to the scores."""
+
+    rows: Ints  # The images, as ascending rows of the audit's references.
+    texts: Texts
+    statistics: Statistics
+    mask: Category | None = None  # Hidden on both sides, as for the upper bound.
+
+
+@dataclass(frozen=True)
+class TaggerChoice:
+    asked: str | None = None  # By --tagger.
+    recorded: str | None = None  # The name of the one that the translator was trained with.
+    tags_references: bool = True
+
+
+def check_references(references: References, source: str) -> None:
+    words = np.bincount(references.image, references.texts.words.lengths, len(references.counts))
+    for row in np.flatnonzero(words == 0):
+        raise BlindcapError(
+            f"{source}: image {references.image_ids[row]} has only empty references. "
+            "Give it a caption, or remove the image."
+        )
+    if empty := int((references.texts.words.lengths == 0).sum()):
+        warn(
+            f"{source}: {counted(empty, 'reference')} without words, kept as coco-caption keeps "
+            "them. They lower CIDEr-D."
+        )
 
 
 class Audit:
     def __init__(
         self,
-        references: References,
+        truth: Captions,
         systems: Sequence[System],
+        metrics: Sequence[Metric],
         estimator: Estimator,
-        tagger: str | None = None,
-        tags_references: bool = True,
+        tagger: TaggerChoice,
+        first_sentence: bool = False,
     ) -> None:
-        self.references, self.systems, self.estimator = references, systems, estimator
-        self.tagger_name, self._tags_references = tagger, tags_references
-        self._scorers: dict[Images, Scorer] = {}
-        self._image_scores = {s.name: self.scorer(s.images).score(s.tokens) for s in systems}
-        self.estimates = {n: estimator.all_scores(s) for n, s in self._image_scores.items()}
-        self.entries = {system.name: self._entry(system) for system in systems}
+        self.truth, self.systems, self.estimator = truth, systems, estimator
+        self.metrics, self.tagger_choice = [*metrics, Length(MetricOptions())], tagger
+        images = sorted({image for system in systems for image in system.images}, key=sort_key)
+        self.references = References.of(images, [truth.by_image[i] for i in images], self._tag)
+        check_references(self.references, truth.source)
+        self._prepared: dict[bytes, Prepared] = {}
+        row_of = {image: row for row, image in enumerate(images)}
+        self.scored: dict[str, Scored] = {}
+        for system in systems:
+            captions = system.captions
+            captions = [split_sentences(text)[0] for text in captions] if first_sentence else captions
+            rows = np.array([row_of[image] for image in system.images])
+            self.scored[system.name] = self.measure(rows, captions)
 
-    def scorer(self, images: Images) -> Scorer:
-        """One for each set of images, shared by the systems scored on it."""
-        if images not in self._scorers:
-            self._scorers[images] = Scorer(self.references.tokens(images))
-        return self._scorers[images]
+    @property
+    def outputs(self) -> list[Output]:
+        return [output for metric in self.metrics for output in metric.outputs]
 
-    def image_scores(self, system: System) -> ImageScores:
-        return self._image_scores[system.name]
+    @property
+    def maskable(self) -> list[Metric]:
+        return [metric for metric in self.metrics if metric.maskable]
 
-    def describe(self, scores: ImageScores, estimate: Estimate) -> dict[str, Any]:
-        bleu = bleu_from_counts(scores.counts.sum(axis=0), self.estimator.brevity_penalty)
-        penalty = float(bleu.brevity_penalty)
-        result = {"images": len(scores.counts), **estimate.as_json(), "brevity_penalty": penalty}
-        result.setdefault("cider_d", None)
-        return result
+    def on(self, rows: Ints) -> Prepared:
+        """The metrics against these images' references. Only the latest few sets are kept, or
+        memory would grow with the number of pairs of systems."""
+        prepared = self._prepared.pop(rows.tobytes(), None)
+        while len(self._prepared) >= _KEPT_IMAGE_SETS:
+            del self._prepared[next(iter(self._prepared))]
+        prepared = prepared or Prepared(self.metrics, self.references.take(rows))
+        self._prepared[rows.tobytes()] = prepared
+        return prepared
 
-    def versus(self, scores: ImageScores, system: Estimate) -> dict[str, Any]:
-        """Other captions' scores on a system's images, and the paired gap: system minus those."""
-        estimate = self.estimator.all_scores(scores)
-        gap, recovered = (system - estimate).as_json(), (estimate / system).as_json()
-        return self.describe(scores, estimate) | {"gap": gap, "recovered": recovered}
+    def by_image_set(self) -> list[dict[str, Scored]]:
+        """The systems, those with the same images together."""
+        groups: dict[bytes, dict[str, Scored]] = {}
+        for name, scored in self.scored.items():
+            groups.setdefault(scored.rows.tobytes(), {})[name] = scored
+        return list(groups.values())
 
-    def _entry(self, system: System) -> dict[str, Any]:
-        return self.describe(self.image_scores(system), self.estimates[system.name]) | {
-            "empty_predictions": system.tokens.count(""),
-            # Equal for systems whose scores can be compared.
-            "image_set": f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
-        }
+    def predictions(self, scored: Scored) -> Predictions:
+        references = self.on(scored.rows).references
+        return Predictions(scored.texts, references, scored.mask, masks_references=True)
 
-    def warn_without_cider(self) -> None:
-        for name, entry in self.entries.items():
-            if entry["cider_d"] is None:
-                logger.warning(
-                    "%s: no CIDEr-D, because %s give no document frequencies.",
-                    *(name, "the references of " + counted(entry["images"], "image")),
-                )
+    def measure(self, rows: Ints, captions: Sequence[str], are_tokens: bool = False) -> Scored:
+        prepared = self.on(rows)
+        predictions = prepared.references.predicted(captions, are_tokens)
+        return Scored(rows, predictions.texts, prepared.measure(predictions))
+
+    def narrow(self, scored: Scored, rows: Ints) -> Scored:
+        """The same captions, on those of their images that are in `rows`."""
+        if len(rows) == len(scored.rows):
+            return scored
+        places, prepared = np.searchsorted(scored.rows, rows), self.on(rows)
+        texts = scored.texts.take(places)
+        predictions = Predictions(texts, prepared.references, scored.mask, masks_references=True)
+        statistics = prepared.narrow(predictions, scored.statistics, places)
+        return replace(scored, rows=rows, texts=texts, statistics=statistics)
+
+    def estimate(self, scored: Scored) -> Estimate:
+        return self.estimator.estimate(scored.statistics)
+
+    def tagger_for(self, recorded: str | None) -> Tagger:
+        files = [system.file for system in self.systems]
+        files += [self.truth] if self.tagger_choice.tags_references else []
+        return Tagger(self.tagger_choice.asked, [(f.source, f.texts()) for f in files], recorded)
 
     @cached_property
     def tagger(self) -> Tagger:
-        from blindcap.tagging.tagger import Tagger
+        return self.tagger_for(self.tagger_choice.recorded)
 
-        files = [system.file for system in self.systems]
-        files += [self.references.file] if self._tags_references else []
-        return Tagger(self.tagger_name, [(file.source, file.texts()) for file in files])
+    def _tag(self, captions: Sequence[str], tokens: Sequence[str]) -> list[str]:
+        return self.tagger.tag(captions, tokens)
 
     def tag_everything(self, categories: Sequence[Category]) -> None:
-        """Tag in one go, so that the tagger starts once, and check that it knows the categories."""
-        captions = [caption for system in self.systems for caption in system.captions]
-        tokens = [text for system in self.systems for text in system.tokens]
-        if self._tags_references:
-            images = list(dict.fromkeys(chain.from_iterable(s.images for s in self.systems)))
-            captions += chain.from_iterable(self.references.captions(images))
-            tokens += chain.from_iterable(self.references.tokens(images))
-        self.tagger.check(categories, self.tagger.tag(captions, tokens))
+        """Tag in one go, so that spaCy starts once, and check that the categories' tags exist."""
+        every = [scored.texts for scored in self.scored.values()] + [self.references.texts]
+        self.tagger.check(categories, self._tag(_joined(t.text for t in every), _joined(t.tokens for t in every)))
 
-    def tags(self, system: System) -> list[str]:
-        return self.tagger.tag(system.captions, system.tokens)
 
-    def reference_tags(self, images: Images) -> list[list[str]]:
-        captions, tokens = self.references.captions(images), self.references.tokens(images)
-        tags = iter(self.tagger.tag(list(chain(*captions)), list(chain(*tokens))))
-        return [list(islice(tags, len(group))) for group in tokens]
+def _joined(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(chain.from_iterable(lists))
 
-    def kept_words(self, system: System, keep: Sequence[Category]) -> list[list[str]]:
-        pairs = zip(system.tokens, self.tags(system), strict=True)
-        return [kept_words(tokens, tags, keep) for tokens, tags in pairs]
 
-    def add_per_image(self) -> None:
-        for system in self.systems:
-            scores = self.image_scores(system)
-            columns = bleu_from_counts(scores.counts, self.estimator.brevity_penalty).as_json()
-            columns["rouge_l"] = scores.rouge_l.tolist()
-            missing = [None] * len(system.images)
-            columns["cider_d"] = missing if scores.cider_d is None else scores.cider_d.tolist()
-            self.entries[system.name]["per_image"] = {
-                str(system.file.spelling(image)): {key: columns[key][row] for key in columns}
-                for row, image in enumerate(system.images)
-            }
+def described(estimate: Estimate, images: int) -> Scores:
+    return {"images": images, **estimate.as_json()}
 
-    def _scores_on(self, system: System, images: Images) -> ImageScores:
-        if images == system.images:
-            return self.image_scores(system)
-        tokens = dict(zip(system.images, system.tokens, strict=True))
-        return self.scorer(images).score([tokens[image] for image in images])
 
-    def _comparisons(self) -> list[dict[str, Any]]:
-        """The paired test of every two systems, on the images that both have."""
-        comparisons = []
-        for first, second in combinations(self.systems, 2):
-            images = tuple(filter(set(second.images).__contains__, first.images))
-            if len(images) < 2:
-                logger.warning(
-                    "%s and %s share too few images to compare.", first.name, second.name
-                )
-                continue
-            one, other = self._scores_on(first, images), self._scores_on(second, images)
-            difference = self.estimator.all_scores(one) - self.estimator.all_scores(other)
-            comparisons.append(
-                {
-                    "first": first.name,
-                    "second": second.name,
-                    "images": len(images),
-                    "difference": difference.as_json(),
-                    "p_values": self.estimator.p_values(one, other),
-                }
-            )
-        return comparisons
-
-    def results(self, categories: Sequence[Category] = ()) -> dict[str, Any]:
-        return {
-            "format_version": FORMAT_VERSION,
-            "signature": signature(
-                tagger=self.tagger.name if categories else "none",
-                categories=categories,
-                brevity_penalty=self.estimator.brevity_penalty,
-                resamples=self.estimator.resamples,
-                seed=self.estimator.seed,
-            ),
-            "systems": self.entries,
-            "comparisons": self._comparisons() if self.estimator.resamples else [],
-        }
+def versus(estimate: Estimate, system: Estimate, images: int) -> Scores:
+    """Other captions' scores on a system's images, and the paired gap: system minus those."""
+    gap, recovered = (system - estimate).as_json(), (estimate / system).as_json()
+    return described(estimate, images) | {"gap": gap, "recovered": recovered}

@@ -3,166 +3,179 @@
 from __future__ import annotations
 
 import logging
-import os
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from blindcap.categories import Category, parse_categories
-from blindcap.dataset.pairs import feeding_order
-from blindcap.errors import BlindcapError, counted
-from blindcap.experiments.audit import Audit
-from blindcap.reading.ids import line_id
-from blindcap.reading.systems import System
-from blindcap.scoring.bleu import bleu_from_counts
-from blindcap.scoring.scorer import ImageScores
+import numpy as np
+
+from blindcap.experiments.audit import Audit, Scored, described, versus
+from blindcap.experiments.blind_models import BlindModel
+from blindcap.experiments.checks import MUCH_LONGER
+from blindcap.results import BlindEntry, BlindFacts
+from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
+from blindcap.scoring.estimate import Estimate
+from blindcap.support.errors import counted
+from blindcap.support.notices import warn
+from blindcap.tagging.categories import Category, kept_words, parse_categories
+from blindcap.text.sentences import split_sentences
+from blindcap.text.tagged import tokens_of
 from blindcap.text.tokenizer import tokenized
-from blindcap.translation.record import ModelRecord, load_record
+from blindcap.translation.noun_order import feeding_order
+
+if TYPE_CHECKING:
+    from blindcap.translation.translator import Translator
 
 logger = logging.getLogger(__name__)
 
 _LOW_COVERAGE = 0.8
+_LEAST_FAMILIAR = 0.8
+_CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to explain.
+
+# For each caption, the kept words of each of its sentences.
+Inputs = list[list[list[str]]]
 
 
 class Decoding(NamedTuple):
     """Overrides of the settings saved with a model."""
 
-    num_beams: int | None
-    length_penalty: float | None
-    noun_orders: int | None
-    device: str | None
+    num_beams: int | None = None
+    length_penalty: float | None = None
+    noun_orders: int | None = None
+    device: str | None = None
 
 
 @dataclass(frozen=True)
-class BlindCaptions:
-    """One model's captions for one system, in the order of the system's images."""
+class BlindRun:
+    """One model on one system."""
 
-    nouns: list[list[str]]
-    captions: list[str]
-    scores: ImageScores
+    sighted: Scored  # The system, on the same images as `blind`.
+    blind: Scored
+    nouns: list[list[str]]  # In the order in which the translator got them.
+    entry: BlindEntry
 
 
 @dataclass(frozen=True)
 class Rung:
-    """One model, the categories that it sees, and its captions for each system."""
+    """One model, the categories that it sees, and its run on each system that has images left."""
 
+    model: BlindModel
     keep: list[Category]
-    by_system: dict[str, BlindCaptions]
+    runs: dict[str, BlindRun]
+    by_sentence: bool  # Whether any caption was translated in parts.
 
 
-def checked_record(model: str, systems: Sequence[System], allow_overlap: bool) -> ModelRecord:
-    """The model's record, unless it was trained on images that it would be scored on."""
-    record = load_record(model)
-    if record is None:
-        logger.warning("%s does not list its training images, so leaks cannot be ruled out.", model)
-        return ModelRecord()
-    trained = set(record.training_images)
-    if f"train-{line_id(1)}" in trained:
-        logger.warning("%s was trained without image ids, so leaks cannot be ruled out.", model)
-    for system in systems:
-        if seen := [image for image in system.images if image in trained]:
-            finding = (
-                f"{model} was trained on {len(seen):,} of the {len(system.images):,} images scored "
-                f"for {system.file.source} (such as {seen[0]})"
-            )
-            if not allow_overlap:
-                raise BlindcapError(
-                    f"{finding}, so it has read their references. Score other images (--split), "
-                    "or train again with these as --test_file. If the ids only coincide, "
-                    "add --allow-training-images."
-                )
-            logger.warning("%s.", finding)
-        elif system.file.line_aligned:
-            logger.warning("%s has no image ids, so leaks cannot be ruled out.", system.name)
-    return record
+def sentence_inputs(caption: str, tokens: str, tags: str, keep: Sequence[Category]) -> list[list[str]]:
+    """The kept words of each sentence that has any. The translator learned single sentences."""
+    words, word_tags = tokens.split(), tags.split()
+    ends = list(accumulate(len(tokens_of(part).split()) for part in split_sentences(caption)[:-1]))
+    parts = [
+        kept_words(" ".join(words[start:end]), " ".join(word_tags[start:end]), keep)
+        for start, end in zip([0, *ends], [*ends, None], strict=True)
+    ]
+    return [part for part in parts if part] or [[]]
 
 
-def add_blind(
-    audit: Audit,
-    records: dict[str, ModelRecord],
-    decoding: Decoding,
-    order_seeds: int = 1,
-) -> list[Rung]:
-    """`blind` is the first model's result. Several models also give a `ladder` of all of them."""
+def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: int) -> Rung:
     from blindcap.translation.translator import Translator
 
-    if order_seeds < 1:
-        raise BlindcapError(f"Cannot try {order_seeds} seeds. Give 1 or more.")
-    rungs = []
-    for model, record in records.items():
-        keep = parse_categories(record.keep)
-        audit.tag_everything(keep)
-        if record.tagger not in (audit.tagger.name, "unknown"):
-            logger.warning(
-                "%s was trained on the tags of %s, and now gets those of %s.",
-                *(model, record.tagger, audit.tagger.name),
-            )
-        translator = Translator.load(model, **decoding._asdict())
-        settings = {
-            "model": os.path.basename(os.path.abspath(model)) if os.path.isdir(model) else model,
-            "keep": [category.name for category in keep],
-            "training_pairs": record.data.get("pairs"),
-            "num_beams": translator.generation.num_beams,
-            "length_penalty": translator.generation.length_penalty,
-            "noun_orders": translator.record.noun_orders,
-        }
-        rung = Rung(keep, {})
-        trained = set(record.training_images)
-        for system in audit.systems:
-            logger.info("Translating %s with %s.", system.name, settings["model"])
-            nouns = audit.kept_words(system, keep)
-            seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
-            runs = [_translate(audit, system, translator, nouns, seed) for seed in seeds]
-            rung.by_system[system.name] = runs[0]
-            result = _describe(audit, system, runs) | settings
-            result["training_images_scored"] = len(trained.intersection(system.images))
-            entry = audit.entries[system.name]
-            entry.setdefault("blind", result)
-            if len(records) > 1:
-                entry.setdefault("ladder", []).append(result)
-        rungs.append(rung)
-    return rungs
-
-
-def _translate(
-    audit: Audit, system: System, translator: Any, nouns: list[list[str]], seed: int
-) -> BlindCaptions:
-    captions = translator.translate_tokens(nouns, seed)
-    scores = audit.scorer(system.images).score(list(map(tokenized, captions)))
-    return BlindCaptions([feeding_order(words, seed) for words in nouns], captions, scores)
-
-
-def _describe(audit: Audit, system: System, runs: list[BlindCaptions]) -> dict[str, Any]:
-    first = runs[0]
-    result = audit.versus(first.scores, audit.estimates[system.name])
-    result["noun_coverage"] = noun_coverage(first.nouns, first.captions)
-    result["without_nouns"] = first.nouns.count([])
-    if result["without_nouns"]:
-        logger.warning(
-            "%s: %s without a kept word, translated from empty input.",
-            *(system.name, counted(result["without_nouns"], "caption")),
+    keep, recorded = parse_categories(model.record.keep), model.record.tagger
+    is_audits = recorded == audit.tagger_choice.recorded
+    tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
+    if recorded not in (tagger.name, "unknown"):
+        warn(f"{model.name} was trained on the tags of {recorded}, and now gets those of {tagger.name}.")
+    translator = Translator.load(model.source, **decoding._asdict())
+    trained = set(model.record.training_images)
+    is_trained = np.array([image in trained for image in audit.references.image_ids])
+    runs, by_sentence = {}, False
+    for name, system in audit.scored.items():
+        rows = system.rows[~is_trained[system.rows]] if model.skips_training_images else system.rows
+        if not len(rows):
+            continue
+        logger.info("Translating %s with %s.", name, model.name)
+        sighted = audit.narrow(system, rows)
+        captions, tokens = sighted.texts.text, sighted.texts.tokens
+        tags = tagger.tag(captions, tokens)
+        tagger.check(keep, tags)
+        inputs = [sentence_inputs(*row, keep) for row in zip(captions, tokens, tags, strict=True)]
+        by_sentence |= any(len(parts) > 1 for parts in inputs)
+        seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
+        written = [_translate(translator, inputs, seed) for seed in seeds]
+        blind = audit.measure(rows, written[0])
+        nouns = [[w for part in parts for w in feeding_order(part, seeds[0])] for parts in inputs]
+        own, estimate = audit.estimator.estimates([sighted.statistics, blind.statistics])
+        facts = BlindFacts(
+            no_share=_no_share(own, estimate),
+            noun_coverage=noun_coverage(nouns, written[0]),
+            without_nouns=nouns.count([]),
+            model=model.name,
+            keep=[category.name for category in keep],
+            training_pairs=model.record.data.get("pairs"),
+            num_beams=translator.generation.num_beams,
+            length_penalty=translator.generation.length_penalty,
+            noun_orders=translator.record.noun_orders,
+            training_images_scored=int(is_trained[rows].sum()),
+            training_images_skipped=len(system.rows) - len(rows),
         )
-    if doubt := coverage_doubt(result):
-        logger.warning("%s: %s", system.name, doubt)
-    if len(runs) > 1:
-        penalty = audit.estimator.brevity_penalty
-        values = [
-            float(bleu_from_counts(r.scores.counts.sum(axis=0), penalty).bleu[3]) for r in runs
-        ]
-        result["order_spread"] = {"bleu_4": values, "standard_deviation": statistics.stdev(values)}
-    return result
+        if len(rows) < len(system.rows):
+            facts["system"] = described(own, len(rows))
+        if order_seeds > 1:
+            values = [_bleu_4(audit, sighted, version) for version in written]
+            facts["order_spread"] = {"bleu_4": values, "standard_deviation": statistics.stdev(values)}
+        _warn_of_doubts(name, facts, translator.familiar_share(tokens))
+        runs[name] = BlindRun(sighted, blind, nouns, {**versus(estimate, own, len(rows)), **facts})
+    return Rung(model, keep, runs, by_sentence)
 
 
-def coverage_doubt(blind: dict[str, Any]) -> str:
-    """A weak translator makes any system look far ahead. A sound one uses nearly all its input."""
-    coverage = blind.get("noun_coverage")
-    if coverage is None or coverage >= _LOW_COVERAGE:
-        return ""
-    return (
-        f"The translator used only {coverage:.0%} of the words it was given, so the blind score "
-        "may be too low: it needs more training, or captions more like this system's."
-    )
+def _translate(translator: Translator, inputs: Inputs, seed: int) -> list[str]:
+    written = iter(translator.translate_tokens([part for parts in inputs for part in parts], seed))
+    return [". ".join(islice(written, len(parts))) for parts in inputs]
+
+
+def _bleu_4(audit: Audit, sighted: Scored, captions: list[str]) -> float:
+    predictions = audit.on(sighted.rows).references.predicted(captions)
+    counts = bleu_counts(predictions.words, predictions.reference_words, predictions.references.image)
+    penalty = audit.metrics[0].options.brevity_penalty
+    return float(bleu_from_counts(counts.sum(axis=0), penalty).bleu[3])
+
+
+def _no_share(system: Estimate, blind: Estimate) -> dict[str, str]:
+    """The outputs whose recovered share says nothing about sight, each with the reason.
+
+    The translator writes like the references. A system of another length, or one that it clearly
+    beats, loses for how it writes and not for what it sees.
+    """
+    lengths = system.values["length"], system.values["reference_length"]
+    share, reasons = blind / system, {}
+    for output in (output for output in share.outputs if output.higher_is_better):
+        samples = share.samples.get(output.name)
+        lowest = share.values[output.name] / _CLEARLY_ABOVE
+        if max(lengths) > MUCH_LONGER * min(lengths):
+            reasons[output.name] = "length"
+        elif (lowest if samples is None else np.nanpercentile(samples, 2.5)) > 1:
+            reasons[output.name] = "style"
+    return reasons
+
+
+def _warn_of_doubts(name: str, facts: BlindFacts, familiar_share: float) -> None:
+    if facts["without_nouns"]:
+        without = counted(facts["without_nouns"], "caption")
+        warn(f"{name}: {without} without a kept word, translated from empty input.")
+    if familiar_share < _LEAST_FAMILIAR:
+        warn(
+            f"{name}: the captions are far from the translator's domain. Only {familiar_share:.0%} "
+            "of their words are common in its training captions, so the blind score may be too "
+            "low. Train one on captions like yours: blindcap train."
+        )
+    # A weak translator makes any system look far ahead. A sound one uses nearly all its input.
+    if facts["noun_coverage"] is not None and facts["noun_coverage"] < _LOW_COVERAGE:
+        warn(
+            f"{name}: the translator used only {facts['noun_coverage']:.0%} of the words it was "
+            "given, so the blind score may be too low. It needs more training, or captions more "
+            "like this system's."
+        )
 
 
 def noun_coverage(nouns: Sequence[Sequence[str]], captions: Sequence[str]) -> float | None:

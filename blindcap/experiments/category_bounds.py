@@ -1,43 +1,88 @@
-"""The paper's second experiment: how far each word category can move BLEU."""
+"""The paper's second experiment: how far each word category can move a score.
+
+lower: the category is masked in the predictions only, so none of its words matches.
+upper: it is masked in the references too, so any of its words matches any other.
+"""
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from math import isnan
 
-from blindcap.categories import Category
-from blindcap.experiments.audit import Audit
-from blindcap.scoring.bounds import TaggedCorpus, bound_counts
+from blindcap.experiments.audit import Audit, Scored
+from blindcap.results import Scores
+from blindcap.scoring.inputs import Predictions
+from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.support.machine import usable_cores
+from blindcap.support.notices import warn
+from blindcap.tagging.categories import Category
 
-logger = logging.getLogger(__name__)
+_MOST_THREADS = 4
 
 
-def add_bounds(audit: Audit, categories: Sequence[Category]) -> None:
-    audit.tag_everything(categories)
-    for images in dict.fromkeys(system.images for system in audit.systems):
-        systems = [system for system in audit.systems if system.images == images]
-        scorer = audit.scorer(images)
-        vocabulary = scorer.vocabulary
-        tags = list(chain.from_iterable(audit.reference_tags(images)))
-        references = TaggedCorpus(scorer.references, vocabulary, tags)
-        corpora = [
-            TaggedCorpus(vocabulary.encode(s.tokens), vocabulary, audit.tags(s)) for s in systems
-        ]
-        counts = [bound_counts(scorer, references, corpora, category) for category in categories]
-        for category in categories:
-            if category.words and not any(
-                c.members(category).any() for c in [references, *corpora]
-            ):
-                logger.warning("No caption has a word of the category %r.", category.name)
-        for index, system in enumerate(systems):
-            tables = [table for by_system in counts for table in by_system[index]]
-            estimates = iter(audit.estimator.bleu_only(tables))
-            score = audit.estimates[system.name]
-            audit.entries[system.name]["bounds"] = {
-                category.name: {
-                    side: bound.as_json() | {"distance": (bound - score).as_json()}
-                    for side, bound in (("lower", next(estimates)), ("upper", next(estimates)))
-                }
-                for category in categories
-            }
+@dataclass(frozen=True)
+class Bounds:
+    scores: dict[str, dict[str, Scores]]  # By category, then "lower" and "upper".
+    upper: dict[str, Scored]  # By category, for comparing systems under the same mask.
+
+
+def masked_statistics(
+    prepared: Prepared, predictions: Predictions, categories: Sequence[Category], upper: bool
+) -> list[Statistics]:
+    """One bound for each category, under every metric that has bounds."""
+    metrics = [metric for metric in prepared.metrics if metric.maskable]
+    for metric in metrics:
+        prepared.counter(metric)
+    for category in categories:  # What the threads share is made before they start.
+        predictions.texts.members(category)
+        predictions.references.texts.members(category)
+
+    def measure(category: Category) -> Statistics:
+        return prepared.measure(predictions.masked(category, upper), metrics)
+
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
+        return list(threads.map(measure, categories))
+
+
+def category_bounds(audit: Audit, scored: Scored, categories: Sequence[Category]) -> Bounds:
+    prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
+    lower, upper = (masked_statistics(prepared, predictions, categories, up) for up in (False, True))
+    system, *estimates = audit.estimator.estimates([scored.statistics, *lower, *upper])
+    sides = {"lower": estimates[: len(categories)], "upper": estimates[len(categories) :]}
+    scores = {
+        category.name: {
+            side: bounds[index].as_json()
+            | {"distance": (bounds[index] - system).as_json()}
+            for side, bounds in sides.items()
+        }
+        for index, category in enumerate(categories)
+    }
+    masked = {
+        category.name: replace(scored, statistics=statistics, mask=category)
+        for category, statistics in zip(categories, upper, strict=True)
+    }
+    return Bounds(scores, masked)
+
+
+def scores_by_category(
+    audit: Audit, scored: Scored, categories: Sequence[Category]
+) -> dict[str, Scores]:
+    """The scores of the metrics that can count one category's words alone, as accord can."""
+    prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
+    statistics = {}
+    for category in categories:
+        found = {m: prepared.counter(m).by_category(predictions, category) for m in audit.metrics}
+        if rows := {metric: table for metric, table in found.items() if table is not None}:
+            statistics[category.name] = Statistics(rows)
+    estimates = audit.estimator.estimates(list(statistics.values()))
+    counted = list({n for one in estimates for n, value in one.values.items() if not isnan(value)})
+    return {n: one.only(counted).as_json() for n, one in zip(statistics, estimates, strict=True)}
+
+
+def warn_of_empty_categories(audit: Audit, categories: Sequence[Category]) -> None:
+    every = [audit.references.texts, *(scored.texts for scored in audit.scored.values())]
+    for category in categories:
+        if (category.words or category.phrases) and not any(t.members(category).any() for t in every):
+            warn(f"No caption has a word of the category {category.name!r}.")

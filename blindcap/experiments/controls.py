@@ -2,39 +2,68 @@
 
 from __future__ import annotations
 
-import logging
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from blindcap.categories import STANDARD, Category
-from blindcap.dataset.pairs import feeding_order
-from blindcap.experiments.audit import Audit
-from blindcap.experiments.blind_translation import Rung
+import numpy as np
+
+from blindcap.experiments.audit import Audit, Scored, versus
+from blindcap.experiments.blind_translation import BlindRun
 from blindcap.experiments.retrieval import Retriever
-from blindcap.reading.captions import Captions
-from blindcap.reading.systems import System
-from blindcap.scoring.scorer import Scorer
-from blindcap.text.tokenizer import tokenized
+from blindcap.results import Scores
+from blindcap.scoring.estimate import Estimate
+from blindcap.tagging.categories import Category, kept_words
+from blindcap.translation.consensus import consensus
+from blindcap.translation.noun_order import feeding_order
 
-logger = logging.getLogger(__name__)
+_CANDIDATES_FOR_CONSTANT = 300
 
 
-def add_controls(audit: Audit, rung: Rung | None, training: Captions | None) -> None:
-    keep: Sequence[Category] = rung.keep if rung else [STANDARD["noun"]]
-    retriever = Retriever(audit, training, keep) if training else None
-    seed = audit.estimator.seed
-    for system in audit.systems:
-        nouns = audit.kept_words(system, keep)
-        captions = {"bare_nouns": [" ".join(feeding_order(words, seed)) for words in nouns]}
-        if rung and len(nouns) > 1:
-            blind = rung.by_system[system.name].captions
-            captions["other_image"] = [tokenized(blind[i]) for i in derangement(len(blind), seed)]
-        if retriever:
-            captions["retrieval"] = [retriever.best_caption(words) for words in nouns]
-        scorer, estimate = audit.scorer(system.images), audit.estimates[system.name]
-        controls = {name: audit.versus(scorer.score(c), estimate) for name, c in captions.items()}
-        audit.entries[system.name]["controls"] = controls
-        _add_people(audit, system)
+@dataclass(frozen=True)
+class Controls:
+    scores: dict[str, Scores]
+    recovered_above_floor: Scores | None
+
+
+def controls(
+    audit: Audit,
+    scored: Scored,
+    keep: Sequence[Category],
+    run: BlindRun | None,
+    retriever: Retriever | None,
+) -> Controls:
+    def estimate(on: Scored, captions: list[str]) -> Estimate:
+        return audit.estimate(audit.measure(on.rows, captions, are_tokens=True))
+
+    seed, system = audit.estimator.seed, audit.estimate(scored)
+    nouns = [kept_words(*row, keep) for row in zip(scored.texts.tokens, scored.texts.tags, strict=True)]
+    captions = {"bare_nouns": [" ".join(feeding_order(words, seed)) for words in nouns]}
+    if retriever:
+        captions["retrieval"] = [retriever.best_caption(words) for words in nouns]
+    scores = {
+        name: versus(estimate(scored, texts), system, len(nouns)) for name, texts in captions.items()
+    }
+    if run is None or len(run.nouns) < 2:
+        return Controls(scores, None)
+
+    written, system = run.blind.texts.tokens, audit.estimate(run.sighted)
+    candidates = written[:: max(1, len(written) // _CANDIDATES_FOR_CONSTANT)]
+    typical = consensus((caption, 0.0) for caption in candidates)
+    other_image = estimate(run.blind, [written[i] for i in derangement(len(written), seed)])
+    constant = estimate(run.blind, [typical] * len(written))
+    scores["other_image"] = versus(other_image, system, len(written))
+    scores["constant"] = versus(constant, system, len(written))
+    # Captions that know nothing of the image also score above 0, so the share starts from them.
+    floor = other_image.combined(constant, np.maximum)
+    above_floor = (audit.estimate(run.blind) - floor) / (system - floor)
+    return Controls(scores, above_floor.only(_gains_over(system, floor)).as_json())
+
+
+def _gains_over(system: Estimate, floor: Estimate) -> list[str]:
+    """The outputs on which the system is above the floor; on others there is nothing to share."""
+    outputs = (output for output in floor.outputs if output.higher_is_better)
+    return [o.name for o in outputs if system.values[o.name] > floor.values[o.name] + 1e-9]
 
 
 def derangement(size: int, seed: int) -> list[int]:
@@ -43,29 +72,3 @@ def derangement(size: int, seed: int) -> list[int]:
     cycle = sorted(range(size), key=lambda _: generator.random())
     following = dict(zip(cycle, cycle[1:] + cycle[:1], strict=True))
     return [following[index] for index in range(size)]
-
-
-def _add_people(audit: Audit, system: System) -> None:
-    """One reference against the others, and the system against those same others."""
-    people, others, predictions = [], [], []
-    groups = audit.references.tokens(system.images)
-    for image, group, prediction in zip(system.images, groups, system.tokens, strict=True):
-        if len(group) > 1:
-            # By image, so that every system faces the same person.
-            ordered = sorted(group)
-            draw = random.Random(f"{audit.estimator.seed} {image}").random()
-            people.append(ordered.pop(int(draw * len(ordered))))
-            others.append(ordered)
-            predictions.append(prediction)
-    if single := len(groups) - len(people):
-        logger.warning(
-            "%s: the people control leaves out images with one reference: %d.", system.name, single
-        )
-    if people:
-        scorer = Scorer(others)
-        rescored = scorer.score(predictions)
-        estimate = audit.estimator.all_scores(rescored)
-        audit.entries[system.name]["controls"] |= {
-            "system_on_fewer_references": audit.describe(rescored, estimate),
-            "people": audit.versus(scorer.score(people), estimate),
-        }

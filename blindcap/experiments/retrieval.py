@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from blindcap.categories import Category, kept_words
-from blindcap.errors import BlindcapError, counted
+from blindcap.tagging.categories import Category, kept_words
+from blindcap.support.errors import BlindcapError, counted
 from blindcap.experiments.audit import Audit
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
+from blindcap.support.notices import warn
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.tagged import tokens_of
 from blindcap.translation.consensus import consensus
-
-logger = logging.getLogger(__name__)
 
 _MOST_TIED = 16
 
@@ -26,18 +24,18 @@ class Retriever:
     def __init__(self, audit: Audit, training: Captions, keep: Sequence[Category]) -> None:
         scored = {image for system in audit.systems for image in system.images}
         if training.line_aligned:
-            logger.warning("%s has no image ids, so leaks cannot be ruled out.", training.source)
+            warn(f"{training.source} has no image ids, so leaks cannot be ruled out.")
             scored = set()
         images = sorted(training.by_image.keys() - scored, key=sort_key)
         if leaked := len(training.by_image) - len(images):
-            logger.warning(
-                "Retrieval leaves out %s being scored.", counted(leaked, "training image")
-            )
+            warn(f"Retrieval leaves out {counted(leaked, 'training image')} being scored.")
         texts = [text for image in images for text in training.by_image[image]]
         if not texts:
             raise BlindcapError(f"{training.source} has only images being scored. Give others.")
         self._captions = list(map(tokens_of, texts))
-        tags = Tagger(audit.tagger_name, [(training.source, texts)]).tag(texts, self._captions)
+        choice = audit.tagger_choice
+        tagger = Tagger(choice.asked, [(training.source, texts)], choice.recorded)
+        tags = tagger.tag(texts, self._captions)
         sets = [set(kept_words(*pair, keep)) for pair in zip(self._captions, tags, strict=True)]
         postings = defaultdict(list)
         for row, words in enumerate(sets):

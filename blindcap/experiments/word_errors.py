@@ -4,48 +4,47 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from blindcap.categories import Category
-from blindcap.experiments.audit import Audit
-from blindcap.scoring.bounds import TaggedCorpus
+from blindcap.results import WordErrors
+from blindcap.scoring.bleu import clipped_credits
+from blindcap.scoring.corpus import Ints
+from blindcap.scoring.inputs import Predictions
+from blindcap.tagging.categories import Category
 
 _LISTED = 10
 
 
-def add_word_errors(audit: Audit, categories: Sequence[Category]) -> None:
+def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dict[str, WordErrors]:
     """A word is wrong if none of its image's references has it, and missed if any has it and the
     prediction does not. Each counts once for an image."""
-    for system in audit.systems:
-        scorer = audit.scorer(system.images)
-        vocabulary, predicted = scorer.vocabulary, scorer.vocabulary.encode(system.tokens)
-        tags = list(chain.from_iterable(audit.reference_tags(system.images)))
-        references = TaggedCorpus(scorer.references, vocabulary, tags)
-        predictions = TaggedCorpus(predicted, vocabulary, audit.tags(system))
-        earned = np.zeros(len(predicted.words))
-        positions, credits = scorer.clipping.credits(predicted)[0]
-        earned[positions] = credits
-        words, base = vocabulary.words(), len(vocabulary)
-        said = predicted.caption * base + predicted.words
-        meant = (
-            scorer.image_of_reference[scorer.references.caption] * base + scorer.references.words
+    predicted, referenced = predictions.words, predictions.reference_words
+    image, words = predictions.references.image, predictions.texts.vocabulary.words()
+    earned = np.zeros(len(predicted.words))
+    positions, credits = next(clipped_credits(predicted, referenced, image))
+    earned[positions] = credits
+    # A key is one word in one image.
+    predicted_keys = predicted.caption * len(words) + predicted.words
+    reference_keys = image[referenced.caption] * len(words) + referenced.words
+    is_wrong = ~np.isin(predicted_keys, reference_keys)
+    is_missed = ~np.isin(reference_keys, predicted_keys)
+    found = {}
+    for category in categories:
+        in_predictions = predictions.texts.members(category)
+        in_references = predictions.references.texts.members(category)
+        found[category.name] = WordErrors(
+            share_of_predictions=float(in_predictions.sum() / max(len(in_predictions), 1)),
+            share_of_references=float(in_references.mean()),
+            precision=float(earned[in_predictions].mean()) if in_predictions.any() else None,
+            wrong=_most_common(predicted_keys[in_predictions & is_wrong], words),
+            missed=_most_common(reference_keys[in_references & is_missed], words),
         )
-        wrong, missed = ~np.isin(said, meant), ~np.isin(meant, said)
-        results = audit.entries[system.name]["categories"] = {}
-        for category in categories:
-            ours, theirs = predictions.members(category), references.members(category)
-            results[category.name] = {
-                "share_of_predictions": float(ours.sum() / max(len(ours), 1)),
-                "share_of_references": float(theirs.mean()),
-                "precision": float(earned[ours].mean()) if ours.any() else None,
-                "wrong": _most_common(np.unique(said[ours & wrong]) % base, words),
-                "missed": _most_common(np.unique(meant[theirs & missed]) % base, words),
-            }
+    return found
 
 
-def _most_common(ids: Any, words: list[str]) -> list[list[Any]]:
-    ranked = sorted((-count, words[word]) for word, count in Counter(ids.tolist()).items())
-    return [[word, -count] for count, word in ranked[:_LISTED]]
+def _most_common(keys: Ints, words: list[str]) -> list[list[Any]]:
+    counts = Counter((np.unique(keys) % len(words)).tolist())
+    ranked = sorted(counts, key=lambda word: (-counts[word], words[word]))
+    return [[words[word], counts[word]] for word in ranked[:_LISTED]]

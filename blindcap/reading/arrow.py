@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blindcap.errors import BlindcapError, first_line
+from blindcap.support.errors import BlindcapError, first_line, require
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
 from blindcap.reading.decoding import too_large
+from blindcap.reading.records import is_listed, value_at
 from blindcap.reading.splits import choose_splits
 
 
@@ -21,11 +23,34 @@ def _columns(source: str, schema: Any, options: ReadOptions) -> Columns:
             pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0
         )
 
-    return choose_columns(source, [f.name for f in schema if not holds_pixels(f.type)], options)
+    def paths(fields: Any) -> Iterator[str]:
+        for field in (field for field in fields if not holds_pixels(field.type)):
+            yield field.name
+            kind = field.type.value_type if pa.types.is_list(field.type) else field.type
+            if pa.types.is_struct(kind):
+                yield from (f"{field.name}.{path}" for path in paths(kind))
+
+    return choose_columns(source, [path for path in paths(schema) if is_listed(path)], options)
+
+
+def _stored_columns(columns: Columns, schema: Any) -> list[str]:
+    """The columns to load: `doc.answer` is inside `doc`."""
+    names = (name if name in schema.names else name.partition(".")[0] for name in columns.names)
+    return list(dict.fromkeys(names))
+
+
+def _extend(values: dict[str, list[Any]], table: Any) -> None:
+    for name, cells in values.items():
+        if name in table.schema.names:
+            cells += table[name].to_pylist()
+        else:
+            column, _, path = name.partition(".")
+            cells += [value_at(cell, path) for cell in table[column].to_pylist()]
 
 
 def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
     """Read from `data`, or else from the path, where a file may be large for its images."""
+    require(f"Reading the Parquet file {source}", "pyarrow")
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -34,23 +59,24 @@ def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
         columns = _columns(source, file.schema_arrow, options)
         values: dict[str, list[Any]] = {name: [] for name in columns.names}
         size = 0
-        for batch in file.iter_batches(batch_size=4096, columns=columns.names):
+        stored = _stored_columns(columns, file.schema_arrow)
+        for batch in file.iter_batches(batch_size=4096, columns=stored):
             size += batch.nbytes
             if size > limits.MAX_FILE_BYTES:
                 raise too_large(source)
-            for name, column in values.items():
-                column += batch[name].to_pylist()
+            _extend(values, batch)
     except BlindcapError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise BlindcapError(
             f"{source} is a damaged Parquet file ({first_line(error)}). Write or fetch it again."
         ) from None
-    return rows_from_columns(columns, values, numbered("row"))
+    return rows_from_columns(source, columns, values, numbered("row"))
 
 
 def load_splits(name: str) -> dict[str, Any]:
     """The splits of a Hub dataset, a folder of data files, or a `save_to_disk` folder."""
+    require(f"{name} is no file, and reading it as a dataset", "datasets")
     import datasets
 
     saved = any(os.path.exists(os.path.join(name, f)) for f in ("dataset_dict.json", "state.json"))
@@ -71,20 +97,23 @@ def load_splits(name: str) -> dict[str, Any]:
     return dict(loaded) if isinstance(loaded, dict) else {"train": loaded}
 
 
-def read_dataset(name: str, options: ReadOptions) -> Rows:
-    splits = load_splits(name)
-    columns = _columns(name, next(iter(splits.values())).data.schema, options)
+def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions) -> Rows:
+    """The rows of `datasets` objects, by split."""
+    if not all(hasattr(split, "__len__") for split in splits.values()):
+        raise BlindcapError(f"{name} is a streamed dataset. Load it without streaming=True.")
+    schema = next(iter(splits.values())).features.arrow_schema
+    columns = _columns(name, schema, options)
     # A lone split's name says nothing: `datasets` calls any unnamed data "train".
     by_name = len(splits) > 1 or (bool(options.splits) and columns.split is None)
-    chosen = choose_splits(name, dict.fromkeys(splits), options.splits) if by_name else list(splits)
+    chosen = choose_splits(name, dict.fromkeys(splits), options.splits_among(splits)) if by_name else list(splits)
     values: dict[str, list[Any]] = {column: [] for column in columns.names}
     for split in chosen:
-        table = splits[split].select_columns(columns.names).with_format("arrow")[:]
+        table = splits[split].select_columns(_stored_columns(columns, schema))
+        table = table.with_format("arrow")[:]
         if table.nbytes > limits.MAX_FILE_BYTES:
             raise too_large(name)
-        for column, cells in values.items():
-            cells += table[column].to_pylist()
-    rows = rows_from_columns(columns, values, numbered("row"))
+        _extend(values, table)
+    rows = rows_from_columns(name, columns, values, numbered("row"))
     if by_name:
         rows.splits, rows.split_chosen = None, True
     return rows

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Literal
 
-from blindcap.errors import BlindcapError, counted, excerpt
+from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.reading import ids
 from blindcap.reading.limits import MAX_CAPTION_CHARACTERS
-from blindcap.text.tagged import looks_tagged, parse_word_tags
+from blindcap.reading.lists_in_text import parse_list
+from blindcap.reading.tagged import TaggedCaption, looks_tagged, parse_word_tags
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +24,35 @@ class ReadOptions:
     splits: tuple[str, ...] = ()
     id_columns: tuple[str, ...] = ()
     caption_columns: tuple[str, ...] = ()
+    role: Literal["reference", "prediction"] | None = None
+    role_id_columns: tuple[str, ...] = ()
+    role_caption_columns: tuple[str, ...] = ()
+    is_both_roles: bool = False  # One file holds the references and the predictions.
+
+    @property
+    def named_ids(self) -> tuple[str, ...]:
+        return self.role_id_columns or self.id_columns
+
+    @property
+    def named_captions(self) -> tuple[str, ...]:
+        return self.role_caption_columns or self.caption_columns
+
+    @property
+    def may_lack_ids(self) -> bool:
+        """Otherwise a table's ids are more likely in a column that went unrecognised."""
+        return self.is_both_roles or bool(self.role_caption_columns)
+
+    def splits_among(self, present: Collection[str]) -> tuple[str, ...]:
+        """The wanted splits. Predictions with only one are read whatever they call it."""
+        return () if self.role == "prediction" and len(present) == 1 else self.splits
+
+    @property
+    def id_flags(self) -> str:
+        return f"--{self.role}-id-column or --id-column" if self.role else "--id-column"
+
+    @property
+    def caption_flags(self) -> str:
+        return f"--{self.role}-column or --caption-column" if self.role else "--caption-column"
 
 
 @dataclass
@@ -33,6 +64,7 @@ class Rows:
     place: Callable[[int], str]
     splits: Sequence[object] | None = None
     split_chosen: bool = False
+    file_names: Sequence[tuple[object, object]] = ()  # Ids, each with its image's file name.
 
 
 @dataclass
@@ -46,6 +78,7 @@ class Captions:
     is_id_list: bool = False
     selected: bool = False  # Chosen by an id list, which may name images that have no captions.
     split_chosen: bool = False
+    file_names: list[tuple[object, object]] = field(default_factory=list)
 
     def spelling(self, image: str) -> int | str:
         """An id as COCO results want it: a number if it is one, else as its file spelled it."""
@@ -64,6 +97,7 @@ def collect(source: str, rows: Rows, chosen: Iterable[int] | None = None) -> Cap
     """Check the chosen rows (by default all) and group their captions by image."""
     values = rows.captions
     result = Captions(source, line_aligned=rows.images is None, is_id_list=values is None)
+    result.file_names = list(rows.file_names)
     size = len(values if values is not None else rows.images or ())
     previous: object = object()
     captions: list[str] = []
@@ -97,6 +131,10 @@ def _register(raw: object, result: Captions) -> str:
 
 
 def _add(value: object, captions: list[str], nested: bool = False) -> None:
+    if isinstance(value, str) and "[" in value[:5]:
+        value, nested = parse_list(value, in_table=False), False
+    elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], list) and not nested:
+        value = value[0] if len(value[0]) == 1 else value  # [["a dog"]], one reply to one request.
     if isinstance(value, str):
         if len(value) > MAX_CAPTION_CHARACTERS:
             raise BlindcapError(
@@ -104,7 +142,7 @@ def _add(value: object, captions: list[str], nested: bool = False) -> None:
                 f"{MAX_CAPTION_CHARACTERS:,}. Shorten it, or look for lost line breaks."
             )
         # JSON can spell half of a surrogate pair, which no file or database would take.
-        broken = not value.isascii() and type(value) is str
+        broken = not value.isascii() and not isinstance(value, TaggedCaption)
         captions.append(value.encode(errors="replace").decode() if broken else value)
     elif isinstance(value, list | tuple) and not nested:
         if len(value) > 2 and all(isinstance(v, str) and len(v.split()) == 1 for v in value):

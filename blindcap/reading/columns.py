@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from blindcap.errors import BlindcapError, excerpt
 from blindcap.reading.captions import ReadOptions, Rows
-
-logger = logging.getLogger(__name__)
+from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.support.notices import warn
 
 # In order of trust: beside any other, `id` numbers the caption and `imgid` is Karpathy's own count.
 _ID_NAMES = """
     imageid cocoid filename imagename imagefile image img imagepath imgid id key questionid
 """.split()
-_CAPTION_NAME = re.compile(
+_FILE_NAMES = ("filename", "imagename", "imagefile", "imagepath")
+_CAPTION = re.compile(
     r"captions?|sentences?|sentencesraw|raw|comment|text|description|predictions?|references?"
     r"|generatedtext|generatedcaption|predictedcaption|answer|output"
 )
-_NUMBERED_CAPTION = re.compile(r"(caption|reference|ref|sentence)\d+")
+_PREDICTION = re.compile(
+    r"predictions?|predict(ed)?|preds?|hypothesis|(generated|predicted|pred)(text|captions?)"
+)
+_REFERENCE = re.compile(r"references?|refs|groundtruths?|(gt|reference|ref)captions?")
+_NUMBERED = re.compile(r"(caption|reference|ref|sentence)\d+")
+_REJECTION = re.compile(r"(is)?(rejected|precanned|spam|invalid)")
 
 
 class Columns(NamedTuple):
-    image: str
+    image: str | None  # None if the rows are known by their position.
     captions: list[str]
-    split: str | None
+    split: str | None = None
+    file_name: str | None = None  # Another name of each image, beside its id.
+    rejections: Sequence[str] = ()
+
+    @property
+    def required(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.image, *self.captions, self.split])))
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([self.image, *self.captions, *filter(None, [self.split])]))
+        return list(dict.fromkeys(filter(None, [*self.required, self.file_name, *self.rejections])))
 
 
 def plain(name: str) -> str:
@@ -39,53 +49,103 @@ def plain(name: str) -> str:
 
 
 def is_id_name(name: str, options: ReadOptions) -> bool:
-    return plain(name) in [*_ID_NAMES, *map(plain, options.id_columns)]
+    return plain(name) in [*_ID_NAMES, *map(plain, options.named_ids)]
 
 
 def is_caption_name(name: str, options: ReadOptions) -> bool:
     key = plain(name)
-    known = _CAPTION_NAME.fullmatch(key) or _NUMBERED_CAPTION.fullmatch(key)
-    return bool(known) or key in map(plain, options.caption_columns)
+    known = any(kind.fullmatch(key) for kind in (_CAPTION, _PREDICTION, _REFERENCE, _NUMBERED))
+    return known or key in map(plain, options.named_captions)
+
+
+def _matching(names: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(plain(name))]
+
+
+def _first_present(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """The columns that go by the first of the wanted names that any column has."""
+    found = ([name for name in names if plain(name) == plain(one)] for one in wanted)
+    return next(filter(None, found), [])
+
+
+def _usual_captions(names: Sequence[str], role: str | None) -> tuple[list[str], bool]:
+    """The columns whose names suggest captions in this role, and whether they belong together."""
+    general, numbered = _matching(names, _CAPTION), _matching(names, _NUMBERED)
+    predictions, references = _matching(names, _PREDICTION), _matching(names, _REFERENCE)
+    if role == "prediction":
+        others = [name for name in general if name not in references]
+        return predictions or others or general or numbered, False
+    if role == "reference":
+        if references:
+            return references, False
+        if numbered and any(plain(name).startswith("ref") for name in numbered):
+            return numbered, True
+        others = [name for name in general if name not in predictions]
+        general = others if others or numbered else general
+    if general:
+        return general, False
+    return (numbered, True) if numbered else (references or predictions, False)
 
 
 def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> Columns:
     """Columns named by a flag come first, then the usual names."""
-    keys = [plain(name) for name in names]
-    listing = ", ".join(excerpt(name, 30) for name in names[:20])
 
-    def first(wanted: Sequence[str]) -> list[str]:
-        key = next((key for key in map(plain, wanted) if key in keys), None)
-        return [name for name, other in zip(names, keys, strict=True) if other == key]
+    def refusal(problem: str, flags: str) -> BlindcapError:
+        listing = ", ".join(excerpt(name, 40) for name in names[:40])
+        return BlindcapError(f"{source} {problem}. Name it with {flags}; the columns are {listing}.")
 
-    def matching(pattern: re.Pattern[str]) -> list[str]:
-        return [name for name in names if pattern.fullmatch(plain(name))]
-
-    def only(found: list[str], flagged: Sequence[str], kind: str) -> list[str]:
+    def only(found: list[str], flagged: Sequence[str], kind: str, flags: str) -> list[str]:
+        if flagged and not found:
+            raise refusal(f"has no column {flagged[0]!r}", flags)
         if len(found) != 1:
-            problem = f"has no column {flagged[0]!r}" if flagged and not found else None
-            raise BlindcapError(
-                f"{source} {problem or f'has no one column that is clearly the {kind}'}. "
-                f"Name it with --{kind}-column; the columns are {listing}."
-            )
-        if flagged and not first(flagged):
-            logger.warning("%s has no column %r; using %r.", source, flagged[0], found[0])
+            raise refusal(f"has no one column that is clearly the {kind}", flags)
+        if flagged and not _first_present(names, flagged):
+            warn(f"{source} has no column {flagged[0]!r}; using {found[0]!r}.")
         return found
 
-    captions = first(options.caption_columns) or matching(_CAPTION_NAME)
-    if captions or not matching(_NUMBERED_CAPTION):
-        captions = only(captions, options.caption_columns, "caption")
-    image = only(first([*options.id_columns, *_ID_NAMES]), options.id_columns, "id")[0]
-    split = first(["split"])
-    return Columns(image, captions or matching(_NUMBERED_CAPTION), split[0] if split else None)
+    # A flag for one role is never guessed around: the guess could be the other role's column.
+    if options.role_caption_columns and options.role == "reference":
+        wanted = set(map(plain, options.role_caption_columns))
+        captions = [name for name in names if plain(name) in wanted]
+        belong_together = len(captions) > 1
+    elif options.role_caption_columns:
+        captions, belong_together = _first_present(names, options.role_caption_columns), False
+    elif captions := _first_present(names, options.caption_columns):
+        belong_together = False
+    else:
+        captions, belong_together = _usual_captions(names, options.role)
+    if not belong_together:
+        captions = only(captions, options.named_captions, "caption", options.caption_flags)
+
+    ids = _first_present(names, options.role_id_columns or [*options.id_columns, *_ID_NAMES])
+    by_position = not ids and not options.named_ids and options.may_lack_ids
+    image = None if by_position else only(ids, options.named_ids, "id", options.id_flags)[0]
+    file_names = [name for name in _first_present(names, _FILE_NAMES) if name != image]
+    return Columns(
+        image,
+        captions,
+        split=next(iter(_first_present(names, ["split"])), None) if image else None,
+        file_name=next(iter(file_names), None) if image else None,
+        rejections=_matching(names, _REJECTION),
+    )
 
 
 def rows_from_columns(
-    columns: Columns, values: Mapping[str, Sequence[Any]], place: Callable[[int], str]
+    source: str, columns: Columns, values: Mapping[str, Sequence[Any]], place: Callable[[int], str]
 ) -> Rows:
     captions = values[columns.captions[0]]
     if len(columns.captions) > 1:
         # One column a reference: a blank cell pads an image that has fewer.
         cells = zip(*(values[name] for name in columns.captions), strict=True)
         captions = [[cell for cell in row if cell not in ("", None)] for row in cells]
-    splits = values[columns.split] if columns.split else None
-    return Rows(values[columns.image], captions, place, splits)
+    for name in columns.rejections:
+        if marked := sum(str(cell).strip().lower() in ("true", "1") for cell in values[name]):
+            warn(
+                f"{source}: {counted(marked, 'caption')} marked {name}, and used all the same. "
+                "The corpus's own scorer may leave them out; remove them to match it."
+            )
+    images = values[columns.image] if columns.image else None
+    rows = Rows(images, captions, place, values[columns.split] if columns.split else None)
+    if images and columns.file_name:
+        rows.file_names = list(zip(images, values[columns.file_name], strict=True))
+    return rows

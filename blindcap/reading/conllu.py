@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.reading.captions import Rows, numbered
-from blindcap.text.tagged import TaggedCaption
+from blindcap.reading.tagged import TaggedCaption
 
 _IMAGE_COMMENT = re.compile(r"#\s*(?:image_id|newdoc id)\s*=\s*(.+)")
 _SENTENCE_COMMENT = re.compile(r"#\s*sent_id\s*=\s*(.+?)(?:#\d+)?\s*")
@@ -50,7 +50,8 @@ def read_conllu(source: str, lines: Sequence[str]) -> Rows:
                 is_open = True
             if re.fullmatch(r"\d+[-.]\d+", fields[0]):  # A range of words, or an empty node.
                 continue
-            tags = [tag for tag in fields[4:2:-1] if tag != "_" and tag.split() == [tag]]
+            # The language's own tag (XPOS, fifth) comes before the universal one (UPOS, fourth).
+            tags = [tag for tag in reversed(fields[3:5]) if tag != "_" and tag.split() == [tag]]
             if len(fields) != _FIELDS or not tags:
                 raise BlindcapError(
                     f"{source}, line {number}: give each CoNLL-U word {_FIELDS} tab-separated "

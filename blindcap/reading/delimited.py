@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.reading.ids import looks_like_id
 
 # Files with these delimiters are often written by hand or by `print`, with no quoting at all.
 _OFTEN_UNQUOTED = "\t| "
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines end at `\\n`. A `\\r` or U+2028 inside one is part of its caption."""
+    if "\r" in text:
+        old_mac = "\n" not in text.rstrip("\r\n")
+        text = re.sub("\r+\n", "\n", text).replace("\r", "\n" if old_mac else " ")
+    lines = text.rstrip("\x1a").split("\n")
+    return lines if lines[-1] else lines[:-1]
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -40,13 +50,18 @@ def records(
         cells = line.split(delimiter)
         return len(cells) >= width and looks_like_id(cells[id_position])
 
+    def swallows_rows(index: int, cells: list[str], taken: int) -> bool:
+        # If the line break comes before the id, the record's own last line looks like a row.
+        breaks_before_id = len(cells) == width and "\n" in "".join(cells[:id_position])
+        return not breaks_before_id and any(map(is_row, lines[index + 1 : index + taken]))
+
     index = start
     while index < len(lines):
         line, taken = lines[index], 1
         cells = line.split(delimiter, 1 if delimiter == " " else -1)
         if '"' in line and delimiter != " ":
             parsed = _parse(lines, index, delimiter)
-            if parsed and not any(map(is_row, lines[index + 1 : index + parsed[1]])):
+            if parsed and not swallows_rows(index, *parsed):
                 cells, taken = parsed
             elif delimiter not in _OFTEN_UNQUOTED and line.count('"') % 2:
                 raise BlindcapError(

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from numbers import Integral
 
-from blindcap.errors import BlindcapError, excerpt
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.reading.limits import MAX_ID_CHARACTERS
 
 _EXTENSION = r"\.(?i:jpe?g|png|gif|bmp|webp|tiff?)"
-_FILE_NAME = re.compile(rf"{_EXTENSION}(?:\.\d+)?(?:#\d+)?$")
-_CAPTION_NUMBER = re.compile(r"#\d+$")
+_FILE_NAME = re.compile(rf"{_EXTENSION}(?:\.\d+)?(?:(?:#[a-z]+)?#\d+)?$")
+_CAPTION_NUMBER = re.compile(r"(?:#[a-z]+)?#\d+$")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}(?:[,'’ \u00a0\u202f][0-9]{3})+)(?:\.0+)?")
 _NUMBER = re.compile(r"(0|[1-9][0-9]*)(?:\.0+|(?i:\.jpg))?")
 _COCO_NAME = re.compile(
     rf"(?:.*[/\\])?(?:COCO_((?:train|val|test)20\d\d)_)?([0-9]{{12}})(?:{_EXTENSION})?"
@@ -32,6 +33,8 @@ def image_id(raw: object) -> str:
             return str(int(raw))
         raise BlindcapError(f"{excerpt(raw)} is no image id. Use a whole number or a file name.")
     text = raw.strip()
+    if grouped := _GROUPED.fullmatch(text):  # A spreadsheet's 391,895.
+        text = re.sub("[^0-9]", "", grouped[1])
     if not 0 < len(text) <= MAX_ID_CHARACTERS or not text.isprintable():
         raise BlindcapError(
             f"{excerpt(text)} is no image id. Give each caption its image's number or file name."
@@ -68,7 +71,8 @@ def is_file_name(text: str) -> bool:
 def looks_like_id(text: str) -> bool:
     """True for numbers, image file names and codes with a digit; false for words and captions."""
     text = text.strip()
-    return is_file_name(text) or (" " not in text and any(map(str.isdigit, text)))
+    is_code = " " not in text and any(map(str.isdigit, text))
+    return is_file_name(text) or is_code or bool(_GROUPED.fullmatch(text))
 
 
 def line_id(number: int) -> str:

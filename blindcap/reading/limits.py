@@ -1,6 +1,5 @@
 """How much input blindcap takes. docs/formats.md compares these with real corpora."""
 
 MAX_FILE_BYTES = 1 << 30
-MAX_NESTING = 100
 MAX_CAPTION_CHARACTERS = 50_000
 MAX_ID_CHARACTERS = 1_000

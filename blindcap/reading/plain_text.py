@@ -5,33 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from blindcap.errors import BlindcapError, excerpt
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import is_caption_name, is_id_name
 from blindcap.reading.conllu import looks_like_conllu, read_conllu
+from blindcap.reading.delimited import split_lines
 from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.tables import find_layout, read_table
 
 
-def split_lines(text: str) -> list[str]:
-    """Lines end at `\\n`. A `\\r` or U+2028 inside one is part of its caption."""
-    if "\r" in text:
-        old_mac = "\n" not in text.rstrip("\r\n")
-        text = re.sub("\r+\n", "\n", text).replace("\r", "\n" if old_mac else " ")
-    lines = text.rstrip("\x1a").split("\n")
-    return lines if lines[-1] else lines[:-1]
-
-
-def read_text(source: str, text: str, options: ReadOptions) -> Rows:
+def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
     lines = split_lines(text)
     if looks_like_conllu(lines):
         return read_conllu(source, lines)
     if id_list := _id_list(lines, options):
         return id_list
-    if layout := find_layout(lines, options):
+    is_named_table = bool(re.search(r"\.[ct]sv(\.gz|\.bz2)?$|\.xls[xm]:", source.lower()))
+    if layout := find_layout(lines, options, is_named_table):
         return read_table(source, lines, layout, options)
     top = next((line for line in lines if line.strip()), "")
-    if re.search(r"\.[ct]sv(\.gz|\.bz2)?$", source.lower()) or is_caption_name(top, options):
+    if is_named_table or is_caption_name(top, options):
         raise BlindcapError(
             f"{source} starts with {excerpt(top)} and has no columns of image ids and captions. "
             "Add the header image_id,caption, or save one caption a line, no header, as .txt."

@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from blindcap.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.notices import warn
 from blindcap.reading import arrow, decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
-from blindcap.reading.json_shapes import looks_like_json, read_json
-from blindcap.reading.plain_text import read_text
+from blindcap.reading.json_shapes import read_json
+from blindcap.reading.json_text import looks_like_json
+from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
 from blindcap.reading.suspicious import warn_if_suspicious
 
@@ -20,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 _PARQUET = b"PAR1"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_DATA_SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu)$", re.IGNORECASE)
+_DATA_SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu|xlsx|xz|zst)$", re.IGNORECASE)
 
 
 def could_be_hub_name(source: str) -> bool:
@@ -33,9 +35,9 @@ def could_be_hub_name(source: str) -> bool:
 def read_source(source: str, options: ReadOptions) -> Captions:
     """One file, `datasets` folder or Hub dataset."""
     if os.path.isdir(source) or could_be_hub_name(source):
-        return _finish(source, arrow.read_dataset(source, options), options)
+        return finish(source, arrow.rows_from_splits(source, arrow.load_splits(source), options), options)
     if _is_parquet_file(source):
-        return _finish(source, arrow.read_parquet(source, None, options), options)
+        return finish(source, arrow.read_parquet(source, None, options), options)
     return read_data(source, decoding.read_bytes(source), options)
 
 
@@ -49,13 +51,13 @@ def _is_parquet_file(path: str) -> bool:
 def read_data(source: str, data: bytes, options: ReadOptions) -> Captions:
     """The captions in a file's uncompressed bytes."""
     if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _finish(source, _rows(source, data, options), options)
+        return finish(source, _rows(source, data, options), options)
     members, by_split = decoding.unzip(source, data, options.splits)
     parts = []
     for name, content in members.items():
         rows = _rows(f"{source}:{name}", content, options)
         rows.split_chosen = by_split
-        parts.append(_finish(f"{source}:{name}", rows, options))
+        parts.append(finish(f"{source}:{name}", rows, options))
     return merge(parts)
 
 
@@ -68,12 +70,13 @@ def _rows(source: str, data: bytes, options: ReadOptions) -> Rows:
     named_json = re.search(r"\.jsonl?(\.gz|\.bz2)?$", source.lower())
     if looks_like_json(text):
         return read_json(source, text, options)
-    rows = read_text(source, text, options)
+    rows = read_plain_text(source, text, options)
     # Any text reads as one caption a line, so broken JSON must not end up there.
     return read_json(source, text, options) if named_json and rows.images is None else rows
 
 
-def _finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
+def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
+    """The captions of the wanted splits, checked and grouped by image."""
     chosen = None
     if rows.splits is not None:
         names = [str(split).strip() for split in rows.splits]
@@ -82,7 +85,7 @@ def _finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
             members.setdefault(name, set()).add(str(image))
         if members:
             sizes = {name: len(images) for name, images in members.items()}
-            wanted = choose_splits(source, sizes, options.splits)
+            wanted = choose_splits(source, sizes, options.splits_among(sizes))
             chosen = [index for index, name in enumerate(names) if name in wanted]
     captions = collect(source, rows, chosen)
     captions.split_chosen = rows.split_chosen or chosen is not None
@@ -91,7 +94,10 @@ def _finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
 
 
 def read_sources(
-    sources: Sequence[str], options: ReadOptions, fallback: Sequence[str] = ()
+    sources: Sequence[str],
+    options: ReadOptions,
+    fallback: Sequence[str] = (),
+    read: Callable[[str, ReadOptions], Captions] = read_source,
 ) -> Captions:
     """Several sources as one. Id lists among them, or among the splits, select the images.
 
@@ -103,7 +109,7 @@ def read_sources(
     if len(set(paths)) < len(paths):
         twice = next(s for s, path in zip(sources, paths, strict=True) if paths.count(path) > 1)
         raise BlindcapError(f"{twice} is given twice, which would double its captions. Drop one.")
-    parts = [read_source(source, options) for source in sources]
+    parts = [read(source, options) for source in sources]
     id_lists = [part for part in parts if part.is_id_list] + [_read_id_list(p) for p in listed]
     parts = [part for part in parts if not part.is_id_list]
     if not parts:
@@ -136,9 +142,8 @@ def _select(captions: Captions, id_lists: Sequence[Captions]) -> Captions:
     by_image = {image: captions.by_image.get(image, []) for image in wanted}
     found = sum(image in captions.by_image for image in wanted)
     logger.info(
-        "%s lists %s; %s has %s of them, and %s others.",
-        *(names, counted(len(wanted), "image"), captions.source, f"{found:,}"),
-        f"{len(captions.by_image) - found:,}",
+        f"{names} lists {counted(len(wanted), 'image')}; {captions.source} has {found:,} of them, "
+        f"and {len(captions.by_image) - found:,} others."
     )
     return replace(captions, by_image=by_image, selected=True)
 
@@ -151,6 +156,7 @@ def merge(parts: Sequence[Captions]) -> Captions:
     merged = Captions(", ".join(part.source for part in parts), line_aligned=parts[0].line_aligned)
     for part in parts:
         merged.spellings.update(part.spellings)
+        merged.file_names += part.file_names
         merged.split_chosen |= part.split_chosen
         for image, captions in part.by_image.items():
             # A blank line pads an image that has fewer references.
@@ -160,11 +166,11 @@ def merge(parts: Sequence[Captions]) -> Captions:
     if merged.line_aligned:
         blank = sum(not text.strip() for part in parts for text in part.texts())
         if blank:
-            logger.warning("%s: %s left out.", merged.source, counted(blank, "blank line"))
+            warn(f"{merged.source}: {counted(blank, 'blank line')} left out.")
     elif repeats:
-        logger.warning(
-            "%s: %s also in an earlier file; their captions are pooled.",
-            *(merged.source, counted(repeats, "image")),
+        warn(
+            f"{merged.source}: {counted(repeats, 'image')} also in an earlier file; "
+            "their captions are pooled."
         )
     return merged
 
@@ -176,8 +182,9 @@ def check_alignment(parts: Sequence[Captions]) -> None:
         if part.line_aligned != first.line_aligned:
             plain, keyed = (part, first) if part.line_aligned else (first, part)
             raise BlindcapError(
-                f"{plain.source} has no image ids (it reads as one caption a line), but "
-                f"{keyed.source} has. Give ids in both, or in neither."
+                f"{plain.source} has no image ids (its captions are known by position), but "
+                f"{keyed.source} has. Give ids in both, or in neither. If it has a column of ids, "
+                "name that with --id-column."
             )
         if part.line_aligned and len(part.by_image) != len(first.by_image):
             raise BlindcapError(

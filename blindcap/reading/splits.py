@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 
 logger = logging.getLogger(__name__)
 

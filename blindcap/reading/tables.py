@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import ast
-import json
-import logging
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from blindcap.errors import BlindcapError, counted, excerpt
+from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import (
     Columns,
@@ -20,12 +17,11 @@ from blindcap.reading.columns import (
 )
 from blindcap.reading.delimited import cells_of, records
 from blindcap.reading.ids import is_file_name, looks_like_id
-
-logger = logging.getLogger(__name__)
+from blindcap.reading.lists_in_text import parse_list
+from blindcap.support.notices import warn
 
 _DELIMITERS = "\t|;,"
 _SAMPLE_LINES = 50
-_LIST_CELL = re.compile(r"""\s*\[\s*(?:\{\s*["']|["'].*["']\s*\]\s*$|\]\s*$)""", re.DOTALL)
 _LOST_PIPE = re.compile(r"\s*(\d+)\s{2,}(\S.*)")
 
 
@@ -35,7 +31,7 @@ class Layout(NamedTuple):
     header: list[str] | None
 
 
-def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
+def find_layout(lines: Sequence[str], options: ReadOptions, is_named_table: bool) -> Layout | None:
     """Where the table starts and how it is cut. None if the lines are no table."""
     filled = ((index, line) for index, line in enumerate(lines) if line.strip(_DELIMITERS + " "))
     sample = [
@@ -44,10 +40,12 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
     for index, line in sample:
         for delimiter in _DELIMITERS:
             cells = cells_of(line, delimiter)
-            if any(is_id_name(cell, options) for cell in cells) and any(
-                is_caption_name(cell, options) and not cell.isdigit() for cell in cells
-            ):
+            has_id = any(is_id_name(cell, options) for cell in cells)
+            captions = sum(is_caption_name(cell, options) and not cell.isdigit() for cell in cells)
+            if captions and (has_id or (options.may_lack_ids and captions > 1)):
                 return Layout(delimiter, index, cells) if len(cells) > 1 else None
+    if _start_with_ids([line for _, line in sample]):
+        return Layout(" ", sample[0][0], None)
     for delimiter in _DELIMITERS + " ":
         table = [(index, cells_of(line, delimiter)) for index, line in sample if delimiter in line]
         table = [(index, cells) for index, cells in table if cells]
@@ -63,8 +61,18 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
         if every_line and all(" " not in cells[0] for _, cells in table):
             index, cells = table[0]
             named = all(" " not in cell for cell in cells)
-            return Layout(delimiter, index, cells if named else None)
+            is_prose = all(re.match(r"\s*[^\W\d_]+[,;] ", line) for _, line in sample)
+            if named or is_named_table or not is_prose:  # "Yes, a dog" is a caption.
+                return Layout(delimiter, index, cells if named else None)
     return None
+
+
+def _start_with_ids(lines: Sequence[str]) -> bool:
+    """Whether every line is an id, a space and a caption. "2 dogs" is a caption with no id."""
+    starts = [re.match(r"([\w./#-]+) +[^\s\t|;,][^\t|]*$", line) for line in lines]
+    ids = [start[1] for start in starts if start and looks_like_id(start[1])]
+    could_be_counts = len(ids) < 5 and all(len(image) < 3 for image in ids)
+    return len(ids) == len(lines) and not could_be_counts
 
 
 def _has_id(cells: Sequence[str], delimiter: str) -> bool:
@@ -76,39 +84,41 @@ def _has_id(cells: Sequence[str], delimiter: str) -> bool:
 def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadOptions) -> Rows:
     for index, line in enumerate(lines[: layout.start]):
         if line.strip(_DELIMITERS + " "):
-            logger.warning("%s, line %d: skipped the title %s.", source, index + 1, excerpt(line))
+            warn(f"{source}, line {index + 1}: skipped the title {excerpt(line)}.")
     if layout.header is None:
         names, columns = _number_columns(source, lines, layout, options)
     else:
         names, columns = layout.header, choose_columns(source, layout.header, options)
     width, first = len(names), layout.start + (layout.header is not None)
-    id_position = names.index(columns.image)
+    id_position = names.index(columns.image) if columns.image else 0
     # An unquoted comma can only be put back if no column follows the caption.
     can_rejoin = columns.captions == names[-1:] and layout.delimiter in ",;"
     values: dict[str, list[Any]] = {name: [] for name in columns.names}
     targets = [(names.index(name), column) for name, column in values.items()]
     numbers, mended = [], []
     for number, cells in records(source, lines, first, layout.delimiter, width, id_position):
+        if len(cells) > width and layout.delimiter == "," and columns.image:
+            cells = _with_whole_id(cells, id_position, width)
         if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
             cells = _mend(f"{source}, line {number}", cells, width, layout.delimiter, can_rejoin)
             mended.append(number)
-        if layout.header and cells[id_position].strip("\ufeff ") == columns.image:
-            logger.warning("%s, line %d: skipped a repeated header.", source, number)
+        if layout.header and cells[id_position].strip("\ufeff ") == names[id_position] != "":
+            warn(f"{source}, line {number}: skipped a repeated header.")
             continue
         numbers.append(number)
         for position, column in targets:
             column.append(cells[position])
     if mended:
-        logger.warning(
-            "%s: in %s, from line %d, a %r was unquoted or missing; the rest is read as caption.",
-            *(source, counted(len(mended), "row"), mended[0], layout.delimiter),
+        warn(
+            f"{source}: in {counted(len(mended), 'row')}, from line {mended[0]}, a "
+            f"{layout.delimiter!r} was unquoted or missing; the rest is read as caption."
         )
     for name in columns.captions:
         values[name] = [
             _list_cell(f"{source}, line {number}", cell) if "[" in cell else cell
             for number, cell in zip(numbers, values[name], strict=True)
         ]
-    return rows_from_columns(columns, values, numbered("line", numbers))
+    return rows_from_columns(source, columns, values, numbered("line", numbers))
 
 
 def _number_columns(
@@ -119,16 +129,29 @@ def _number_columns(
     table = [cells_of(line, layout.delimiter) for line in sample]
     width = 2 if layout.delimiter == " " else max(2, min(len(cells) for cells in table))
     names = [str(number + 1) for number in range(width)]
-    image = next((name for name in options.id_columns if name in names), None)
-    caption = next((name for name in options.caption_columns if name in names), None)
-    if width == 2 and not (image or caption) and " " not in table[0][0]:
-        image, caption = names
-    if not (image and caption):
+    image = next((name for name in options.named_ids if name in names), None)
+    captions = [name for name in options.named_captions if name in names]
+    if not (options.role == "reference" and options.role_caption_columns):
+        captions = captions[:1]
+    starts_with_id = " " not in table[0][0] or looks_like_id(table[0][0])
+    if width == 2 and not (image or captions) and starts_with_id:
+        image, captions = names[0], names[1:]
+    if not (image and captions):
         raise BlindcapError(
             f"{source} has {width} columns and no header. Add a header with image_id and caption, "
-            "or give --id-column and --caption-column as numbers, counted from 1."
+            f"or give {options.id_flags}, and {options.caption_flags}, as numbers counted from 1."
         )
-    return names, Columns(image, [caption], None)
+    return names, Columns(image, captions)
+
+
+def _with_whole_id(cells: list[str], position: int, width: int) -> list[str]:
+    """An id typed as 391,895 without quotes has been cut into several cells."""
+    cells = list(cells)
+    while len(cells) > width and re.fullmatch(
+        r"\s*[1-9]\d{0,2}(,\d{3})+", grouped := ",".join(cells[position : position + 2])
+    ):
+        cells[position : position + 2] = [grouped]
+    return cells
 
 
 def _mend(place: str, cells: list[str], width: int, delimiter: str, can_rejoin: bool) -> list[str]:
@@ -146,13 +169,7 @@ def _mend(place: str, cells: list[str], width: int, delimiter: str, can_rejoin: 
 
 def _list_cell(place: str, cell: str) -> object:
     """A cell that is itself a list, as in Oscar's TSV or a saved data frame."""
-    if not _LIST_CELL.match(cell):
-        return cell
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            # NumPy prints lists without commas, which Python would read as one long string.
-            if parse is json.loads or not re.search(r"""["']\s+["']""", cell):
-                return parse(cell.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    raise BlindcapError(f"{place}: {excerpt(cell)} is a broken list. Write it as valid JSON.")
+    try:
+        return parse_list(cell, in_table=True)
+    except BlindcapError as error:
+        raise BlindcapError(f"{place}: {error}") from None

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from blindcap.categories import STANDARD, Category
+from blindcap.tagging.categories import STANDARD, Category
 from blindcap.experiments.audit import Audit
 from blindcap.experiments.blind_translation import BlindCaptions, Rung
 from blindcap.reading.systems import System

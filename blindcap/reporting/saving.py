@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from blindcap.categories import Category
+from blindcap.tagging.categories import Category
 from blindcap.experiments.audit import Audit
 from blindcap.experiments.blind_translation import Rung
-from blindcap.files import dump_json, staged
+from blindcap.support.files import dump_json, staged
 from blindcap.reporting import tables
 from blindcap.reporting.tables import Results
 

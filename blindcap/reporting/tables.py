@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from blindcap.categories import STANDARD
+from blindcap.tagging.categories import STANDARD
 from blindcap.reporting.table import Cell, Number, Table, count
 
 Results = dict[str, Any]

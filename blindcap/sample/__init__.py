@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from blindcap.files import dump_json, staged
+from blindcap.support.files import dump_json, staged
 
 CREDIT = "The captions are blindcap's model-written sample; scores on them are not results."
 

@@ -1,1 +1,1 @@
-"""BLEU, CIDEr-D, ROUGE-L and the category bounds, counted on integer arrays."""
+"""The metric contract, the registry and resampling, and a file or folder for each metric."""

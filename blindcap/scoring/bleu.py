@@ -2,78 +2,99 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from blindcap.results import Output
+from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams
 
 # The columns of an image's counts.
-MATCHES = slice(0, ORDERS)
-TOTALS = slice(ORDERS, 2 * ORDERS)
-REFERENCE_LENGTH = 2 * ORDERS
-COLUMNS = 2 * ORDERS + 1
+_MATCHES = slice(0, ORDERS)
+_TOTALS = slice(ORDERS, 2 * ORDERS)
+_REFERENCE_LENGTH = 2 * ORDERS
 
 # coco-caption adds these to matches and totals, so a missing order gives a tiny score and not 0.
 _TINY, _SMALL = 1e-15, 1e-9
+_SPREAD = 40_503  # Odd, so that images start all over the hash set.
 
 
-class ClippingTable:
-    """For each image's n-grams, the most times that any one of its references has them."""
+class Bleu(DirectMetric):
+    maskable = True
+    outputs = (
+        *(Output("precisions", f"P-{n + 1}", role="detail", position=n) for n in range(ORDERS)),
+        *(Output("bleu", f"BLEU-{n + 1}", role="score", position=n) for n in range(ORDERS - 1)),
+        Output("bleu", f"BLEU-{ORDERS}", position=ORDERS - 1),
+        Output("brevity_penalty", "Brevity penalty", role="fact"),
+    )
 
-    def __init__(self, references: Corpus, image_of_reference: Ints, base: int) -> None:
-        self._base = base
-        self._tree, self._limits = [], []
-        for counts in count_ngrams(references, image_of_reference[references.caption], base):
-            limits = np.ones(len(counts.keys), dtype=np.int64)
-            repeated = np.flatnonzero(counts.count > 1)
-            np.maximum.at(limits, counts.node[repeated], counts.count[repeated])
-            self._tree.append(counts.keys)
-            self._limits.append(limits)
+    def statistics(self, predictions: Predictions) -> Floats:
+        return bleu_counts(predictions.words, predictions.reference_words, predictions.references.image)
 
-    def credits(self, predictions: Corpus) -> list[tuple[Ints, Floats]]:
-        """For each order, where matching n-grams start, and what each earns after clipping."""
-        found = find_ngrams(self._tree, self._base, predictions, predictions.caption)
-        return [
-            (positions, np.minimum(1.0, limits[nodes] / np.bincount(nodes)[nodes]))
-            for (positions, nodes), limits in zip(found, self._limits, strict=True)
-        ]
-
-    def matches(self, predictions: Corpus) -> Floats:
-        """Clipped matches of each prediction, by order."""
-        images = len(predictions.lengths)
-        columns = [
-            np.bincount(predictions.caption[positions], earned, images)
-            for positions, earned in self.credits(predictions)
-        ]
-        return np.rint(np.stack(columns, axis=1)).astype(np.float64)
+    def scores(self, sums: Floats) -> Mapping[str, Floats]:
+        precisions, bleu, penalty = bleu_from_counts(sums, self.options.brevity_penalty)
+        values = [*np.moveaxis(precisions, -1, 0), *np.moveaxis(bleu, -1, 0), penalty]
+        return {output.name: value for output, value in zip(self.outputs, values, strict=True)}
 
 
-def length_counts(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Floats:
-    """The columns after the matches: n-grams by order, and the closest reference's length."""
+def _without_unpredicted(predictions: Corpus, references: Corpus, image: Ints) -> Corpus:
+    """Most reference words are not in their image's prediction. Leaving them out saves most of
+    the counting, and a hash set finds them: a collision only keeps a word that could have gone."""
+    predicted = np.zeros(1 << (8 * len(predictions.words)).bit_length(), dtype=bool)
+    last_slot = len(predicted) - 1
+    predicted[(predictions.caption * _SPREAD + predictions.words) & last_slot] = True
+    slots = (image * _SPREAD)[references.caption] + references.words
+    return references.only(predicted[slots & last_slot])
+
+
+def clipped_credits(
+    predictions: Corpus, references: Corpus, image: Ints
+) -> Iterator[tuple[Ints, Floats]]:
+    """For each order, where matching n-grams start, and what each earns after clipping.
+
+    An n-gram matches at most as often as any one of its image's references has it.
+    """
+    useful = _without_unpredicted(predictions, references, image)
+    base = int(useful.words.max(initial=0)) + 1
+    orders = list(count_ngrams(useful, image[useful.caption], base))
+    found = find_ngrams([counts.keys for counts in orders], base, predictions, predictions.caption)
+    for counts, (positions, nodes) in zip(orders, found, strict=True):
+        limits = np.ones(len(counts.keys), dtype=np.int64)
+        repeated = np.flatnonzero(counts.count > 1)
+        np.maximum.at(limits, counts.node[repeated], counts.count[repeated])
+        yield positions, np.minimum(1.0, limits[nodes] / np.bincount(nodes)[nodes])
+
+
+def bleu_counts(predictions: Corpus, references: Corpus, image: Ints) -> Floats:
+    """For each image: matches and n-grams by order, and the closest reference's length."""
     lengths = predictions.lengths
-    distance = np.abs(references.lengths - lengths[image_of_reference])
-    scale = int(references.lengths.max()) + 1
-    best = np.full(len(lengths), np.iinfo(np.int64).max)
-    np.minimum.at(best, image_of_reference, distance * scale + references.lengths)  # Ties: shorter.
+    matches = [
+        np.rint(np.bincount(predictions.caption[positions], earned, len(lengths)))
+        for positions, earned in clipped_credits(predictions, references, image)
+    ]
     totals = np.maximum(lengths[:, None] - np.arange(ORDERS), 0)
-    return np.column_stack([totals, best % scale]).astype(np.float64)
+    # Distance and length in one integer, so that the minimum breaks a tie for the shorter.
+    scale = int(references.lengths.max()) + 1
+    closest = np.full(len(lengths), np.iinfo(np.int64).max)
+    distance = np.abs(references.lengths - lengths[image])
+    np.minimum.at(closest, image, distance * scale + references.lengths)
+    return np.column_stack([*matches, totals, closest % scale]).astype(np.float64)
 
 
-class Bleu(NamedTuple):
+class BleuScores(NamedTuple):
     precisions: Floats
     bleu: Floats
     brevity_penalty: Floats
 
-    def as_json(self) -> dict[str, Any]:
-        return {name: value.tolist() for name, value in self._asdict().items()}
 
-
-def bleu_from_counts(counts: Floats, brevity_penalty: bool = True) -> Bleu:
+def bleu_from_counts(counts: Floats, brevity_penalty: bool = True) -> BleuScores:
     """P-1..4 and BLEU-1..4 from counts in the last axis: a corpus's, an image's, a resample's."""
-    precisions = (counts[..., MATCHES] + _TINY) / (counts[..., TOTALS] + _SMALL)
+    precisions = (counts[..., _MATCHES] + _TINY) / (counts[..., _TOTALS] + _SMALL)
     means = np.cumprod(precisions, axis=-1) ** (1 / np.arange(1, ORDERS + 1))
-    ratio = (counts[..., TOTALS.start] + _TINY) / (counts[..., REFERENCE_LENGTH] + _SMALL)
+    ratio = (counts[..., _TOTALS.start] + _TINY) / (counts[..., _REFERENCE_LENGTH] + _SMALL)
     penalty = np.exp(np.minimum(0.0, 1 - 1 / ratio)) if brevity_penalty else np.ones_like(ratio)
-    return Bleu(precisions, means * penalty[..., None], penalty)
+    return BleuScores(precisions, means * penalty[..., None], penalty)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +33,26 @@ class Corpus:
     remaining: Ints  # For each word, how many its caption has from there on.
     lengths: Ints  # For each caption.
 
+    @classmethod
+    def of(cls, words: Ints, lengths: Ints) -> Corpus:
+        caption = np.repeat(np.arange(len(lengths)), lengths)
+        return cls(words, caption, np.cumsum(lengths)[caption] - np.arange(len(words)), lengths)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """For each caption, the position of its first word."""
+        return np.cumsum(self.lengths) - self.lengths
+
     def masked(self, where: Flags) -> Corpus:
         return replace(self, words=np.where(where, MASK, self.words))
+
+    def followed_by(self, other: Corpus) -> Corpus:
+        return Corpus(
+            np.concatenate([self.words, other.words]),
+            np.concatenate([self.caption, other.caption + len(self.lengths)]),
+            np.concatenate([self.remaining, other.remaining]),
+            np.concatenate([self.lengths, other.lengths]),
+        )
 
     def only(self, where: Flags) -> Corpus:
         """These words alone. No n-gram reaches across one that is left out."""
@@ -46,11 +63,17 @@ class Corpus:
         return Corpus(self.words[kept], self.caption[kept], remaining, self.lengths)
 
 
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """Runs of consecutive numbers, end to end: `spans([5, 20], [2, 3])` is 5, 6, 20, 21, 22."""
+    earlier = np.cumsum(lengths) - lengths
+    return np.repeat(starts - earlier, lengths) + np.arange(lengths.sum())
+
+
 class Vocabulary:
     """Numbers words as it meets them."""
 
     def __init__(self) -> None:
-        self._ids: dict[bytes, int] = defaultdict(count(MASK + 1).__next__)
+        self._ids: dict[bytes, int] = {}
 
     def __len__(self) -> int:
         return len(self._ids) + 1
@@ -64,8 +87,7 @@ class Vocabulary:
         starts = range(0, max(len(captions), 1), _CHUNK)
         chunks = [self._encode(captions[start : start + _CHUNK]) for start in starts]
         words, lengths = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
-        caption = np.repeat(np.arange(len(captions)), lengths)
-        return Corpus(words, caption, np.cumsum(lengths)[caption] - np.arange(len(words)), lengths)
+        return Corpus.of(words, lengths)
 
     def _encode(self, captions: Sequence[str]) -> tuple[Ints, Ints]:
         """Word ids and caption lengths, from the bytes: a string for each word would cost more than
@@ -79,13 +101,13 @@ class Vocabulary:
         inside = np.frombuffer(data.translate(_IS_WORD_BYTE), dtype=bool)
         edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
         starts, ends = edges[::2].copy(), edges[1::2]
-        twin = _twins(data, starts, ends - starts)
-        looked_up = np.flatnonzero(twin == np.arange(len(twin)))
-        spans = zip(starts[looked_up].tolist(), ends[looked_up].tolist(), strict=True)
-        ids = np.empty_like(twin)
-        ids[looked_up] = [self._ids[data[start:end]] for start, end in spans]
+        equal_word = _equal_words(data, starts, ends - starts)
+        looked_up = np.flatnonzero(equal_word == np.arange(len(equal_word)))
+        places = zip(starts[looked_up].tolist(), ends[looked_up].tolist(), strict=True)
+        ids, known = np.empty_like(equal_word), self._ids
+        ids[looked_up] = [known.setdefault(data[a:b], len(known) + 1) for a, b in places]
         caption_ends = np.cumsum(np.fromiter(map(len, captions), np.int64, len(captions)) + 1)
-        return ids[twin], np.diff(np.searchsorted(starts, caption_ends), prepend=0)
+        return ids[equal_word], np.diff(np.searchsorted(starts, caption_ends), prepend=0)
 
     def among(self, corpus: Corpus, words: Iterable[str]) -> Flags:
         """For each word of the corpus, whether it is one of `words`."""
@@ -93,40 +115,54 @@ class Vocabulary:
         table[[self._ids[word] for word in map(_as_bytes, words) if word in self._ids]] = True
         return table[corpus.words]
 
+    def in_phrase(self, corpus: Corpus, phrase: Sequence[str]) -> Flags:
+        """For each word of the corpus, whether it is part of an occurrence of the phrase."""
+        starts = np.flatnonzero(corpus.remaining >= len(phrase))
+        for offset, word in enumerate(phrase):
+            starts = starts[corpus.words[starts + offset] == self._ids.get(_as_bytes(word), -1)]
+        inside = np.zeros(len(corpus.words), dtype=bool)
+        inside[starts[:, None] + np.arange(len(phrase))] = True
+        return inside
+
 
 def _as_bytes(text: str) -> bytes:
     return " ".join(text.split()).encode(errors="surrogatepass")
 
 
-def _twins(data: bytes, starts: Ints, sizes: Ints) -> Ints:
-    """For each word, the index of an equal word that stands for it, or else its own.
+def _equal_words(data: bytes, starts: Ints, sizes: Ints) -> Ints:
+    """For each word, the index of one equal word, found by hashing its bytes.
 
-    Up to 7 bytes and their number are one integer, and up to 15 are two. Longer words, and those
-    that lose their slot in the hash table to another, stand for themselves.
+    Only the words that stand for themselves then need a look-up in a Python dict, which is about
+    one in twenty. Up to 7 bytes and their number are one integer, and up to 15 are two. Longer
+    words always stand for themselves.
     """
-    eight_bytes = np.ndarray(len(data) - 7, "<i8", data, strides=(1,))
+    eight_bytes_from = np.ndarray(len(data) - 7, "<i8", data, strides=(1,))
 
-    def head(first: Ints, size: Ints) -> Ints:
-        return (eight_bytes[first] & _FIRST_BYTES[size]) | (size << 56)
+    def bytes_and_size(start: Ints, size: Ints) -> Ints:
+        return (eight_bytes_from[start] & _FIRST_BYTES[size]) | (size << 56)
 
-    twins = _last_equal(head(starts, np.minimum(sizes, 8)))
+    equal_word = _last_equal_row(bytes_and_size(starts, np.minimum(sizes, 8)))
     long = np.flatnonzero(sizes > 7)
-    twins[long] = long
+    equal_word[long] = long
     long = long[sizes[long] < 16]
-    twins[long] = long[
-        _last_equal(eight_bytes[starts[long]], head(starts[long] + 8, sizes[long] - 8))
-    ]
-    return twins
+    halves = eight_bytes_from[starts[long]], bytes_and_size(starts[long] + 8, sizes[long] - 8)
+    equal_word[long] = long[_last_equal_row(*halves)]
+    return equal_word
 
 
-def _last_equal(*columns: Ints) -> Ints:
+def _last_equal_row(*columns: Ints) -> Ints:
+    """For each row, the last row that is equal in all columns, by a hash table and not a sort.
+
+    A row that loses its slot in the table to a different one gets its own index.
+    """
     mixed = columns[0] * _GOLDEN
     for column in columns[1:]:
         mixed = (mixed + column) * _GOLDEN
-    slots = mixed >> (64 - _SLOT_BITS)  # Half are negative, and count from the table's end.
-    own, table = np.arange(len(slots)), np.empty(1 << _SLOT_BITS, dtype=np.int64)
-    table[slots] = own
-    twins = table[slots]
+    # The top bits are the slot. They are signed, and a negative slot counts from the table's end.
+    slots = mixed >> (64 - _SLOT_BITS)
+    rows, table = np.arange(len(slots)), np.empty(1 << _SLOT_BITS, dtype=np.int64)
+    table[slots] = rows
+    equal_row = table[slots]
     for column in columns:
-        np.copyto(twins, own, where=column[twins] != column)
-    return twins
+        np.copyto(equal_row, rows, where=column[equal_row] != column)
+    return equal_row

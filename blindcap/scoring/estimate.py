@@ -2,105 +2,121 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from numbers import Integral
 
 import numpy as np
 
-from blindcap.errors import BlindcapError
-from blindcap.scoring.bleu import COLUMNS, bleu_from_counts
+from blindcap.results import Output, Scores
+from blindcap.scoring.contract import ratio
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.ngrams import ORDERS
-from blindcap.scoring.resampling import interval, paired_p_values, resampled_sums
-from blindcap.scoring.scorer import ImageScores
+from blindcap.scoring.resampling import interval, resampled_sums, swapped_sums
+from blindcap.scoring.statistics import Statistics, nested
+from blindcap.support.errors import BlindcapError, check_range
 
 _FEWEST_RESAMPLES = 40  # With fewer, no resample lies outside a 95% interval.
-_PLACES: dict[str, slice | int] = {
-    "precisions": slice(0, ORDERS),
-    "bleu": slice(ORDERS, 2 * ORDERS),
-    "rouge_l": 2 * ORDERS,
-    "cider_d": 2 * ORDERS + 1,
-}
-
-
-def by_name(values: Sequence[Any]) -> dict[str, Any]:
-    """A vector of scores (P-1..4, BLEU-1..4, then maybe ROUGE-L and CIDEr-D) as a dict."""
-    return {
-        name: values[place]
-        for name, place in _PLACES.items()
-        if isinstance(place, slice) or place < len(values)
-    }
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A vector of scores, and the same vector in each resample, if there are any."""
+    """Scores by name, and the same in each resample for those that have any."""
 
-    value: Floats
-    samples: Floats | None
+    outputs: Sequence[Output]
+    values: Mapping[str, float]
+    samples: Mapping[str, Floats]
 
-    def as_json(self) -> dict[str, Any]:
-        result = by_name(self.value.tolist())
-        if self.samples is not None:
-            result["intervals"] = by_name(interval(self.samples))
-        return result
+    def as_json(self) -> Scores:
+        scores = nested(self.outputs, self.values)
+        if intervals := interval(self.samples):
+            scores["intervals"] = nested(self.outputs, intervals)
+        return scores
 
-    def _combined(self, other: Estimate, operation: Any) -> Estimate:
-        width = min(len(self.value), len(other.value))
-        value = operation(self.value[:width], other.value[:width])
-        if self.samples is None or other.samples is None:
-            return Estimate(value, None)
-        return Estimate(value, operation(self.samples[:, :width], other.samples[:, :width]))
+    def only(self, names: Sequence[str]) -> Estimate:
+        values = {name: self.values[name] for name in names}
+        return Estimate(self.outputs, values, {n: s for n, s in self.samples.items() if n in values})
+
+    def combined(self, other: Estimate, operation: Callable[[Floats, Floats], Floats]) -> Estimate:
+        """An operation on the scores that both have, resample by resample."""
+        outputs = [o for o in self.outputs if o.name in other.values and o.role != "fact"]
+        values = {
+            o.name: float(operation(np.array(self.values[o.name]), np.array(other.values[o.name])))
+            for o in outputs
+        }
+        paired = [name for name in self.samples if name in other.samples]
+        return Estimate(
+            outputs, values, {n: operation(self.samples[n], other.samples[n]) for n in paired}
+        )
 
     def __sub__(self, other: Estimate) -> Estimate:
-        return self._combined(other, np.subtract)
+        return self.combined(other, np.subtract)
 
     def __truediv__(self, other: Estimate) -> Estimate:
         """The ratio; 0 where `other` scores nothing."""
-        return self._combined(other, lambda a, b: np.where(b > 1e-9, a / np.maximum(b, 1e-9), 0.0))
+        return self.combined(
+            other, lambda a, b: np.where(np.isnan(a), np.nan, ratio(a * np.sign(b), abs(b), 0.0))
+        )
 
 
 @dataclass(frozen=True)
 class Estimator:
     """Turns per-image rows into estimates."""
 
-    brevity_penalty: bool = True
     resamples: int = 1000
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.resamples != 0 and not _FEWEST_RESAMPLES <= self.resamples <= 100_000:
+        is_enough = isinstance(self.resamples, Integral) and (
+            self.resamples == 0 or _FEWEST_RESAMPLES <= self.resamples <= 100_000
+        )
+        if not is_enough:
             raise BlindcapError(
                 f"Cannot use {self.resamples} resamples. Give 0 for no intervals, "
                 f"or {_FEWEST_RESAMPLES} to 100,000."
             )
-        if self.seed < 0:
-            raise BlindcapError(f"The seed {self.seed} is negative. Give 0 or more.")
+        check_range("--seed", self.seed, 0, 2**64 - 1)
 
-    @staticmethod
-    def _rows(scores: ImageScores) -> Floats:
-        means = [scores.rouge_l] + ([] if scores.cider_d is None else [scores.cider_d])
-        return np.column_stack([scores.counts, np.column_stack(means) / len(scores.counts)])
+    def estimate(self, statistics: Statistics) -> Estimate:
+        return self.estimates([statistics])[0]
 
-    def _scores(self, sums: Floats) -> Floats:
-        bleu = bleu_from_counts(sums, self.brevity_penalty)
-        return np.concatenate([bleu.precisions, bleu.bleu, sums[..., COLUMNS:]], axis=-1)
-
-    def _estimates(self, tables: Sequence[Floats]) -> list[Estimate]:
-        values = [self._scores(table.sum(axis=0)) for table in tables]
+    def estimates(self, several: Sequence[Statistics]) -> list[Estimate]:
+        """For statistics of the same images, resampled in one matrix product."""
         # One image resamples only to itself, and an interval of no width would claim certainty.
-        if not self.resamples or len(tables[0]) < 2:
-            return [Estimate(value, None) for value in values]
-        sums = np.hsplit(resampled_sums(np.hstack(tables), self.resamples, self.seed), len(tables))
-        return [Estimate(v, self._scores(s)) for v, s in zip(values, sums, strict=True)]
+        if not several or not self.resamples or len(several[0]) < 2:
+            return [Estimate(one.outputs, one.totals(), {}) for one in several]
+        tables = [rows for one in several for rows in one.rows.values()]
+        sums = _split(resampled_sums(np.hstack(tables), self.resamples, self.seed), tables)
+        estimates = []
+        for one in several:
+            samples, totals = one.by_name(lambda _: next(sums)), one.totals()
+            testable = {name: samples[name] for name in _testable(one, totals)}
+            estimates.append(Estimate(one.outputs, totals, testable))
+        return estimates
 
-    def all_scores(self, scores: ImageScores) -> Estimate:
-        return self._estimates([self._rows(scores)])[0]
+    def p_values(self, first: Statistics, second: Statistics) -> dict[str, float]:
+        """Two-sided randomization test: swap the systems' rows for a random half of the images.
 
-    def bleu_only(self, counts: Sequence[Floats]) -> list[Estimate]:
-        return self._estimates(counts)
+        Ties count as extreme, so identical systems get exactly 1.
+        """
+        changes = [second.rows[metric] - rows for metric, rows in first.rows.items()]
+        moved = list(_split(swapped_sums(np.hstack(changes), self.resamples, self.seed), changes))
+        into_first, out_of_second = iter(moved), iter(moved)
+        one = first.by_name(lambda rows: rows.sum(axis=0) + next(into_first))
+        other = second.by_name(lambda rows: rows.sum(axis=0) - next(out_of_second))
+        first_totals, second_totals = first.totals(), second.totals()
+        p_values = {}
+        for name in set(_testable(first, first_totals)) & set(_testable(second, second_totals)):
+            observed = abs(first_totals[name] - second_totals[name])
+            extreme = np.abs(one[name] - other[name]) >= observed - 1e-12
+            p_values[name] = (int(extreme.sum()) + 1) / (self.resamples + 1)
+        return p_values
 
-    def p_values(self, first: ImageScores, second: ImageScores) -> dict[str, Any]:
-        rows = self._rows(first), self._rows(second)
-        return by_name(paired_p_values(*rows, self._scores, self.resamples, self.seed).tolist())
+
+def _split(sums: Floats, tables: Sequence[Floats]) -> Iterator[Floats]:
+    """The columns of `sums` that belong to each of the tables that were stacked for it."""
+    return iter(np.hsplit(sums, np.cumsum([table.shape[1] for table in tables[:-1]], dtype=int)))
+
+
+def _testable(statistics: Statistics, totals: Mapping[str, float]) -> list[str]:
+    names = (output.name for output in statistics.outputs if output.role != "fact")
+    return [n for n in names if n not in statistics.corpus_scores and not np.isnan(totals[n])]

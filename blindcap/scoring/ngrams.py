@@ -23,8 +23,6 @@ class Counts:
 
     keys: Ints  # Sorted; a node's id is its index here.
     node: Ints
-    position: Ints  # Where the entry's n-gram first starts.
-    caption: Ints
     count: Ints
 
 
@@ -46,23 +44,30 @@ def _sort_together(keys: Ints, positions: Ints, size: int) -> tuple[Ints, Ints]:
     return keys >> bits, keys & ((1 << bits) - 1)
 
 
+def extend_ngrams(
+    corpus: Corpus, order: int, positions: Ints, nodes: Ints, base: int
+) -> tuple[Ints, Ints]:
+    """Add the next word to the n-grams at `positions`, which have `order` words so far.
+
+    Returns the keys of those that their caption has room for, sorted, and their positions.
+    `base` exceeds every word id.
+    """
+    if order:
+        fits = corpus.remaining[positions] > order
+        positions, nodes = positions[fits], nodes[fits]
+    keys = nodes * base + corpus.words[order:][positions]
+    return _sort_together(keys, positions, len(corpus.words))
+
+
 def count_ngrams(corpus: Corpus, roots: Ints, base: int) -> Iterator[Counts]:
-    """Counts of orders 1 to 4. `base` exceeds every word id."""
-    size = len(corpus.words)
-    positions, nodes = np.arange(size), roots
+    """Counts of orders 1 to 4."""
+    positions, nodes = np.arange(len(corpus.words)), roots
     for order in range(ORDERS):
-        if order:
-            fits = corpus.remaining[positions] > order
-            positions, nodes = positions[fits], nodes[fits]
-        keys, positions = _sort_together(
-            nodes * base + corpus.words[order:][positions], positions, size
-        )
+        keys, positions = extend_ngrams(corpus, order, positions, nodes, base)
         new_node = run_starts(keys)
         nodes = np.cumsum(new_node) - 1
-        captions = corpus.caption[positions]
-        first = np.flatnonzero(new_node | run_starts(captions))
-        counts = np.diff(first, append=len(keys))
-        yield Counts(keys[new_node], nodes[first], positions[first], captions[first], counts)
+        first = np.flatnonzero(new_node | run_starts(corpus.caption[positions]))
+        yield Counts(keys[new_node], nodes[first], np.diff(first, append=len(keys)))
 
 
 def search(keys: Ints, wanted: Ints) -> tuple[Ints, Flags]:

@@ -1,64 +1,84 @@
-"""Bootstrap intervals and the paired test. Both only re-sum the rows of per-image counts."""
+"""Bootstrap intervals and the paired test. Both only re-sum the rows of per-image statistics."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blindcap.scoring.corpus import Floats
 
-_CELLS = 500_000  # Resamples times images handled at a time.
+_BLOCK_CELLS = 500_000  # Resamples times images handled at a time.
+_KEPT_CELLS = 50_000_000  # Up to this many, the draws are kept for the next system.
+
+Draws = Callable[[int, int, int], Iterator[NDArray[np.uint8]]]
 
 
-@lru_cache(maxsize=2)
-def _bootstrap_weights(images: int, resamples: int, seed: int) -> NDArray[np.uint8]:
+def _block_sizes(images: int, resamples: int) -> list[int]:
+    # NumPy draws four bytes at a time, so in blocks of four rows it draws what it would at once.
+    size = 4 * max(1, _BLOCK_CELLS // images // 4)
+    return [min(size, resamples - start) for start in range(0, resamples, size)]
+
+
+def _bootstrap_draws(images: int, resamples: int, seed: int) -> Iterator[NDArray[np.uint8]]:
     """How often each resample draws each image."""
     generator = np.random.default_rng([seed, 0])
-    weights = np.empty((resamples, images), dtype=np.uint8)
-    for row in weights:
-        row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
-    return weights
+    for size in _block_sizes(images, resamples):
+        block = np.empty((size, images), dtype=np.uint8)
+        for row in block:
+            row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+        yield block
 
 
-@lru_cache(maxsize=2)
-def _swaps(images: int, resamples: int, seed: int) -> NDArray[np.uint8]:
-    return np.random.default_rng([seed, 1]).integers(2, size=(resamples, images), dtype=np.uint8)
+def _swap_draws(images: int, resamples: int, seed: int) -> Iterator[NDArray[np.uint8]]:
+    generator = np.random.default_rng([seed, 1])
+    for size in _block_sizes(images, resamples):
+        yield generator.integers(2, size=(size, images), dtype=np.uint8)
 
 
-def _weighted_sums(weights: NDArray[np.uint8], rows: Floats) -> Floats:
-    step = max(1, _CELLS // len(rows))
-    chunks = (weights[start : start + step] for start in range(0, len(weights), step))
-    return np.concatenate([chunk.astype(np.float64) @ rows for chunk in chunks])
+@lru_cache(maxsize=3)
+def _kept(draws: Draws, images: int, resamples: int, seed: int) -> list[NDArray[np.uint8]]:
+    return list(draws(images, resamples, seed))
+
+
+def _blocks(draws: Draws, images: int, resamples: int, seed: int) -> Iterator[Floats]:
+    is_small = images * resamples <= _KEPT_CELLS
+    for block in _kept(draws, images, resamples, seed) if is_small else draws(images, resamples, seed):
+        yield block.astype(np.float64)
+
+
+def bootstrap_weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:
+    """Blocks of resamples. The draws depend only on the seed and the number of images, so two
+    calls on the same images are paired."""
+    return _blocks(_bootstrap_draws, images, resamples, seed)
 
 
 def resampled_sums(rows: Floats, resamples: int, seed: int) -> Floats:
-    """The column sums of each bootstrap resample.
+    """The column sums of each bootstrap resample."""
+    return np.concatenate([block @ rows for block in bootstrap_weights(len(rows), resamples, seed)])
 
-    The draws depend only on the seed and the number of rows, so two calls on the same images are
-    paired.
+
+def swapped_sums(rows: Floats, resamples: int, seed: int) -> Floats:
+    """The column sums over a random half of the rows, for each resample."""
+    return np.concatenate([b @ rows for b in _blocks(_swap_draws, len(rows), resamples, seed)])
+
+
+def interval(samples: Mapping[str, Floats], level: float = 0.95) -> dict[str, list[float]]:
+    """For each name, the [low, high] that holds the central share of its resamples."""
+    ends = [50 * (1 - level), 50 * (1 + level)]
+    defined = {name: values[~np.isnan(values)] for name, values in samples.items()}
+    return {n: np.percentile(values, ends).tolist() for n, values in defined.items() if len(values)}
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjustment, which keeps the chance of any false finding among the tests below p.
+
+    >>> holm([0.01, 0.04, 0.03])
+    [0.03, 0.06, 0.06]
     """
-    return _weighted_sums(_bootstrap_weights(len(rows), resamples, seed), rows)
-
-
-def interval(samples: Floats) -> Any:
-    """The central 95% of the resamples, as [low, high] for each of the values in a resample."""
-    return np.moveaxis(np.percentile(samples, [2.5, 97.5], axis=0), 0, -1).tolist()
-
-
-def paired_p_values(
-    first: Floats, second: Floats, scores: Callable[[Floats], Floats], resamples: int, seed: int
-) -> Floats:
-    """Two-sided randomization test: swap the systems' rows for a random half of the images.
-
-    Ties count as extreme, so identical systems get exactly 1.
-    """
-    one, other = first.sum(axis=0), second.sum(axis=0)
-    moved = _weighted_sums(_swaps(len(first), resamples, seed), second - first)
-    observed = np.abs(scores(one) - scores(other))
-    shuffled = np.abs(scores(one + moved) - scores(other - moved))
-    result: Floats = ((shuffled >= observed - 1e-12).sum(axis=0) + 1) / (resamples + 1)
-    return result
+    adjusted, largest = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = largest = max(largest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted

@@ -2,13 +2,46 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
-from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.results import Output
+from blindcap.scoring.contract import DirectMetric, mean_rows
+from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
+from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import search
 
 _BETA = 1.2
 _BITS = 64
+
+
+class RougeL(DirectMetric):
+    maskable = True
+    outputs = (Output("rouge_l", "ROUGE-L"),)
+
+    def statistics(self, predictions: Predictions) -> Floats:
+        references = predictions.references
+        scores = rouge_l(predictions.words, predictions.reference_words, references.image)
+        # coco-caption's ROUGE-L keeps "1 1/2" as one word, where its BLEU and CIDEr-D see two.
+        rows = np.union1d(
+            predictions.texts.with_unbroken_tokens,
+            references.image[references.texts.with_unbroken_tokens],
+        )
+        if len(rows):
+            few, vocabulary = predictions.take(rows), Vocabulary()
+            words = vocabulary.encode(_unbroken(few.words, few.texts.tokens))
+            reference_tokens = few.references.texts.tokens
+            reference_words = vocabulary.encode(_unbroken(few.reference_words, reference_tokens))
+            scores[rows] = rouge_l(words, reference_words, few.references.image)
+        return mean_rows(scores)
+
+
+def _unbroken(corpus: Corpus, tokens: Sequence[str]) -> list[str]:
+    """The captions spelled in word ids, with those of one token joined into one word."""
+    ids = map(str, corpus.words.tolist())
+    return [re.sub(r"\S+", lambda _: next(ids), text).replace("\u00a0", "_") for text in tokens]
 
 
 def common_subsequences(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Ints:
@@ -20,7 +53,6 @@ def common_subsequences(predictions: Corpus, references: Corpus, image_of_refere
     """
     base = int(max(predictions.words.max(initial=0), references.words.max(initial=0))) + 1
     offset = predictions.lengths[predictions.caption] - predictions.remaining
-    starts = np.cumsum(references.lengths) - references.lengths
     reference_keys = image_of_reference[references.caption] * base + references.words
     longest_first = np.argsort(-references.lengths, kind="stable")
     carry = np.zeros(len(references.words), dtype=bool)
@@ -35,7 +67,7 @@ def common_subsequences(predictions: Corpus, references: Corpus, image_of_refere
         index, found = search(keys, reference_keys)
         equal = bits[index] * found
         rows = longest_first[predictions.lengths[image_of_reference[longest_first]] > first]
-        lengths, row_starts = references.lengths[rows], starts[rows]
+        lengths, row_starts = references.lengths[rows], references.starts[rows]
         state = np.full(len(rows), np.iinfo(np.uint64).max, dtype=np.uint64)
         for step, active in enumerate(np.searchsorted(-lengths, -np.arange(lengths.max()))):
             positions, before = row_starts[:active] + step, state[:active]

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from blindcap.categories import STANDARD, Category
+from blindcap.tagging.categories import STANDARD, Category
+from blindcap.text.tokenizer import TOKENIZER
 from blindcap.version import __version__
-
-# Raised whenever any caption's tokens change.
-TOKENIZER = "ptb-1"
 
 
 def _category(category: Category) -> str:
@@ -25,9 +23,11 @@ def signature(
     tagger: str = "none",
     categories: Sequence[Category] = (),
     brevity_penalty: bool = True,
+    others: Mapping[str, str] | None = None,
     resamples: int = 0,
     seed: int = 0,
 ) -> str:
+    """`others` are the fields of the metrics and experiments that have settings of their own."""
     standard = list(categories) == list(STANDARD.values())
     fields = {
         "blindcap": __version__,
@@ -35,6 +35,7 @@ def signature(
         "tagger": tagger,
         "categories": "standard" if standard else ",".join(map(_category, categories)) or "none",
         "brevity_penalty": "closest" if brevity_penalty else "off",
+        **(others or {}),
         "resamples": resamples,
         "seed": seed,
     }

@@ -1,1 +1,1 @@
-"""Part-of-speech tags from spaCy, computed once for each distinct caption."""
+"""Part-of-speech tags and word categories. Each distinct caption is tagged once."""

@@ -6,14 +6,12 @@ ever a saving: whatever goes wrong with it, the captions are tagged anew.
 
 from __future__ import annotations
 
-import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 
-from blindcap.files import cache_dir
-
-logger = logging.getLogger(__name__)
+from blindcap.support.files import cache_dir
+from blindcap.support.notices import warn
 
 FORMAT_VERSION = 1
 _QUERY_SIZE = 900  # Older SQLite takes at most 999 parameters.
@@ -63,8 +61,8 @@ class TagCache:
             yield
         except (OSError, sqlite3.OperationalError) as error:
             self._usable = False
-            logger.warning("Cannot use the tag cache %s (%s); going on without.", self.path, error)
+            warn(f"Cannot use the tag cache {self.path} ({error}); going on without.")
         except sqlite3.DatabaseError as error:
-            logger.warning("The tag cache %s is damaged (%s); starting anew.", self.path, error)
+            warn(f"The tag cache {self.path} is damaged ({error}); starting anew.")
             with suppress(OSError):
                 self.path.unlink()

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 import shutil
 import subprocess
 import tempfile
-import urllib.request
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
-from blindcap.errors import BlindcapError, first_line
-from blindcap.files import explain_write_error
+from blindcap.support.downloads import TIMEOUT_SECONDS, cached_download
+from blindcap.support.errors import BlindcapError, first_line
+from blindcap.support.files import explain_write_error, write_json
 
 logger = logging.getLogger(__name__)
 
 RELEASES_URL = "https://github.com/explosion/spacy-models/releases/download"
-TIMEOUT_SECONDS = 10
+_NEEDED_FILES = """
+    config.cfg meta.json tokenizer tagger/cfg tagger/model tok2vec/cfg tok2vec/model
+    vocab/strings.json attribute_ruler/patterns
+""".split()
 _MICROMAMBA_SECONDS = 90
 
 
@@ -37,20 +38,18 @@ def _from_conda_forge(name: str, version: str, folder: Path) -> None:
         raise OSError(f"micromamba exited with status {done.returncode}")
 
 
-def _fetch_wheel(url: str, folder: Path) -> None:
-    wheel = folder / "pipeline.whl"
-    with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as reply, open(wheel, "wb") as file:
-        shutil.copyfileobj(reply, file)
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder)
-
-
 def _from_release(name: str, version: str, folder: Path) -> None:
     base = os.environ.get("BLINDCAP_SPACY_RELEASES", RELEASES_URL).rstrip("/")
-    _fetch_wheel(f"{base}/{name}-{version}/{name}-{version}-py3-none-any.whl", folder)
+    wheel_name = f"{name}-{version}-py3-none-any.whl"
+    wheel = cached_download(f"{base}/{name}-{version}/{wheel_name}", wheel_name)
+    try:
+        shutil.unpack_archive(wheel, folder, "zip")
+    finally:
+        wheel.unlink()
 
 
 def _from_hub(name: str, version: str, folder: Path) -> None:
+    """spaCy's repositories have no tags, so the main branch serves only if it has that version."""
     from huggingface_hub import HfApi
 
     api, repo = HfApi(token=False), f"spacy/{name}"
@@ -66,13 +65,33 @@ _SOURCES: dict[str, Callable[[str, str, Path], None]] = {
 }
 
 
-def download_pipeline(name: str, version: str, destination: Path) -> None:
+def _sizes(folder: Path) -> dict[str, int]:
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+
+
+def _is_whole(destination: Path) -> bool:
+    """Whether the folder has the files that arrived, by the list that was written beside it."""
+    try:
+        return bool(json.loads(Path(f"{destination}.json").read_text()) == _sizes(destination))
+    except (OSError, ValueError):
+        # Release 0.1.0 wrote no list, and its copies must go on working without a network.
+        return all(_sizes(destination).get(name) for name in _NEEDED_FILES)
+
+
+def fetch_unless_whole(name: str, version: str, destination: Path) -> None:
     """Leave the pipeline at `destination`, whole or not at all."""
+    if _is_whole(destination):
+        return
+    from filelock import FileLock
+
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{destination}.lock"):
-            if not (destination / "config.cfg").exists():
+            if not _is_whole(destination):
+                logger.info("Fetching the tagger %s (13 MB, once).", name)
                 _try_sources(name, version, destination)
+                write_json(f"{destination}.json", _sizes(destination))
     except OSError as error:
         raise BlindcapError(
             f"{explain_write_error(destination, error)} BLINDCAP_CACHE sets the cache folder."
@@ -88,6 +107,9 @@ def _try_sources(name: str, version: str, destination: Path) -> None:
                 found = [path.parent for path in Path(scratch).rglob("config.cfg")]
                 if not found or not (found[0] / "meta.json").exists():
                     raise FileNotFoundError("what arrived is no spaCy pipeline")
+                arrived = json.loads((found[0] / "meta.json").read_bytes())["version"]
+                if arrived != version:
+                    raise FileNotFoundError(f"it has version {arrived}, and not {version}")
             except Exception as error:  # Whatever went wrong, the next source may work.
                 failures.append(f"  {source}: {first_line(error)}")
                 continue

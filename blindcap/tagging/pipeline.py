@@ -5,17 +5,15 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import json
-import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from blindcap.errors import BlindcapError
-from blindcap.files import cache_dir
+from blindcap.support.errors import BlindcapError
+from blindcap.support.files import cache_dir
+from blindcap.tagging.download import fetch_unless_whole
 
-logger = logging.getLogger(__name__)
-
-DEFAULT_PIPELINE = "en_core_web_sm"
+FETCHED_PIPELINE = "en_core_web_sm"
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Pipeline:
 def _spacy_version() -> str:
     spec = importlib.util.find_spec("spacy")
     if spec is None or spec.origin is None:
-        raise BlindcapError("Tagging needs spaCy. Install it: pip install spacy")
+        raise BlindcapError("That tagger needs spaCy. Install it: pip install spacy")
     about = Path(spec.origin).with_name("about.py").read_text(encoding="utf-8")
     return re.findall(r'__version__ = "(.+)"', about)[0]
 
@@ -42,22 +40,18 @@ def _data_folder(folder: Path) -> Path | None:
 
 
 def find_pipeline(name: str) -> Pipeline:
-    """A folder, else an installed package, else the cached default, fetched on first use."""
+    """A folder, else an installed package, else the cached en_core_web_sm, fetched on first use."""
     spacy_version = _spacy_version()
     folder, package = _data_folder(Path(name)), None
     if folder is None and name.isidentifier():
         spec = importlib.util.find_spec(name)
         if spec and spec.origin and (folder := _data_folder(Path(spec.origin).parent)):
             package = name
-    if folder is None and name == DEFAULT_PIPELINE:
+    if folder is None and name == FETCHED_PIPELINE:
         # spaCy releases one version of each pipeline for each of its own minor versions.
         version = ".".join([*spacy_version.split(".")[:2], "0"])
         destination = cache_dir() / "taggers" / f"{name}-{version}"
-        if _data_folder(destination) is None:
-            from blindcap.tagging.download import download_pipeline
-
-            logger.info("Fetching the tagger %s (13 MB, once).", name)
-            download_pipeline(name, version, destination)
+        fetch_unless_whole(name, version, destination)
         folder = destination
     if folder is None:
         raise BlindcapError(

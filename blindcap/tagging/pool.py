@@ -15,8 +15,8 @@ from queue import SimpleQueue
 
 from tqdm import tqdm
 
-from blindcap.errors import BlindcapError
-from blindcap.machine import usable_cores
+from blindcap.support.errors import BlindcapError
+from blindcap.support.machine import usable_cores
 from blindcap.tagging.pipeline import Pipeline
 
 _CHUNK_CHARACTERS = 40_000

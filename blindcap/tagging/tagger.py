@@ -5,68 +5,72 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from blindcap.categories import PENN_TAGS, Category
-from blindcap.errors import BlindcapError, excerpt
+from blindcap.tagging.categories import PENN_TAGS, Category
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.tagging.cache import TagCache
-from blindcap.tagging.pipeline import DEFAULT_PIPELINE, Pipeline, find_pipeline
-from blindcap.text.tagged import TaggedCaption
+from blindcap.tagging.backends import OWN_TAGGER, Backend, find_backend, source_of
+from blindcap.reading.tagged import TaggedCaption
+from blindcap.text.tagged import given_tags
 
 GIVEN = "given"
 
 
 class Tagger:
-    """Tags for tokenized captions: those they came with, or else a spaCy pipeline's."""
+    """Tags for tokenized captions: those they came with, or else a model's."""
 
     def __init__(
-        self, pipeline: str | None, files: Iterable[tuple[str, Iterable[str]]] = ()
+        self,
+        source: str | None,
+        files: Iterable[tuple[str, Iterable[str]]] = (),
+        recorded: str | None = None,
     ) -> None:
         """`files` are the names and captions of all that will be tagged.
 
-        Without a `pipeline`, their own tags are used if all have them.
+        Without a `source`, their own tags are used if all have them, or else the tagger whose name
+        a model has `recorded`, or else the default.
         """
-        self._pipeline_name = pipeline or DEFAULT_PIPELINE
+        self._source, self._recorded = source, recorded
         self._known = {"": ""}
         kinds = {isinstance(c, TaggedCaption): name for name, texts in files for c in texts if c}
-        if pipeline is None and len(kinds) == 2:
+        if source is None and len(kinds) == 2:
             raise BlindcapError(
                 f"{kinds[True]} holds tagged text and {kinds[False]} plain text, but both need one "
-                f"tagger. Tag all of it, or pass --tagger {DEFAULT_PIPELINE} to tag it all anew."
+                f"tagger. Tag all of it, or pass --tagger {OWN_TAGGER} to tag it all anew."
             )
-        self.uses_given_tags = pipeline is None and True in kinds
+        self.uses_given_tags = source is None and True in kinds
 
     @cached_property
-    def _pipeline(self) -> Pipeline:
-        return find_pipeline(self._pipeline_name)
+    def _backend(self) -> Backend:
+        return find_backend(self._source or (self._recorded and source_of(self._recorded)))
 
     @property
     def name(self) -> str:
-        return GIVEN if self.uses_given_tags else self._pipeline.name
+        return GIVEN if self.uses_given_tags else self._backend.name
 
     @property
     def key(self) -> str:
-        return GIVEN if self.uses_given_tags else self._pipeline.key
+        return GIVEN if self.uses_given_tags else self._backend.key
 
     def tag(self, captions: Sequence[str], tokens: Sequence[str]) -> list[str]:
         """For each caption, the tags of its `tokens`, joined by spaces."""
         if self.uses_given_tags:
-            return [c.tags if isinstance(c, TaggedCaption) else "" for c in captions]
+            return list(map(given_tags, captions))
         words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
         if missing := [text for text in dict.fromkeys(words) if text not in self._known]:
-            cache = TagCache(self._pipeline.key)
+            cache = TagCache(self._backend.key)
             self._known.update(cache.get(missing))
             if missing := [text for text in missing if text not in self._known]:
-                from blindcap.tagging.pool import tag_in_parallel
 
                 def keep(tags: dict[str, str]) -> None:
                     cache.put(tags)
                     self._known.update(tags)
 
-                tag_in_parallel(self._pipeline, missing, keep)
+                self._backend.tag(missing, keep)
         return [self._known[text] for text in words]
 
     def check(self, categories: Sequence[Category], tags: Iterable[str]) -> None:
         """Refuse categories whose tags this tagger never gives: they would silently be empty."""
-        labels = frozenset() if self.uses_given_tags else self._pipeline.labels
+        labels = frozenset() if self.uses_given_tags else self._backend.labels
         seen = labels or {tag for row in set(tags) for tag in row.split()}
         known = seen | PENN_TAGS if len(seen & PENN_TAGS) * 2 >= len(seen) else seen
         for category in categories:

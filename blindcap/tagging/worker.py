@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ _BATCH_WORDS = 1500  # Keeps the network's activations in the processor's cache.
 
 def _load(location: str, folder: str) -> Any:
     config = Path(folder, "config.cfg").read_text(encoding="utf-8").lower()
-    if "transformer" not in config and "torch" not in config:
+    # spaCy imports every installed plug-in, and those for transformers need torch.
+    plug_ins = (entry.module for entry in entry_points(group="spacy_factories"))
+    if not any("transformer" in text or "torch" in text for text in [config, *plug_ins]):
         # Thinc imports torch if it can, which takes longer than loading the pipeline.
         sys.modules["torch"] = None  # type: ignore[assignment]
     import spacy

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 from blindcap.text import lexicon
 from blindcap.text.lexer import next_token
+
+# Raised whenever any caption's tokens change.
+TOKENIZER = "ptb-2"
 
 _LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 # Words of ASCII letters with nothing attached but a hyphen, "'s", a comma or a period. Nearly
@@ -28,6 +32,7 @@ def tokenize(caption: str) -> list[str]:
 
     The few tokens that span a space, such as `1 1/2`, hold a no-break space there.
     """
+    caption = unicodedata.normalize("NFC", caption)  # An accent typed apart joins its letter.
     text = (caption if caption.isprintable() else _LINE_BREAKS.sub(" ", caption)) + "\n"
     tokens: list[str] = []
     position = careful_until = 0

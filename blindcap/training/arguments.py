@@ -12,8 +12,8 @@ from typing import NoReturn
 import torch
 from transformers import HfArgumentParser, Seq2SeqTrainingArguments
 
-from blindcap.errors import BlindcapError, first_line
-from blindcap.machine import usable_cores
+from blindcap.support.errors import BlindcapError, first_line
+from blindcap.support.machine import usable_cores
 from blindcap.training.options import PRESETS, SAMPLE_DEFAULTS, DataArguments, ModelArguments
 
 _DEFAULTS = {

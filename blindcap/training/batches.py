@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from blindcap.dataset.pairs import shuffled
-from blindcap.errors import counted
+from blindcap.support.errors import counted
 from blindcap.training.data import Split
 from blindcap.training.options import ModelArguments
 

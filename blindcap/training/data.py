@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blindcap.categories import parse_categories
+from blindcap.tagging.categories import parse_categories
 from blindcap.dataset.sources import COCO_2014, PairSettings
 from blindcap.dataset.stored import Pairs, build_pairs, load_pairs
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.reading.ids import image_id
 from blindcap.sample import CREDIT, write_sample
 from blindcap.training.options import DataArguments

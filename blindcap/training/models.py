@@ -8,7 +8,7 @@ from typing import Any
 import tokenizers
 import transformers
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 from blindcap.rnn import BahdanauConfig, BahdanauForConditionalGeneration
 from blindcap.training.options import ModelArguments
 from blindcap.translation.translator import load_checkpoint

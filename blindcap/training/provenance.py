@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from blindcap.dataset.stored import display_name
-from blindcap.errors import counted
+from blindcap.support.errors import counted
 from blindcap.reading.ids import sort_key
 from blindcap.training.data import TrainingData
 from blindcap.training.options import ModelArguments

@@ -17,8 +17,8 @@ from accelerate import PartialState
 from safetensors import SafetensorError
 from transformers import TrainerCallback
 
-from blindcap.errors import BlindcapError, first_line
-from blindcap.files import (
+from blindcap.support.errors import BlindcapError, first_line
+from blindcap.support.files import (
     check_writable,
     dump_json,
     explain_write_error,

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from blindcap.errors import BlindcapError
-from blindcap.files import dump_json, read_versioned
+from blindcap.support.errors import BlindcapError
+from blindcap.support.files import dump_json, read_versioned
 
 FORMAT_VERSION = 1
 RECORD_FILE = "blindcap.json"
@@ -39,7 +39,7 @@ def load_record(model: str) -> ModelRecord | None:
             raise BlindcapError(
                 f"{model} is no model folder. Give the --output_dir of a training run."
             )
-        from blindcap.hub import fetch_optional
+        from blindcap.support.hub import fetch_optional
 
         path = fetch_optional(model, RECORD_FILE, "model")
     if path is None or not path.exists():

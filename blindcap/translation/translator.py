@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 import blindcap.rnn  # noqa: F401  (registers the RNN with the Auto classes)
 from blindcap.dataset.pairs import feeding_order
-from blindcap.errors import BlindcapError, counted, first_line
-from blindcap.machine import keep_freed_memory
+from blindcap.support.errors import BlindcapError, counted, first_line
+from blindcap.support.machine import keep_freed_memory
 from blindcap.text.tokenizer import tokenize
 from blindcap.translation.beam_search import Hypothesis, best_hypotheses
 from blindcap.translation.consensus import consensus

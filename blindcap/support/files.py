@@ -5,14 +5,15 @@ from __future__ import annotations
 import errno
 import json
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
 
 _STAGING_PREFIX = ".blindcap-partial-"
 
@@ -43,14 +44,12 @@ def check_writable(folder: os.PathLike[str] | str) -> None:
 
 
 @contextmanager
-def staged(
-    folder: os.PathLike[str] | str, last: str | None = None, manifest: str | None = None
-) -> Iterator[Path]:
+def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` once all are written.
 
     An error, a full disk or Ctrl-C leaves `folder` as it was. The file named `last` vouches for
-    the others: it goes before they are replaced and comes back after them. `manifest` lists
-    the files written, so that the next run can remove those that it does not write again.
+    the others: it goes before they are replaced and comes back after them.
+    For a folder of the user's, use `outputs.Destination`, which guards what is there.
     """
     target = Path(folder)
     staging = None
@@ -64,9 +63,6 @@ def staged(
                 os.fsync(file.fileno())
         if last:
             (target / last).unlink(missing_ok=True)
-        if manifest:
-            names = sorted(path.relative_to(staging).as_posix() for path in written)
-            _remove_outdated(target / manifest, names)
         for path in sorted(written, key=lambda path: (path.name == last, path)):
             destination = target / path.relative_to(staging)
             destination.parent.mkdir(parents=True, exist_ok=True)
@@ -78,13 +74,27 @@ def staged(
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def _remove_outdated(manifest: Path, names: list[str]) -> None:
-    if manifest.exists():
-        for name in set(manifest.read_text(encoding="utf-8").split("\n")) - set(names):
-            path = manifest.parent / name
-            if path.is_file() and path.resolve().is_relative_to(manifest.parent.resolve()):
-                path.unlink()
-    manifest.write_text("\n".join(names), encoding="utf-8")
+def share_like_new_files(folder: Path) -> None:
+    """Give a folder's files the usual permissions. safetensors writes for the owner alone."""
+    probe = folder / ".permissions"
+    probe.touch()
+    mode = probe.stat().st_mode
+    probe.unlink()
+    for path in folder.iterdir():
+        if path.is_file():
+            path.chmod(mode)
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """For each system a stem that is safe in a path, and its own even where case is ignored."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^\w-]+", "_", name)[:50].strip("_") or "system"
+        taken = {other.lower() for other in stems.values()}
+        while stem.lower() in taken:
+            stem = f"{stem}_{len(stems) + 1}"
+        stems[name] = stem
+    return stems
 
 
 def remove_leftovers(folder: Path) -> None:

@@ -10,13 +10,18 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from blindcap.errors import BlindcapError
+from blindcap.support.errors import BlindcapError
+
+
+def printable(text: str) -> str:
+    """No line breaks or terminal escapes from a caption or a name."""
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
 @contextmanager
@@ -41,6 +46,8 @@ def run_command(command: Callable[[], int | None]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that know only ASCII.
     try:
+        if sys.stdout is None:
+            raise BlindcapError("Standard output is closed. Send it to a file or to /dev/null.")
         with _notices():
             status = command() or 0
             sys.stdout.flush()

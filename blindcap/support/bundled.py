@@ -9,7 +9,7 @@ from types import ModuleType
 
 
 def bundled_path(relative: str) -> Path:
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parent.parent
     return (package / "_bundled" if (package / "_bundled").is_dir() else package.parent) / relative
 
 

@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
-from blindcap.errors import BlindcapError
-from blindcap.reading.decoding import decode, read_bytes
-from blindcap.text.tokenizer import tokenize
+from blindcap.support.errors import BlindcapError
+from blindcap.reading.decoding import read_text
+from blindcap.text.tokenizer import tokenized
 
 _NINE = {
     "noun": "NN NNS NNP NNPS",
@@ -28,21 +29,28 @@ _TAG = re.compile(r"[A-Z][A-Z$_]*")
 
 @dataclass(frozen=True)
 class Category:
-    """The words that have one of `tags` or are among `words`."""
+    """The words that have one of `tags`, are among `words`, or are part of one of `phrases`."""
 
     name: str
     tags: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
+    phrases: frozenset[str] = frozenset()
 
-    def holds(self, word: str, tag: str) -> bool:
-        return tag in self.tags or word in self.words
+    def members(self, words: list[str], tags: list[str]) -> list[bool]:
+        """For each word of one caption, whether it is in the category."""
+        found = [tag in self.tags or w in self.words for w, tag in zip(words, tags, strict=True)]
+        for phrase in map(str.split, self.phrases):
+            for start in range(len(words)):
+                if words[start : start + len(phrase)] == phrase:
+                    found[start : start + len(phrase)] = [True] * len(phrase)
+        return found
 
     @property
     def definition(self) -> str:
         """The text that `parse_categories` turns back into this category."""
-        if self == STANDARD.get(self.name) or (self.tags, self.words) == ({self.name}, set()):
+        if self in (STANDARD.get(self.name), Category(self.name, frozenset([self.name]))):
             return self.name
-        return f"{self.name}={','.join(sorted(self.tags) + sorted(self.words))}"
+        return f"{self.name}={','.join(sorted(self.tags) + sorted(self.words | self.phrases))}"
 
 
 STANDARD = {name: Category(name, frozenset(tags.split())) for name, tags in _NINE.items()}
@@ -52,7 +60,8 @@ def parse_categories(definitions: str | Iterable[str] | None) -> list[Category]:
     """Categories from their definitions; the paper's nine from None.
 
     `noun`, `noun,verb` and `standard` name built-in ones, and `NNS` a single tag.
-    `plural=NNS,NNPS` defines one by tags, `colour=red,green` by words, `colour=@file` by a file.
+    `plural=NNS,NNPS` defines one by tags, `colour=red,green` by words or phrases,
+    and `colour=@file` by a file.
     """
     if definitions is None:
         return list(STANDARD.values())
@@ -86,26 +95,25 @@ def _define(text: str) -> Category:
     from_file = body.startswith("@")
     if from_file:
         path = os.path.expanduser(body[1:])
-        body = decode(path, read_bytes(path)).lower()
+        body = read_text(path).lower()
     members = [member.strip() for member in re.split("[,\r\n]", body) if member.strip()]
     if not name or not members:
         raise BlindcapError(f"The category {text!r} is incomplete. Write it like colour=red,green.")
     tags = {member for member in members if _TAG.fullmatch(member)}
-    words = set()
+    entries = set()
     for member in set(members) - tags:
-        tokens = tokenize(member)
-        if len(tokens) != 1:
+        if not (entry := " ".join(tokenized(member).split())):
             raise BlindcapError(
-                f"Category {name!r}: {member!r} is {len(tokens)} tokens, and could never match. "
-                "List single words, with commas between them."
+                f"Category {name!r}: {member!r} is punctuation, which is dropped and could never "
+                "match. List words or phrases, with commas between them."
             )
-        words.add(tokens[0])
-    return Category(name, frozenset(tags), frozenset(words))
+        entries.add(entry)
+    phrases = {entry for entry in entries if " " in entry}
+    return Category(name, frozenset(tags), frozenset(entries - phrases), frozenset(phrases))
 
 
 def kept_words(tokens: str, tags: str, categories: Sequence[Category]) -> list[str]:
     """The words of a tokenized caption that are in any of the categories, repeats kept."""
-    pairs = zip(tokens.split(), tags.split(), strict=True)
-    if len(categories) == 1:
-        return [word for word, tag in pairs if categories[0].holds(word, tag)]
-    return [word for word, tag in pairs if any(c.holds(word, tag) for c in categories)]
+    words, word_tags = tokens.split(), tags.split()
+    members = [category.members(words, word_tags) for category in categories]
+    return list(compress(words, map(any, zip(*members, strict=True))))

@@ -16,7 +16,7 @@ from huggingface_hub import (
     utils,
 )
 
-from blindcap.errors import BlindcapError, first_line
+from blindcap.support.errors import BlindcapError, first_line
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Rebuilding the weights that blindcap ships: the tagger, the translator and accord."""

@@ -1,0 +1,116 @@
+"""Warnings about files that were read without a fault, yet give scores that mislead."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from blindcap.experiments.audit import Audit, Scored
+from blindcap.support.errors import counted
+from blindcap.support.notices import warn
+
+_SAMPLE = 400
+_FEWEST_TO_JUDGE_FIT = 5
+_OTHER_IMAGES = 8
+# Real systems fit their own image best on over 90% of images, and shuffled ones on under 20%.
+_LEAST_FITTING_SHARE = 0.4
+_MOST_COPIED_SHARE = 0.5
+_MOST_REPEATED_SHARE = 0.05
+_FAR_LONGER = 2.0
+MUCH_LONGER = 1.5
+_JOINT = re.compile(r"&&|\|\|\|| \| |\t|<sep>|\[SEP\]|##|['\"], ?['\"]")
+
+
+def check_audit(audit: Audit) -> None:
+    tokens = audit.references.grouped(audit.references.texts.tokens)
+    _check_references(audit, tokens)
+    lengths = {}
+    for name, scored in audit.scored.items():
+        _check_predictions(name, scored, [tokens[row] for row in scored.rows])
+        totals = scored.statistics.totals()
+        lengths[name] = length = totals["length"]
+        if length > _FAR_LONGER * totals["reference_length"]:
+            warn(
+                f"{name}: the predictions are far longer than the references ({length:.1f} words "
+                f"against {totals['reference_length']:.1f}), and n-gram scores then mostly measure "
+                "length. --first-sentence scores only each one's first sentence."
+            )
+    shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+    if lengths[longest] > MUCH_LONGER * lengths[shortest] and lengths[longest] > lengths[shortest] + 3:
+        warn(
+            f"The systems differ much in length, from {lengths[shortest]:.1f} words ({shortest}) to "
+            f"{lengths[longest]:.1f} ({longest}), which alone moves their scores. "
+            "--first-sentence may make them more alike."
+        )
+
+
+def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
+    source, texts = audit.truth.source, audit.references.texts.text
+    repeats = sum(len(group) - len(set(group)) for group in tokens)
+    if repeats > _MOST_REPEATED_SHARE * len(texts):
+        warn(
+            f"{source}: {repeats:,} of {len(texts):,} references repeat another of their image. "
+            "Repeats change CIDEr-D, and a person is then scored against a copy of their own "
+            "caption. List each reference once."
+        )
+    sample = texts[:: max(1, len(texts) // _SAMPLE)]
+    joints = [found[0] for text in sample if (found := _JOINT.search(text.strip()))]
+    if 2 * len(joints) > len(sample):
+        warn(
+            f"{source}: the references look joined by {joints[0]!r}, and each such string counts as "
+            "one long reference. Give every reference its own entry."
+        )
+    elif len(texts) == len(tokens) and _look_like_several(audit, sample):
+        warn(
+            f"{source}: each image has one reference of several sentences, far longer than the "
+            "predictions. If they are several references joined, give each its own entry."
+        )
+
+
+def _look_like_several(audit: Audit, sample: Sequence[str]) -> bool:
+    totals = [scored.statistics.totals() for scored in audit.scored.values()]
+    are_long = all(one["reference_length"] > 2.5 * one["length"] for one in totals)
+    return are_long and 2 * sum(bool(re.search(r"[.;\n].*\w", text)) for text in sample) > len(sample)
+
+
+def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
+    predictions = scored.texts.tokens
+    if empty := predictions.count(""):
+        warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+    copied = sum(text in group for text, group in zip(predictions, references, strict=True))
+    if copied > _MOST_COPIED_SHARE * len(predictions):
+        warn(
+            f"{name}: {copied:,} of {len(predictions):,} predictions equal one of their references, "
+            "so the scores are too high. If a column of truths was read, name the system's with "
+            "--prediction-column."
+        )
+    step = max(1, len(predictions) // _SAMPLE)
+    if _fitting_share(predictions[::step], references[::step]) < _LEAST_FITTING_SHARE:
+        warn(
+            f"{name}: the predictions fit their own images no better than other images. Check the "
+            "ids, which may be row counters, and the order of the lines; --prediction-id-column "
+            "names another column of ids."
+        )
+
+
+def _fitting_share(predictions: Sequence[str], references: Sequence[list[str]]) -> float:
+    """The share of predictions with more rare words in common with their own references than with
+    those of any of a few other images. A tie is shared out."""
+    bags = [set(" ".join(group).split()) for group in references]
+    rows = [row for row, text in enumerate(predictions) if text]
+    if len(rows) < _FEWEST_TO_JUDGE_FIT or all(bag == bags[0] for bag in bags):
+        return 1.0
+    frequency = Counter(word for bag in bags for word in bag)
+    # Spread out, since neighbouring images may be frames of one scene.
+    shifts = sorted({len(bags) * part // (_OTHER_IMAGES + 1) for part in range(_OTHER_IMAGES + 1)})
+    wins = 0.0
+    for row in rows:
+        words = set(predictions[row].split())
+        fits = [
+            math.fsum(math.log(len(bags) / frequency[word]) for word in words & bags[row - shift])
+            for shift in shifts
+        ]
+        wins += (fits[0] == max(fits)) / fits.count(fits[0])
+    return wins / len(rows)

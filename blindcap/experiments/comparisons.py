@@ -1,0 +1,112 @@
+"""Why one system beats another: the lead, the lead blind, and the lead under each mask."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from blindcap.experiments.audit import Audit, Scored
+from blindcap.results import Comparison
+from blindcap.scoring.corpus import Ints
+from blindcap.scoring.estimate import Estimate
+from blindcap.scoring.resampling import holm
+from blindcap.scoring.statistics import nested
+from blindcap.support.notices import warn
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Versions:
+    """One system as it is, blind, and with each category masked on both sides."""
+
+    sighted: Scored
+    blind: Scored | None = None
+    masked: Mapping[str, Scored] = field(default_factory=dict)
+
+
+def _by_common_images(pairs: list[Pair], scored: Mapping[str, Scored]) -> list[tuple[Ints, list[Pair]]]:
+    """Pairs that share the same images together, so that those are prepared once."""
+    groups: dict[bytes, tuple[Pair, list[Pair]]] = {}
+
+    def common(pair: Pair) -> Ints:
+        return np.intersect1d(scored[pair[0]].rows, scored[pair[1]].rows, assume_unique=True)
+
+    for pair in pairs:
+        if pair[0] in scored and pair[1] in scored and len(rows := common(pair)) > 1:
+            groups.setdefault(rows.tobytes(), (pair, []))[1].append(pair)
+    return [(common(first_pair), members) for first_pair, members in groups.values()]
+
+
+def compare(audit: Audit, systems: Mapping[str, Versions], baseline: str | None) -> list[Comparison]:
+    """Every two systems, or else each with the baseline, on the images that both have."""
+    pairs = [pair for pair in combinations(systems, 2) if baseline is None or baseline in pair]
+    found: dict[Pair, Comparison] = {}
+    p_values: dict[Pair, dict[str, float]] = {}
+    for rows, members in _by_common_images(pairs, {n: v.sighted for n, v in systems.items()}):
+        sighted, estimates = {}, {}
+        for name in {name for pair in members for name in pair}:
+            sighted[name] = audit.narrow(systems[name].sighted, rows).statistics
+            masked = [audit.narrow(one, rows).statistics for one in systems[name].masked.values()]
+            estimates[name] = audit.estimator.estimates([sighted[name], *masked])
+        for first, second in members:
+            lead, *masked_leads = map(Estimate.__sub__, estimates[first], estimates[second])
+            p_values[first, second] = audit.estimator.p_values(sighted[first], sighted[second])
+            found[first, second] = Comparison(
+                first=first,
+                second=second,
+                images=len(rows),
+                difference=lead.as_json(),
+                p_values=nested(audit.outputs, p_values[first, second]),
+            )
+            if masked_leads:
+                found[first, second]["masked"] = {
+                    category: {"difference": one.as_json(), "change": (one - lead).as_json()}
+                    for category, one in zip(systems[first].masked, masked_leads, strict=True)
+                }
+    for first, second in (pair for pair in pairs if pair not in found):
+        warn(f"{first} and {second} share too few images to compare.")
+    adjusted, blind = _adjusted(p_values), _blind_leads(audit, systems, list(found))
+    comparisons = []
+    for pair in (pair for pair in pairs if pair in found):
+        comparison = found[pair]
+        comparison["adjusted_p_values"] = nested(audit.outputs, adjusted[pair])
+        if pair in blind:
+            images, blind_lead, sighted_lead = blind[pair]
+            comparison["blind_images"], comparison["blind_difference"] = images, blind_lead.as_json()
+            if images < comparison["images"]:
+                comparison["sighted_difference"] = sighted_lead.as_json()
+        comparisons.append(comparison)
+    return comparisons
+
+
+def _adjusted(p_values: Mapping[Pair, Mapping[str, float]]) -> dict[Pair, dict[str, float]]:
+    """Holm's adjustment over the pairs, for each output on its own."""
+    adjusted: dict[Pair, dict[str, float]] = {pair: {} for pair in p_values}
+    for name in {name for values in p_values.values() for name in values}:
+        tested = [pair for pair, values in p_values.items() if name in values]
+        for pair, value in zip(tested, holm([p_values[p][name] for p in tested]), strict=True):
+            adjusted[pair][name] = value
+    return adjusted
+
+
+def _blind_leads(
+    audit: Audit, systems: Mapping[str, Versions], pairs: list[Pair]
+) -> dict[Pair, tuple[int, Estimate, Estimate]]:
+    """For each pair: the images with both blind captions, and on them the blind and sighted leads."""
+    blind = {name: versions.blind for name, versions in systems.items() if versions.blind}
+    leads = {}
+    for rows, members in _by_common_images(pairs, blind):
+        estimates = {
+            name: audit.estimator.estimates(
+                [audit.narrow(one, rows).statistics for one in (blind[name], systems[name].sighted)]
+            )
+            for name in {name for pair in members for name in pair}
+        }
+        for first, second in members:
+            blind_lead, sighted_lead = map(Estimate.__sub__, estimates[first], estimates[second])
+            leads[first, second] = len(rows), blind_lead, sighted_lead
+    return leads

@@ -1,0 +1,186 @@
+"""People's judgments of captions: ratings, or preferences between two."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from blindcap.reading.captions import Captions
+from blindcap.reading.columns import plain
+from blindcap.reading.decoding import read_text
+from blindcap.reading.delimited import cells_of, records, split_lines
+from blindcap.reading.ids import image_id
+from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json
+from blindcap.reading.lists_in_text import parse_list
+from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.notices import warn
+
+_FLICKR_LINE = re.compile(r"\s*(\S+\.jpg)\s+(\S+\.jpg)#(\d+)\s+([\d.]+)\s+([\d.]+)\s+([\d.]+)\s*")
+_SHAPES = (
+    "A rated row has image_id, candidate, references and ratings; a compared row has a, b, "
+    "preferred, references, and perhaps kind."
+)
+
+
+class Judgment(NamedTuple):
+    image: str
+    captions: tuple[str, ...]  # One if it is rated, two if they are compared.
+    references: tuple[str, ...]
+    ratings: tuple[float, ...] = ()
+    preferred: int = 0
+    kind: str = ""
+
+
+@dataclass(frozen=True)
+class Judgments:
+    source: str
+    rows: list[Judgment]
+    statistic: str  # The one that is customary for the set, and that metrics are compared on.
+
+    @property
+    def is_rated(self) -> bool:
+        return self.statistic != "accuracy"
+
+
+def read_judgments(path: str, references: Captions | None) -> Judgments:
+    """`references` serve the rows that have none of their own."""
+    text = read_text(path)
+    lines = split_lines(text)
+    if _FLICKR_LINE.fullmatch(next((line for line in lines if line.strip()), "")):
+        return _flickr8k(path, lines, references)
+    if not looks_like_json(text):
+        return from_records(path, _table_records(path, lines), references)
+    document = parse_json(path, text)
+    if isinstance(document, JsonLines):
+        places = [f"line {number}" for number in document.line_numbers]
+        return from_records(path, dict(zip(places, document.entries, strict=True)), references)
+    entries = document if isinstance(document, list) else [document]
+    return from_records(path, {f"entry {n}": e for n, e in enumerate(entries, 1)}, references)
+
+
+def _table_records(source: str, lines: Sequence[str]) -> dict[str, Any]:
+    headers = (
+        (index, delimiter, cells_of(line, delimiter))
+        for index, line in enumerate(lines[:50])
+        for delimiter in "\t|;,"
+    )
+    for index, delimiter, names in headers:
+        keys = set(map(plain, names))
+        if len(keys) > 1 and ({"candidate", "caption"} & keys or {"a", "b"} <= keys):
+            found = {}
+            for number, cells in records(source, lines, index + 1, delimiter, len(names), 0):
+                if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
+                    raise BlindcapError(
+                        f"{source}, line {number}: {len(cells)} cells where the table has "
+                        f"{len(names)}. Put quotes around a cell that holds {delimiter!r}."
+                    )
+                found[f"line {number}"] = dict(zip(names, cells, strict=False))
+            return found
+    raise BlindcapError(f"{source} has no header of judgments. {_SHAPES}")
+
+
+def from_records(source: str, entries: Mapping[str, Any], references: Captions | None) -> Judgments:
+    """`entries` are by their place in the source."""
+    rows = []
+    for place, entry in entries.items():
+        try:
+            if not isinstance(entry, Mapping):
+                raise BlindcapError(f"found {excerpt(entry)}. {_SHAPES}")
+            fields = {plain(str(name)): value for name, value in entry.items()}
+            rows.append(_judgment(fields, place, references))
+            if len(rows[-1].captions) != len(rows[0].captions):
+                raise BlindcapError("rated and compared rows are mixed. Give each its own file.")
+        except BlindcapError as error:
+            raise BlindcapError(f"{source}, {place}: {error}") from None
+    if not rows:
+        raise BlindcapError(f"{source} holds no judgments. {_SHAPES}")
+    return Judgments(source, rows, "kendall_c" if rows[0].ratings else "accuracy")
+
+
+def _values(fields: Mapping[str, Any], pattern: str) -> list[Any]:
+    """The items of the fields with such names: lists, lists written as text, or single values."""
+    found: list[Any] = []
+    for value in (value for name, value in fields.items() if re.fullmatch(pattern, name)):
+        value = parse_list(value, in_table=True) if isinstance(value, str) else value
+        found += value if isinstance(value, list | tuple) else [value]
+    return [value for value in found if value is not None and str(value).strip()]
+
+
+def _texts(values: Sequence[Any]) -> tuple[str, ...]:
+    for value in (value for value in values if not isinstance(value, str)):
+        raise BlindcapError(f"expected a caption but found {excerpt(value)}. {_SHAPES}")
+    return tuple(value.encode(errors="replace").decode() for value in values)
+
+
+def _ratings(values: Sequence[Any]) -> tuple[float, ...]:
+    """A lone comma is a decimal one. Several ratings in one cell stand in brackets."""
+    ratings: list[float] = []
+    for text in (str(value).strip() for value in values):
+        is_list = text.startswith("[")
+        parts = re.findall(r"[^\s,\[\]]+", text) if is_list else [text.replace(",", ".", 1)]
+        try:
+            ratings += map(float, parts)
+        except ValueError:
+            ratings.append(math.nan)
+    if not ratings or not all(map(math.isfinite, ratings)):
+        raise BlindcapError(f"{excerpt(values)} are no ratings. Write numbers, as 3 or [3, 4].")
+    return tuple(ratings)
+
+
+def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None) -> Judgment:
+    raw_id = next((fields[name] for name in ("imageid", "image") if name in fields), None)
+    image = place if raw_id is None else image_id(raw_id)
+    if {"a", "b", "similarity"} <= fields.keys():  # How alike two captions are.
+        first, second = _texts([fields["a"], fields["b"]])
+        return Judgment(image, (first,), (second,), _ratings([fields["similarity"]]))
+    own = _texts(_values(fields, r"(references?|refs?)\d*"))
+    group = own or tuple(references.by_image.get(image, ()) if references else ())
+    caption = next((name for name in ("candidate", "caption") if name in fields), None)
+    if not (caption or {"a", "b", "preferred"} <= fields.keys()):
+        raise BlindcapError(f"the fields are {', '.join(fields)}. {_SHAPES}")
+    if not group:
+        raise BlindcapError("there are no references. Add them, or name their file in --references.")
+    if caption:
+        ratings = _ratings(_values(fields, r"ratings?\d*"))
+        return Judgment(image, _texts([fields[caption]]), group, ratings)
+    preferred = str(fields["preferred"]).strip().lower()
+    if preferred not in ("a", "b"):
+        raise BlindcapError(f"preferred is {excerpt(fields['preferred'])}. Write a or b.")
+    captions, kind = _texts([fields["a"], fields["b"]]), str(fields.get("kind") or "").strip()
+    return Judgment(image, captions, group, preferred="ab".index(preferred), kind=kind)
+
+
+def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) -> Judgments:
+    """ExpertAnnotations.txt and CrowdFlowerAnnotations.txt, by the protocols of published figures."""
+    if references is None:
+        raise BlindcapError(f"{source} names captions by number. Add --references Flickr8k.token.txt.")
+    rows, own_captions = [], set()
+    for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
+        try:
+            image, described, index, *numbers = _FLICKR_LINE.findall(line)[0]
+            image, ratings = image_id(image), tuple(map(float, numbers))
+            caption = references.by_image[image_id(described)][int(index)]
+            rows.append(Judgment(image, (caption,), tuple(references.by_image[image]), ratings))
+        except (LookupError, ValueError):
+            raise BlindcapError(
+                f"{source}, line {number}: {excerpt(line)} is no judgment of a caption that "
+                f"{references.source} has. Give both files as published."
+            ) from None
+        if image == image_id(described):
+            own_captions.add((image, caption))
+    # The crowd's columns are the share of yes, the yeses and the noes; experts rate from 1 to 4.
+    if all(rating in (1, 2, 3, 4) for row in rows for rating in row.ratings):
+        return Judgments(source, [r for r in rows if r.captions[0] not in r.references], "kendall_c")
+    judged = [
+        row._replace(
+            ratings=row.ratings[:1],
+            references=tuple(r for r in row.references if (row.image, r) not in own_captions),
+        )
+        for row in rows
+    ]
+    if lost := sum(not row.references for row in judged):
+        warn(f"{source}: {lost:,} rows are left out, since all their references are judged.")
+    return Judgments(source, [row for row in judged if row.references], "kendall_b")

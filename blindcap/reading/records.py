@@ -1,0 +1,78 @@
+"""Lists of records, whose fields may be nested: `doc.answer` is a column like any other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from blindcap.reading.captions import ReadOptions, Rows
+from blindcap.reading.columns import choose_columns, rows_from_columns
+from blindcap.support.errors import BlindcapError, excerpt
+
+_MISSING = object()
+_SAMPLE = 20
+_DEEPEST_LISTED = 3
+
+
+def value_at(record: Any, path: str) -> Any:
+    """The value at a dotted path. In a list, a number picks an item and a name goes into each."""
+    if isinstance(record, Mapping) and path in record:
+        return record[path]
+    step, _, rest = path.partition(".")
+    if isinstance(record, Mapping):
+        inner = record.get(step, _MISSING)
+    elif isinstance(record, list) and step.isdecimal():
+        inner = record[int(step)] if int(step) < len(record) else _MISSING
+    elif isinstance(record, list) and record:
+        found = [value_at(item, path) for item in record]
+        return _MISSING if any(item is _MISSING for item in found) else found
+    else:
+        return _MISSING
+    return value_at(inner, rest) if rest else inner
+
+
+def _paths(record: Any, depth: int = _DEEPEST_LISTED) -> Iterator[str]:
+    if isinstance(record, list) and record:
+        record = record[0]
+    if isinstance(record, Mapping) and depth:
+        for key, value in list(record.items())[:100]:
+            yield str(key)
+            yield from (f"{key}.{path}" for path in _paths(value, depth - 1))
+
+
+def is_listed(path: str) -> bool:
+    """`sentences.raw` would pass for the usual name `sentences_raw`, and rival `sentences`."""
+    return path != "sentences.raw"
+
+
+def column_names(records: Sequence[Any], options: ReadOptions) -> list[str]:
+    """The paths in the first records, and those of the flags that lead somewhere in them."""
+    sample = [record for record in records[:_SAMPLE] if isinstance(record, Mapping | list)]
+    fields = [key for record in sample if isinstance(record, Mapping) for key in record]
+    flagged = [
+        path
+        for path in (*options.named_ids, *options.named_captions)
+        if any(value_at(record, path) is not _MISSING for record in sample)
+    ]
+    nested = [path for record in sample for path in _paths(record) if is_listed(path)]
+    return list(dict.fromkeys([*map(str, fields), *flagged, *nested]))
+
+
+def rows_from_records(
+    source: str, records: Sequence[Any], options: ReadOptions, place: Callable[[int], str]
+) -> Rows:
+    columns = choose_columns(source, column_names(records, options), options)
+    values = {
+        name: [
+            record[name] if type(record) is dict and name in record else value_at(record, name)
+            for record in records
+        ]
+        for name in columns.names
+    }
+    for name in columns.required:
+        for index in (i for i, value in enumerate(values[name]) if value is _MISSING):
+            raise BlindcapError(
+                f"{source}, {place(index)}: found {excerpt(records[index])}. "
+                f"Give every entry the keys {', '.join(sorted(columns.required))}."
+            )
+    return rows_from_columns(source, columns, values, place)

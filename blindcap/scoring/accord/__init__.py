@@ -1,0 +1,1 @@
+"""accord: a learned metric, from text alone. docs/accord.md has the method."""

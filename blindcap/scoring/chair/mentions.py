@@ -1,0 +1,79 @@
+"""Which objects a caption names."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from typing import NamedTuple
+
+from blindcap.reading.decoding import read_text
+from blindcap.support.downloads import cached_download
+from blindcap.support.errors import BlindcapError
+
+SYNONYMS_URL = (
+    "https://raw.githubusercontent.com/LisaAnne/Hallucination/"
+    "6e4d33c4bedf6dfcd24c61bf527f40714717be47/data/synonyms.txt"
+)
+SYNONYMS_SHA256 = "b685537b36fe21b791c87151b96a991ceb582edff19f3da204dcc7a7905502f2"
+
+# CHAIR's rules for two words that are no synonym themselves. None names no object.
+_ANIMALS = "bird cat dog horse sheep cow elephant bear zebra giraffe animal cub".split()
+_TWO_WORDS: dict[str, str | None] = {
+    **{f"{age} {animal}": animal for age in ("baby", "adult") for animal in _ANIMALS},
+    **{"passenger jet": "jet", "passenger train": "train", "toilet seat": "toilet"},
+    **{"home plate": None, "train track": None},
+}
+_PLURALS = (
+    *(("s", ""), ("ies", "y"), ("ves", "fe"), ("ves", "f"), ("sses", "s")),
+    *(("men", "man"), ("children", "child"), ("mice", "mouse"), ("geese", "goose")),
+)
+_TAKES_ES = ("s", "x", "ch", "sh", "o")  # So that "skies" are not skis, nor "cares" cars.
+
+
+class Mention(NamedTuple):
+    words: str
+    object: str
+
+
+class Synonyms:
+    def __init__(self, path: str | None) -> None:
+        """A line for each object: its name, then its other names, with commas between."""
+        if path is None:
+            url = os.environ.get("BLINDCAP_SYNONYMS_URL", SYNONYMS_URL)
+            try:
+                path = str(cached_download(url, "chair-synonyms.txt", SYNONYMS_SHA256))
+            except BlindcapError as error:
+                raise BlindcapError(f"{error} Or give CHAIR's file with --synonyms.") from None
+        lines = [line.replace(";", ",").replace("\t", ",") for line in read_text(path).splitlines()]
+        rows = [[" ".join(name.split()) for name in line.lower().split(",")] for line in lines]
+        rows = [names for row in rows if (names := list(filter(None, row)))]
+        self.object_of = {name: names[0] for names in rows for name in names}
+        if not rows or any(name.startswith(("{", "[")) for name in self.object_of):
+            raise BlindcapError(f"{path} is no list of synonyms. Write lines like: couch, sofa")
+        self.checksum = f"{zlib.crc32(repr(sorted(self.object_of.items())).encode()):08x}"
+        self._known = {word for name in [*self.object_of, *_TWO_WORDS] for word in name.split()}
+        self._singulars: dict[str, str] = {}
+
+    def _singular(self, word: str) -> str:
+        if word not in self._singulars:
+            forms = [word.removesuffix(old) + new for old, new in _PLURALS if word.endswith(old)]
+            if word.endswith("es") and word[:-2].endswith(_TAKES_ES):
+                forms.append(word[:-2])
+            forms = [] if word in self._known else forms
+            self._singulars[word] = next((form for form in forms if form in self._known), word)
+        return self._singulars[word]
+
+    def mentions(self, tokens: str) -> list[Mention]:
+        """In the singular, in the caption's order, with repeats."""
+        waiting, found = [self._singular(word) for word in reversed(tokens.split())], []
+        while waiting:
+            words = waiting.pop()
+            pair = f"{words} {waiting[-1]}" if waiting else ""
+            if pair in _TWO_WORDS or pair in self.object_of:
+                words = _TWO_WORDS.get(pair, pair) or ""
+                waiting.pop()
+            if words in self.object_of:
+                found.append(Mention(words, self.object_of[words]))
+        if any(mention.words == "toilet" for mention in found):  # Its seat is no chair.
+            return [mention for mention in found if mention.words != "seat"]
+        return found

@@ -1,0 +1,204 @@
+"""What a metric is given. Tokens, word ids and tags are each made on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from blindcap.scoring.corpus import Corpus, Flags, Ints, Vocabulary, spans
+from blindcap.text.tagged import tokens_of
+
+if TYPE_CHECKING:
+    from blindcap.tagging.categories import Category
+
+Item = TypeVar("Item")
+# From captions and their tokens to each one's tags, joined by spaces.
+TagSource = Callable[[Sequence[str], Sequence[str]], list[str]]
+
+
+def _default_tags(text: Sequence[str], tokens: Sequence[str]) -> list[str]:
+    from blindcap.tagging.tagger import Tagger
+
+    return Tagger(None).tag(text, tokens)
+
+
+class Texts:
+    """A list of captions. Those that are compared must share one vocabulary."""
+
+    def __init__(
+        self,
+        text: Sequence[str],
+        vocabulary: Vocabulary,
+        tag_source: TagSource = _default_tags,
+        tokens: Sequence[str] | None = None,
+    ) -> None:
+        self._text, self._tokens = text, tokens
+        self.vocabulary, self.tag_source = vocabulary, tag_source
+        self._members: dict[Category, Flags] = {}
+
+    @cached_property
+    def text(self) -> Sequence[str]:
+        """As typed."""
+        return self._text
+
+    @cached_property
+    def tokens(self) -> Sequence[str]:
+        """coco-caption's tokens, joined by spaces."""
+        if self._tokens is not None:
+            return self._tokens
+        return list(map(tokens_of, self.text))
+
+    @cached_property
+    def words(self) -> Corpus:
+        return self.vocabulary.encode(self.tokens)
+
+    @cached_property
+    def tags(self) -> Sequence[str]:
+        return self.tag_source(self.text, self.tokens)
+
+    @cached_property
+    def with_unbroken_tokens(self) -> Ints:
+        """The few captions that have a token with a no-break space in it, such as `1 1/2`."""
+        return np.flatnonzero(["\u00a0" in text for text in self.tokens])
+
+    @cached_property
+    def _tag_ids(self) -> tuple[Vocabulary, Corpus]:
+        tag_set = Vocabulary()
+        return tag_set, tag_set.encode(self.tags)
+
+    def members(self, category: Category) -> Flags:
+        """For each word, whether it is in the category."""
+        if category not in self._members:
+            tag_set, tags = self._tag_ids
+            found = tag_set.among(tags, category.tags)
+            found |= self.vocabulary.among(self.words, category.words)
+            for phrase in category.phrases:
+                found |= self.vocabulary.in_phrase(self.words, phrase.split())
+            self._members[category] = found
+        return self._members[category]
+
+    def take(self, indices: Ints) -> Part:
+        return Part(self, indices)
+
+
+class Part(Texts):
+    """Some captions of other texts, which are tokenized and tagged once for all their parts."""
+
+    def __init__(self, whole: Texts, indices: Ints) -> None:
+        super().__init__((), whole.vocabulary, whole.tag_source)
+        self.whole, self.indices = whole, indices
+
+    def _chosen(self, items: Sequence[str]) -> list[str]:
+        return list(map(items.__getitem__, self.indices.tolist()))
+
+    @cached_property
+    def text(self) -> Sequence[str]:
+        return self._chosen(self.whole.text)
+
+    @cached_property
+    def tokens(self) -> Sequence[str]:
+        return self._chosen(self.whole.tokens)
+
+    @cached_property
+    def tags(self) -> Sequence[str]:
+        return self._chosen(self.whole.tags)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """For each word, its position among the whole's."""
+        words = self.whole.words
+        return spans(words.starts[self.indices], words.lengths[self.indices])
+
+    @cached_property
+    def words(self) -> Corpus:
+        words = self.whole.words
+        return Corpus.of(words.words[self.positions], words.lengths[self.indices])
+
+    def members(self, category: Category) -> Flags:
+        return self.whole.members(category)[self.positions]
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """Each image's references, end to end."""
+
+    image_ids: Sequence[str]
+    texts: Texts
+    counts: Ints  # For each image, its number of references.
+
+    @classmethod
+    def of(
+        cls,
+        image_ids: Sequence[str],
+        groups: Sequence[Sequence[str]],
+        tag_source: TagSource = _default_tags,
+    ) -> References:
+        texts = Texts(list(chain.from_iterable(groups)), Vocabulary(), tag_source)
+        return cls(image_ids, texts, np.fromiter(map(len, groups), np.int64, len(groups)))
+
+    @cached_property
+    def image(self) -> Ints:
+        """For each reference, the row of its image."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def first(self) -> Ints:
+        """For each image, the index of its first reference."""
+        return np.cumsum(self.counts) - self.counts
+
+    def grouped(self, items: Sequence[Item]) -> list[list[Item]]:
+        """An item for each reference, as a list for each image."""
+        remaining = iter(items)
+        return [list(islice(remaining, count)) for count in self.counts.tolist()]
+
+    def take(self, rows: Ints) -> References:
+        """The references of these images, which may repeat."""
+        if np.array_equal(rows, np.arange(len(self.counts))):
+            return self
+        indices = spans(self.first[rows], self.counts[rows])
+        image_ids = [self.image_ids[row] for row in rows.tolist()]
+        return References(image_ids, self.texts.take(indices), self.counts[rows])
+
+    def predicted(self, captions: Sequence[str], are_tokens: bool = False) -> Predictions:
+        """These captions as the predictions for these images."""
+        tokens = captions if are_tokens else None
+        texts = Texts(captions, self.texts.vocabulary, self.texts.tag_source, tokens)
+        return Predictions(texts, self)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One caption for each image of `references`."""
+
+    texts: Texts
+    references: References
+    # For bounds: the category that `words` hides, and whether `reference_words` hides it too.
+    mask: Category | None = None
+    masks_references: bool = False
+
+    @property
+    def image_ids(self) -> Sequence[str]:
+        return self.references.image_ids
+
+    @cached_property
+    def words(self) -> Corpus:
+        return _masked(self.texts, self.mask)
+
+    @cached_property
+    def reference_words(self) -> Corpus:
+        return _masked(self.references.texts, self.mask if self.masks_references else None)
+
+    def masked(self, category: Category, in_references: bool) -> Predictions:
+        return replace(self, mask=category, masks_references=in_references)
+
+    def take(self, rows: Ints) -> Predictions:
+        return replace(self, texts=self.texts.take(rows), references=self.references.take(rows))
+
+
+def _masked(texts: Texts, category: Category | None) -> Corpus:
+    return texts.words if category is None else texts.words.masked(texts.members(category))

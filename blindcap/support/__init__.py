@@ -1,0 +1,1 @@
+"""What every layer uses: errors, safe writing, the console, the Hub, downloads and weights."""
