@@ -9,9 +9,8 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_py import build_py
 
-BUNDLED = ["train_seq2seq.py", "datasets_scripts/*.*"] + [
-    f"analysis/{module}/*.*" for module in ("coco_bleu", "pos_bounds", "cider_d", "rouge_l")
-]
+MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l", "meteor", "accord")
+BUNDLED = ["train_seq2seq.py", "datasets_scripts/*.*"] + [f"analysis/{name}/*.*" for name in MODULES]
 
 
 class BuildWithScripts(build_py):

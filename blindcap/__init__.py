@@ -1,4 +1,4 @@
-"""How much of a captioner's score do its nouns alone recover, and which words earn its BLEU?
+"""How much of a captioner's score do its nouns alone recover, and which words earn it?
 
 `__all__` is the public interface. Its names load on first use, so that scoring never waits for
 torch and `--help` never waits for anything.
@@ -9,11 +9,12 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blindcap.support.errors import BlindcapError
+from blindcap.support.errors import BlindcapError, require
 from blindcap.version import __version__
 
 if TYPE_CHECKING:
-    from blindcap.api import blind, bounds, build_dataset, read_captions, report, score
+    from blindcap.api import agree, blind, bounds, build_dataset, read_captions, report, score, tag
+    from blindcap.scorer import Scorer
     from blindcap.metrics import load_metric
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.text.tokenizer import tokenize
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BlindcapError",
+    "Scorer",
     "Translator",
     "__version__",
+    "agree",
     "blind",
     "bounds",
     "build_dataset",
@@ -31,20 +34,25 @@ __all__ = [
     "read_captions",
     "report",
     "score",
+    "tag",
     "tokenize",
 ]
 
 _HOMES = {
+    "Scorer": "scorer",
     "Translator": "translation.translator",
     "corpus_bleu": "scoring.lists",
     "load_metric": "metrics",
     "tokenize": "text.tokenizer",
 }
+# What an install for scoring alone lacks.
+_NEEDS = {"Translator": ("torch", "transformers"), "load_metric": ("datasets", "evaluate")}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'blindcap' has no attribute {name!r}")
+    require(f"blindcap.{name}", *_NEEDS.get(name, ()))
     return getattr(import_module(f"blindcap.{_HOMES.get(name, 'api')}"), name)
 
 

@@ -2,81 +2,67 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from blindcap.tagging.categories import parse_categories
-from blindcap.support.errors import BlindcapError
-from blindcap.experiments.audit import Audit
-from blindcap.support.files import check_writable
+from blindcap.experiments.whole_audit import Outcome, Plan
+from blindcap.job import Job
+from blindcap.options import Metrics, Names, Options, PathLike, names, path_or_none
 from blindcap.reading.captions import ReadOptions
-from blindcap.reading.systems import Source, load_captions, load_systems
+from blindcap.reading.systems import Source, load_captions, paths_in
+from blindcap.reporting import saving
+from blindcap.reporting.notebook import ShownResults
+from blindcap.results import FORMAT_VERSION, AgreementResults
 from blindcap.scoring.estimate import Estimator
-
-if TYPE_CHECKING:
-    from blindcap.translation.record import ModelRecord
-
-PathLike = str | os.PathLike[str]
-Names = PathLike | Sequence[PathLike] | None
-Results = dict[str, Any]
-
-
-def _names(value: Names) -> tuple[str, ...]:
-    if isinstance(value, str | os.PathLike):
-        return (os.fspath(value),)
-    return tuple(os.fspath(name) for name in value or ())
-
-
-def open_audit(
-    references: Source,
-    predictions: Source,
-    output_dir: PathLike | None,
-    tagger: PathLike | None = None,
-    tags_references: bool = True,
-    /,
-    *,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    common_images: bool = False,
-    brevity_penalty: bool = True,
-    resamples: int = 1000,
-    seed: int = 0,
-    per_image: bool = False,
-) -> Audit:
-    """The keywords here are the `options` that `score`, `bounds`, `blind` and `report` share."""
-    estimator = Estimator(brevity_penalty, resamples, seed)
-    if output_dir is not None:
-        check_writable(output_dir)
-    reading = ReadOptions(_names(split), _names(id_column), _names(caption_column))
-    loaded = load_systems(references, predictions, reading, common_images)
-    audit = Audit(*loaded, estimator, os.fspath(tagger) if tagger else None, tags_references)
-    if per_image:
-        audit.add_per_image()
-    return audit
-
-
-def _records(audit: Audit, model: Names, allow_training_images: bool) -> dict[str, ModelRecord]:
-    from blindcap.experiments.blind_translation import checked_record
-
-    return {m: checked_record(m, audit.systems, allow_training_images) for m in _names(model)}
+from blindcap.scoring.lists import as_list
+from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
+from blindcap.scoring.signature import metric_fields, signature
+from blindcap.support.errors import BlindcapError, excerpt, require
+from blindcap.support.notices import collecting_warnings
+from blindcap.tagging.categories import parse_categories
+from blindcap.text.tagged import tokens_of
+from blindcap.translation.decoding import Decoding
 
 
 def read_captions(
     source: Source, *, split: Names = None, id_column: Names = None, caption_column: Names = None
 ) -> dict[str, list[str]]:
     """`{image id: [captions]}` from one or several files, in any format that blindcap reads."""
-    options = ReadOptions(_names(split), _names(id_column), _names(caption_column))
+    options = ReadOptions(names(split), names(id_column), names(caption_column))
     return load_captions(source, options, "captions").by_image
 
 
-def score(references: Source, predictions: Source, **options: Any) -> Results:
-    """BLEU-1..4, P-1..4, CIDEr-D and ROUGE-L of each system, with intervals and paired tests."""
-    audit = open_audit(references, predictions, None, **options)
-    audit.warn_without_cider()
-    return audit.results()
+def score(
+    references: Source,
+    predictions: Source,
+    *,
+    metrics: Metrics = None,
+    objects: Any = None,
+    synonyms: PathLike | None = None,
+    meteor_data: PathLike | None = None,
+    accord_weights: PathLike | None = None,
+    brevity_penalty: bool = True,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    reference_column: Names = None,
+    prediction_column: Names = None,
+    reference_id_column: Names = None,
+    prediction_id_column: Names = None,
+    common_images: bool = False,
+    first_sentence: bool = False,
+    baseline: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    per_image: bool | PathLike = False,
+) -> ShownResults:
+    """Each system's scores, with intervals and paired tests: BLEU, CIDEr-D and ROUGE-L by default."""
+    options = Options.among(locals())
+    with collecting_warnings() as warnings:
+        job = Job(references, predictions, options, DEFAULT)
+        return job.run(job.audit(), Plan(), warnings)
 
 
 def bounds(
@@ -86,52 +72,88 @@ def bounds(
     categories: str | Sequence[str] | None = None,
     tagger: PathLike | None = None,
     output_dir: PathLike | None = None,
-    **options: Any,
-) -> Results:
-    """The scores, and BLEU's lower and upper bound for each word category."""
-    from blindcap.experiments.category_bounds import add_bounds
+    metrics: Metrics = None,
+    objects: Any = None,
+    synonyms: PathLike | None = None,
+    meteor_data: PathLike | None = None,
+    accord_weights: PathLike | None = None,
+    brevity_penalty: bool = True,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    reference_column: Names = None,
+    prediction_column: Names = None,
+    reference_id_column: Names = None,
+    prediction_id_column: Names = None,
+    common_images: bool = False,
+    first_sentence: bool = False,
+    baseline: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    per_image: bool | PathLike = False,
+) -> ShownResults:
+    """The scores, and their lower and upper bounds for each word category."""
+    options = Options.among(locals())
+    with collecting_warnings() as warnings:
+        plan = Plan(categories=parse_categories(categories))
+        job = Job(references, predictions, options, DEFAULT)
+        destination = None if output_dir is None else job.destination(output_dir, "bounds")
 
-    chosen = parse_categories(categories)
-    audit = open_audit(references, predictions, output_dir, tagger, **options)
-    add_bounds(audit, chosen)
-    results = audit.results(chosen)
-    if output_dir is not None:
-        from blindcap.reporting.saving import save_bounds
+        def save(outcome: Outcome) -> None:
+            if destination:
+                saving.save_bounds(outcome.results, destination)
 
-        save_bounds(results, Path(output_dir))
-    return results
+        return job.run(job.audit(), plan, warnings, save)
 
 
 def blind(
     references: Source,
     predictions: Source,
-    model: PathLike | Sequence[PathLike],
+    model: Names = None,
     *,
     tagger: PathLike | None = None,
     output_dir: PathLike | None = None,
     allow_training_images: bool = False,
+    skip_training_images: bool = False,
     order_seeds: int = 1,
     num_beams: int | None = None,
     length_penalty: float | None = None,
     noun_orders: int | None = None,
     device: str | None = None,
-    **options: Any,
-) -> Results:
+    metrics: Metrics = None,
+    objects: Any = None,
+    synonyms: PathLike | None = None,
+    meteor_data: PathLike | None = None,
+    accord_weights: PathLike | None = None,
+    brevity_penalty: bool = True,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    reference_column: Names = None,
+    prediction_column: Names = None,
+    reference_id_column: Names = None,
+    prediction_id_column: Names = None,
+    common_images: bool = False,
+    first_sentence: bool = False,
+    baseline: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    per_image: bool | PathLike = False,
+) -> ShownResults:
     """The scores, and those of a blind translator that is given only each system's nouns."""
-    from blindcap.experiments.blind_translation import Decoding, add_blind
+    options = Options.among(locals())
+    with collecting_warnings() as warnings:
+        decoding = Decoding(num_beams, length_penalty, noun_orders, device)
+        job = Job(references, predictions, options, DEFAULT)
+        models = job.models(model, allow_training_images, skip_training_images)
+        plan = Plan(models=models, decoding=decoding, order_seeds=order_seeds, needs_blind=True)
+        destination = None if output_dir is None else job.destination(output_dir, "blind", len(models))
 
-    if not _names(model):
-        raise BlindcapError("The blind experiment needs a model. Give a folder or a Hub name.")
-    audit = open_audit(references, predictions, output_dir, tagger, False, **options)
-    audit.warn_without_cider()
-    decoding = Decoding(num_beams, length_penalty, noun_orders, device)
-    rungs = add_blind(audit, _records(audit, model, allow_training_images), decoding, order_seeds)
-    results = audit.results(list(dict.fromkeys(c for rung in rungs for c in rung.keep)))
-    if output_dir is not None:
-        from blindcap.reporting.saving import save_blind
+        def save(outcome: Outcome) -> None:
+            if destination:
+                saving.save_blind(outcome.results, outcome.blind_captions, destination)
 
-        save_blind(results, audit, rungs, Path(output_dir))
-    return results
+        return job.run(job.audit(models, tags_references=False), plan, warnings, save)
 
 
 def report(
@@ -145,36 +167,120 @@ def report(
     categories: str | Sequence[str] | None = None,
     tagger: PathLike | None = None,
     note: str | None = None,
+    images: PathLike | None = None,
     allow_training_images: bool = False,
+    skip_training_images: bool = False,
     order_seeds: int = 1,
     num_beams: int | None = None,
     length_penalty: float | None = None,
     noun_orders: int | None = None,
     device: str | None = None,
-    **options: Any,
-) -> Results:
+    metrics: Metrics = None,
+    objects: Any = None,
+    synonyms: PathLike | None = None,
+    meteor_data: PathLike | None = None,
+    accord_weights: PathLike | None = None,
+    brevity_penalty: bool = True,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    reference_column: Names = None,
+    prediction_column: Names = None,
+    reference_id_column: Names = None,
+    prediction_id_column: Names = None,
+    common_images: bool = False,
+    first_sentence: bool = False,
+    baseline: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    per_image: bool | PathLike = False,
+) -> ShownResults:
     """The whole audit, written as a page, results.json, tables and figures."""
-    from blindcap.experiments.blind_translation import Decoding, add_blind
-    from blindcap.experiments.category_bounds import add_bounds
-    from blindcap.experiments.controls import add_controls
-    from blindcap.experiments.word_errors import add_word_errors
-    from blindcap.reporting.saving import save_report
+    options = Options.among(locals())
+    from blindcap.experiments.examples import examples
+    from blindcap.reporting.pictures import find_pictures
 
-    chosen = parse_categories(categories)
-    audit = open_audit(references, predictions, output_dir, tagger, **options)
-    audit.warn_without_cider()
-    records = _records(audit, model, allow_training_images)
-    columns = _names(options.get("id_column")), _names(options.get("caption_column"))
-    reading = ReadOptions(_names(train_split), *columns)
-    training = load_captions(train, reading, "training captions") if train else None
-    add_bounds(audit, chosen)
-    add_word_errors(audit, chosen)
-    decoding = Decoding(num_beams, length_penalty, noun_orders, device)
-    rungs = add_blind(audit, records, decoding, order_seeds) if records else []
-    add_controls(audit, rungs[0] if rungs else None, training)
-    results = audit.results(chosen) | ({"note": note} if note else {})
-    save_report(results, audit, rungs, chosen, Path(output_dir))
-    return results
+    with collecting_warnings() as warnings:
+        chosen = parse_categories(categories)
+        decoding = Decoding(num_beams, length_penalty, noun_orders, device)
+        job = Job(references, predictions, options, WITH_ACCORD, other_inputs=train)
+        models = job.models(model, allow_training_images, skip_training_images, is_optional=True)
+        destination = job.destination(output_dir, "report", len(models))
+        reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
+        training = None if train is None else load_captions(train, reading, "training captions")
+        plan = Plan(chosen, models, decoding, order_seeds, with_controls=True, training=training)
+        audit = job.audit(models)
+        pictures = find_pictures(Path(images), audit.references.image_ids) if images else {}
+
+        def save(outcome: Outcome) -> None:
+            if note:
+                outcome.results["note"] = note
+            rows = examples(audit, outcome.rungs[0] if outcome.rungs else None, chosen)
+            saving.save_report(outcome.results, outcome.blind_captions, rows, pictures, destination)
+
+        return job.run(audit, plan, warnings, save)
+
+
+def agree(
+    judgments: Source,
+    *,
+    references: Source | None = None,
+    metrics: Metrics = None,
+    objects: Any = None,
+    synonyms: PathLike | None = None,
+    meteor_data: PathLike | None = None,
+    accord_weights: PathLike | None = None,
+    brevity_penalty: bool = True,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    reference_column: Names = None,
+    reference_id_column: Names = None,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> ShownResults:
+    """How well each metric agrees with people's ratings or preferences."""
+    options = Options.among(locals())
+    from blindcap.experiments.agreement import agreement
+    from blindcap.reading.judgment_sets import load_judgment_sets
+
+    with collecting_warnings() as warnings:
+        estimator, chosen = Estimator(resamples, seed), options.load_metrics(WITH_ACCORD)
+        reading = options.reading("reference")
+        truth = None if references is None else load_captions(references, reading, "references")
+        sets = load_judgment_sets(judgments, truth)
+        found = {name: agreement(rows, chosen, estimator) for name, rows in sets.items()}
+    results = AgreementResults(
+        format_version=FORMAT_VERSION,
+        signature=signature(
+            brevity_penalty=brevity_penalty, others=metric_fields(chosen), resamples=resamples, seed=seed
+        ),
+        outputs=[asdict(output) for metric in chosen for output in metric.outputs],
+        resamples=resamples,
+        sets=found,
+        warnings=warnings,
+    )
+    return ShownResults(results)
+
+
+def tag(captions: Sequence[str], *, tagger: PathLike | None = None) -> list[list[tuple[str, str]]]:
+    """Each caption's tokens with their Penn Treebank tags, which are model-labelled.
+
+    >>> tag(["a duck swimming"])
+    [[('a', 'DT'), ('duck', 'NN'), ('swimming', 'VBG')]]
+    """
+    from blindcap.tagging.tagger import Tagger
+
+    texts = as_list(captions, "captions")
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
+    tokens = list(map(tokens_of, texts))
+    tags = Tagger(path_or_none(tagger)).tag(texts, tokens)
+    return [
+        list(zip(words.split(), row.split(), strict=True))
+        for words, row in zip(tokens, tags, strict=True)
+    ]
 
 
 def build_dataset(
@@ -196,29 +302,31 @@ def build_dataset(
     credit: str | None = None,
 ) -> Any:
     """Noun-permutation pairs as a `datasets.DatasetDict`, exported if there is an `output_dir`."""
+    require("Building pairs", "datasets")
     from datasets import DatasetDict
 
+    from blindcap.dataset.builder import build_pairs
     from blindcap.dataset.sources import PairSettings
-    from blindcap.dataset.stored import build_pairs, check_export_folder, export_pairs
+    from blindcap.dataset.stored import export_destination, export_pairs
 
-    if output_dir is not None:
-        check_export_folder(Path(output_dir))
+    inputs = [path for source in (train, validation, test) for path in paths_in(source)]
+    destination = None if output_dir is None else export_destination(Path(output_dir), inputs)
     settings = PairSettings(
-        train=_names(train),
-        validation=_names(validation),
-        test=_names(test),
-        train_split=_names(train_split),
-        validation_split=_names(validation_split),
-        test_split=_names(test_split),
-        id_column=_names(id_column),
-        caption_column=_names(caption_column),
+        train=names(train),
+        validation=names(validation),
+        test=names(test),
+        train_split=names(train_split),
+        validation_split=names(validation_split),
+        test_split=names(test_split),
+        id_column=names(id_column),
+        caption_column=names(caption_column),
         coco2014=coco2014,
-        keep=_names(keep),
-        tagger=os.fspath(tagger) if tagger else None,
+        keep=names(keep),
+        tagger=path_or_none(tagger),
         num_pairs=num_pairs,
         seed=seed,
     )
     pairs = build_pairs(settings)
-    if output_dir is not None:
-        export_pairs(pairs, Path(output_dir), credit)
+    if destination:
+        export_pairs(pairs, destination, credit)
     return DatasetDict(pairs.splits)

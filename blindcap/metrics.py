@@ -9,15 +9,16 @@ import datasets
 import evaluate
 
 from blindcap import api
+from blindcap.results import Output
 from blindcap.support.bundled import bundled_path
 from blindcap.support.errors import BlindcapError
 from blindcap.scoring.lists import checked_lists
 
-MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l")
+MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l", "meteor", "accord")
 
 
 def load_metric(name: str, **kwargs: Any) -> Any:
-    """`evaluate.load` of coco_bleu, pos_bounds, cider_d or rouge_l, with or without a clone."""
+    """`evaluate.load` of one of the `MODULES`, with or without a clone."""
     if name not in MODULES:
         raise BlindcapError(f"There is no module {name!r}. Choose from {', '.join(MODULES)}.")
     return evaluate.load(str(bundled_path(f"analysis/{name}")), **kwargs)
@@ -59,21 +60,22 @@ class CaptionMetric(evaluate.Metric):
 
 def pick(
     keys: Sequence[str],
+    metric: str,
     predictions: Sequence[str],
     references: Sequence[Sequence[str]],
     **options: Any,
 ) -> dict[str, Any]:
-    """Score one system, and keep the named results."""
-    inputs, options = (list(references), list(predictions)), {"resamples": 0} | options
-    if "bounds" in keys:
-        results = api.bounds(*inputs, **options)
-    else:
-        results = api.open_audit(*inputs, None, **options).results()
+    """Score one system, and keep the named results. A list's entries also get flat keys, such as
+    `bleu_4`, since a Trainer's `metric_for_best_model` must name a number."""
+    run = api.bounds if "bounds" in keys else api.score
+    results = run(list(references), list(predictions), **{"metrics": metric, "resamples": 0} | options)
     (system,) = results["systems"].values()
     picked = {key: system[key] for key in [*keys, "images", "empty_predictions"]}
+    outputs = (Output(**fields) for fields in results["outputs"])
+    picked |= {output.name: output.pick(system) for output in outputs if output.key in keys}
     if "intervals" in system:
         picked["intervals"] = {k: v for k, v in system["intervals"].items() if k in keys}
     if "per_image" in system:
-        rows = system["per_image"].values()
-        picked["per_image"] = [{k: v for k, v in row.items() if k in keys} for row in rows]
+        rows, wanted = system["per_image"].values(), {*keys, "unsupported", "missed"}
+        picked["per_image"] = [{k: v for k, v in row.items() if k in wanted} for row in rows]
     return picked | {"signature": results["signature"]}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 FORMAT_VERSION = 1
 
@@ -147,6 +147,41 @@ class AgreementResults(TypedDict):
     resamples: int
     sets: dict[str, AgreementSet]
     warnings: list[str]
+
+
+class BlindCaptions(NamedTuple):
+    """What a translator was given and what it wrote, for one system."""
+
+    images: list[int | str]
+    nouns: list[str]
+    captions: list[str]
+
+
+class SystemExamples(TypedDict):
+    """Each list has an entry for every image of the audit, None where the system has nothing."""
+
+    name: str
+    captions: list[str | None]
+    letters: list[str | None]
+    scores: list[float | None]
+    nouns: list[str | None]
+    blind: list[str | None]
+    blind_scores: list[float | None]
+    unsupported: list[str | None]
+    missed: list[str | None]
+
+
+class Examples(TypedDict):
+    """What the report's page holds of each image. Letters give each word's category."""
+
+    metric: str
+    higher_is_better: bool
+    categories: list[str]
+    are_disjoint: bool  # No word is in two categories, so its letter tells all.
+    images: list[str]
+    references: list[list[str]]
+    reference_letters: list[list[str]]
+    systems: list[SystemExamples]
 
 
 def outputs_of(results: Results | AgreementResults, *roles: str) -> list[Output]:

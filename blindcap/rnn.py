@@ -24,6 +24,9 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
 __all__ = ["BahdanauConfig", "BahdanauForConditionalGeneration"]
 
+# Transformers renamed this argument and output field, and both names are supported.
+CACHE_ARGUMENT = "cache" if "cache" in Seq2SeqLMOutput.__annotations__ else "past_key_values"
+
 
 class BahdanauConfig(PreTrainedConfig):
     """`cell` is "gru" or "lstm". Each direction of the encoder has half of `hidden_size`."""
@@ -127,6 +130,7 @@ class BahdanauForConditionalGeneration(PreTrainedModel, GenerationMixin):
         cache: EncoderDecoderCache | None = None,
         labels: Tensor | None = None,
         use_cache: bool | None = None,
+        past_key_values: EncoderDecoderCache | None = None,
         **kwargs: Any,
     ) -> Seq2SeqLMOutput:
         annotations = (encoder_outputs or self.encoder(input_ids, attention_mask))[0]
@@ -134,6 +138,7 @@ class BahdanauForConditionalGeneration(PreTrainedModel, GenerationMixin):
             if labels is None:
                 raise ValueError("Give decoder_input_ids or labels.")
             decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        cache = past_key_values if cache is None else cache
         if use_cache and cache is None:
             cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
         previous = self.encoder.embed(decoder_input_ids)
@@ -144,7 +149,7 @@ class BahdanauForConditionalGeneration(PreTrainedModel, GenerationMixin):
         loss = None
         if labels is not None:
             loss = functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten())
-        return Seq2SeqLMOutput(loss=loss, logits=logits, cache=cache)
+        return Seq2SeqLMOutput(loss=loss, logits=logits, **{CACHE_ARGUMENT: cache})
 
     def _decode(
         self, previous: Tensor, annotations: Tensor, mask: Tensor | None, cache: Any

@@ -26,7 +26,7 @@ from blindcap.dataset.sources import COCO_2014, PairSettings, read_splits
 from blindcap.dataset.stored import Pairs, credit_for, display_name
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.files import cache_dir, explain_write_error
-from blindcap.scoring.signature import TOKENIZER
+from blindcap.text.tokenizer import TOKENIZER
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.tagged import tokens_of
 from blindcap.version import __version__

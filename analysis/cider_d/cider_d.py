@@ -15,7 +15,7 @@ class CiderD(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        result = metrics.pick(["cider_d"], predictions, references, **options)
+        result = metrics.pick(["cider_d"], "cider_d", predictions, references, **options)
         if result["cider_d"] is None:
             raise blindcap.BlindcapError(
                 "Too few images for CIDEr-D: its document frequencies need at least two with "

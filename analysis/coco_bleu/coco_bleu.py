@@ -10,9 +10,10 @@ class CocoBleu(metrics.CaptionMetric):
 
     Args: predictions (strings), references (a list of strings each), brevity_penalty=True,
     resamples=0 (for 95% intervals), seed=0.
-    Returns: bleu, precisions, brevity_penalty, images, empty_predictions, signature.
+    Returns: bleu, bleu_1..4, precisions, precisions_1..4, brevity_penalty, images,
+    empty_predictions, signature.
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["bleu", "precisions", "brevity_penalty"]
-        return metrics.pick(keys, predictions, references, **options)
+        return metrics.pick(keys, "bleu", predictions, references, **options)

@@ -10,9 +10,9 @@ class PosBounds(metrics.CaptionMetric):
 
     Args: predictions (strings), references (a list of strings each), categories=None (the paper's
     nine), tagger=None, brevity_penalty=True, resamples=0 (for 95% intervals), seed=0.
-    Returns: bounds, bleu, precisions, images, empty_predictions, signature.
+    Returns: bounds, bleu, bleu_1..4, precisions, images, empty_predictions, signature.
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["bounds", "bleu", "precisions"]
-        return metrics.pick(keys, predictions, references, **options)
+        return metrics.pick(keys, "bleu", predictions, references, **options)

@@ -14,4 +14,4 @@ class RougeL(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        return metrics.pick(["rouge_l"], predictions, references, **options)
+        return metrics.pick(["rouge_l"], "rouge_l", predictions, references, **options)

@@ -12,16 +12,14 @@ from blindcap.version import __version__
 _SCORED = "--references refs.json --predictions mine.json"
 COMMANDS = {
     "demo": ("Run everything on a small model-written sample", ""),
-    "score": ("BLEU, CIDEr-D and ROUGE-L, with intervals", f"{_SCORED} other.json"),
-    "bounds": (
-        "Which word categories earn BLEU, and which have room",
-        f"{_SCORED} --output-dir out",
-    ),
-    "blind": ("How much a translator recovers from the nouns alone", f"{_SCORED} --model model"),
+    "score": ("BLEU, CIDEr-D, ROUGE-L and other metrics, with intervals", f"{_SCORED} other.json"),
+    "bounds": ("Which word categories earn a score, and which have room", _SCORED),
+    "blind": ("How much a translator recovers from the nouns alone", _SCORED),
     "report": ("The whole audit as a page, tables and figures", f"{_SCORED} --output-dir report"),
+    "agree": ("How well metrics agree with people's judgments", "--judgments ratings.jsonl"),
     "dataset": ("Build and export noun-permutation pairs", "--train train.json --output-dir pairs"),
     "train": ("Train a blind translator", "--train_file train.json --output_dir model"),
-    "translate": ("Write a caption from nouns", "--model model plate food table woman"),
+    "translate": ("Write a caption from nouns", "plate food table woman"),
     "push": ("Upload a trained model or exported pairs to the Hub", "model user/my-translator"),
 }
 
@@ -52,23 +50,56 @@ def _columns(parser: Parser) -> None:
     parser.several("caption-column", "NAME", "the column of captions, if it cannot be told")
 
 
+def _role_columns(parser: Parser, role: str) -> None:
+    parser.several(f"{role}-column", "NAME", f"the {role}s' column, or a dotted path into records")
+    parser.several(f"{role}-id-column", "NAME", f"the column of the {role}s' image ids")
+
+
 def _tagger(parser: Parser) -> None:
-    parser.flag("tagger", "NAME", "a spaCy pipeline's name or folder (default: en_core_web_sm)")
+    text = "blindcap (the default), a spaCy pipeline such as en_core_web_sm, or a folder"
+    parser.flag("tagger", "NAME", text)
 
 
-def _scoring(parser: Parser) -> None:
-    parser.several("references", "FILE", "human captions; several files are merged", required=True)
-    parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
-    parser.several("split", "NAME", "the references' split, or a file of image ids")
-    _columns(parser)
-    parser.switch("common-images", "score all systems on the images that they share")
+def _metrics(parser: Parser, default: str) -> None:
+    text = (
+        "bleu, meteor, rouge_l, cider_d, coco (those four), chair, accord, or your own as "
+        f"module:function or module:Class (default: {default})"
+    )
+    parser.several("metrics", "METRIC", text)
+    parser.several("objects", "FILE", "for chair: COCO's instances files, or {id: [names]}")
+    parser.flag("synonyms", "FILE", "for chair: its synonyms.txt (default: fetched once)")
+    parser.flag("meteor-data", "DIR", "for meteor: a folder with its jar and paraphrase table")
+    parser.flag("accord-weights", "NAME", "for accord: a folder or Hub name (default: shipped)")
     parser.switch(
         "no-brevity-penalty", "as NeuralTalk's script", "store_false", dest="brevity_penalty"
     )
     parser.flag("resamples", "N", "for intervals and tests; 0 for none (default: 1000)", type=int)
     parser.flag("seed", "N", "for resamples and noun orders (default: 0)", type=int)
-    parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")
     parser.switch("json", "print JSON, on the scale 0 to 1, and no tables")
+
+
+def _references(parser: Parser, text: str, required: bool) -> None:
+    parser.several("references", "FILE", text, required=required)
+    parser.several("split", "NAME", "the references' split, or a file of image ids")
+    _columns(parser)
+    _role_columns(parser, "reference")
+
+
+def _agree(parser: Parser) -> None:
+    parser.several("judgments", "FILE", "rated captions or compared pairs", required=True)
+    _references(parser, "human captions, for judgments that have none of their own", False)
+    _metrics(parser, "bleu cider_d rouge_l accord")
+
+
+def _scoring(parser: Parser, default_metrics: str) -> None:
+    parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
+    _references(parser, "human captions; several files are merged", required=True)
+    _role_columns(parser, "prediction")
+    parser.switch("common-images", "score all systems on the images that they share")
+    parser.switch("first-sentence", "score only the first sentence of each prediction")
+    parser.flag("baseline", "NAME", "compare each system with this one only, and mark the table")
+    parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")
+    _metrics(parser, default_metrics)
 
 
 def _categories(parser: Parser) -> None:
@@ -87,10 +118,12 @@ def _decoding(parser: Parser) -> None:
     parser.flag("device", "NAME", "cpu, cuda, ... (default: a GPU if there is one)")
 
 
-def _blind(parser: Parser, required: bool) -> None:
-    parser.several("model", "MODEL", "folder or Hub name; several give a ladder", required=required)
+def _blind(parser: Parser, or_none: str = "") -> None:
+    text = f"folder or Hub name{or_none}; several give a ladder (default: the shipped translator)"
+    parser.several("model", "MODEL", text)
     _decoding(parser)
     parser.flag("order-seeds", "N", "repeat with N seeds for the spread over noun orders", type=int)
+    parser.switch("skip-training-images", "leave the model's training images out of the blind part")
     parser.switch("allow-training-images", "go on although scored ids are among the training ids")
 
 
@@ -142,7 +175,10 @@ def build_parser() -> Parser:
     }
     commands["demo"].flag("output-dir", "DIR", "default: blindcap-demo", default="blindcap-demo")
     for name in ("score", "bounds", "blind", "report"):
-        _scoring(commands[name])
+        _scoring(commands[name], "bleu cider_d rouge_l" + (" accord" if name == "report" else ""))
+    forms = ["text", "markdown", "latex", "csv"]
+    commands["score"].flag("format", None, "print a paper's table in this form", choices=forms)
+    _agree(commands["agree"])
     for name in ("bounds", "report"):
         _categories(commands[name])
     for name, text in (
@@ -154,14 +190,15 @@ def build_parser() -> Parser:
         commands[name].flag(
             "output-dir", "DIR", f"for {text} and results.json", required=name == "report"
         )
-    _blind(commands["blind"], required=True)
-    _blind(commands["report"], required=False)
+    _blind(commands["blind"])
+    _blind(commands["report"], ", or none to leave the blind part out")
+    commands["report"].flag("images", "DIR", "show the pictures in this folder with the examples")
     commands["report"].several("train", "FILE", "training captions, for the retrieval control")
     commands["report"].several("train-split", "NAME", "their splits, or a file of image ids")
     commands["report"].flag("note", "TEXT", "a remark for the top of the page")
     _dataset(commands["dataset"])
     _train(commands["train"])
-    commands["translate"].flag("model", "MODEL", "folder or Hub name", required=True)
+    commands["translate"].flag("model", "MODEL", "folder or Hub name (default: the shipped one)")
     commands["translate"].add_argument(
         "nouns", nargs="*", default=[], help="default: a line each from standard input"
     )

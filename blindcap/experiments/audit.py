@@ -70,7 +70,8 @@ class Audit:
         first_sentence: bool = False,
     ) -> None:
         self.truth, self.systems, self.estimator = truth, systems, estimator
-        self.metrics, self.tagger_choice = [*metrics, Length(MetricOptions())], tagger
+        self.chosen_metrics, self.tagger_choice = metrics, tagger
+        self.metrics = [*metrics, Length(MetricOptions())]
         images = sorted({image for system in systems for image in system.images}, key=sort_key)
         self.references = References.of(images, [truth.by_image[i] for i in images], self._tag)
         check_references(self.references, truth.source)

@@ -11,7 +11,7 @@ from blindcap.reading.ids import line_id
 from blindcap.reading.systems import System
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
-from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
+from blindcap.translation.record import ModelRecord, load_record, model_location
 
 TrainingImages = Literal["refuse", "allow", "skip"]
 
@@ -24,7 +24,7 @@ class BlindModel:
 
     @property
     def name(self) -> str:
-        if self.source == SHIPPED_MODEL and not os.path.isdir(self.source):
+        if model_location(self.source) != self.source:
             return self.record.name or self.source
         is_folder = os.path.isdir(self.source)
         return os.path.basename(os.path.abspath(self.source)) if is_folder else self.source

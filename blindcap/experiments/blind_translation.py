@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from blindcap.tagging.categories import Category, kept_words, parse_categories
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
 from blindcap.text.tokenizer import tokenized
+from blindcap.translation.decoding import Decoding
 from blindcap.translation.noun_order import feeding_order
 
 if TYPE_CHECKING:
@@ -36,15 +37,6 @@ _CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to e
 
 # For each caption, the kept words of each of its sentences.
 Inputs = list[list[list[str]]]
-
-
-class Decoding(NamedTuple):
-    """Overrides of the settings saved with a model."""
-
-    num_beams: int | None = None
-    length_penalty: float | None = None
-    noun_orders: int | None = None
-    device: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +78,7 @@ def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: 
     tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
     if recorded not in (tagger.name, "unknown"):
         warn(f"{model.name} was trained on the tags of {recorded}, and now gets those of {tagger.name}.")
-    translator = Translator.load(model.source, **decoding._asdict())
+    translator = Translator.load(model.source, **asdict(decoding))
     trained = set(model.record.training_images)
     is_trained = np.array([image in trained for image in audit.references.image_ids])
     runs, by_sentence = {}, False

@@ -4,44 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from blindcap.experiments.audit import Audit, Scored
 from blindcap.experiments.blind_translation import BlindRun, Rung
 from blindcap.experiments.per_image import explaining_words
-from blindcap.results import Output
+from blindcap.results import Examples, Output, SystemExamples
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
 from blindcap.tagging.categories import Category
 
 # The outputs that mean most for a single image come first. BLEU means least.
 _RANKING_OUTPUTS = ("accord", "cider_d", "meteor", "rouge_l")
-
-
-class SystemExamples(TypedDict):
-    """Each list has an entry for every image of the audit, None where the system has nothing."""
-
-    name: str
-    captions: list[str | None]
-    letters: list[str | None]
-    scores: list[float | None]
-    nouns: list[str | None]
-    blind: list[str | None]
-    blind_scores: list[float | None]
-    unsupported: list[str | None]
-    missed: list[str | None]
-
-
-class Examples(TypedDict):
-    metric: str
-    higher_is_better: bool
-    categories: list[str]
-    images: list[str]
-    references: list[list[str]]
-    reference_letters: list[list[str]]
-    systems: list[SystemExamples]
 
 
 def _letters(texts: Texts, categories: Sequence[Category]) -> list[str]:
@@ -52,6 +28,12 @@ def _letters(texts: Texts, categories: Sequence[Category]) -> list[str]:
         codes[texts.members(category)] = ord("a") + index
     letters, words = codes.tobytes().decode("utf-32-le"), texts.words
     return [letters[start : start + size] for start, size in zip(words.starts, words.lengths, strict=True)]
+
+
+def _are_disjoint(audit: Audit, categories: Sequence[Category]) -> bool:
+    every = [audit.references.texts, *(scored.texts for scored in audit.scored.values())]
+    memberships = (np.sum([texts.members(c) for c in categories], axis=0) for texts in every)
+    return all(counts.max(initial=0) <= 1 for counts in memberships)
 
 
 def _ranking_output(audit: Audit) -> Output:
@@ -98,6 +80,7 @@ def examples(audit: Audit, rung: Rung | None, categories: Sequence[Category]) ->
         metric=output.label,
         higher_is_better=output.higher_is_better,
         categories=[category.name for category in categories],
+        are_disjoint=_are_disjoint(audit, categories),
         images=list(references.image_ids),
         references=references.grouped(references.texts.tokens),
         reference_letters=references.grouped(_letters(references.texts, categories)),

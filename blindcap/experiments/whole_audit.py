@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 
 from blindcap.experiments.audit import Audit, described
 from blindcap.experiments.blind_models import BlindModel
-from blindcap.experiments.blind_translation import Decoding, Rung, run_blind
+from blindcap.experiments.blind_translation import Rung, run_blind
 from blindcap.experiments.category_bounds import (
     Bounds,
     category_bounds,
@@ -24,12 +24,12 @@ from blindcap.experiments.retrieval import Retriever
 from blindcap.experiments.word_errors import word_errors
 from blindcap.reading.captions import Captions
 from blindcap.reading.systems import System
-from blindcap.results import FORMAT_VERSION, Results, SystemEntry, SystemFacts
-from blindcap.scoring.registry import DEFAULT
-from blindcap.scoring.signature import signature
-from blindcap.support.errors import listed
+from blindcap.results import FORMAT_VERSION, BlindCaptions, Results, SystemEntry, SystemFacts
+from blindcap.scoring.signature import metric_fields, signature
+from blindcap.support.errors import BlindcapError, check_range, listed
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import STANDARD, Category
+from blindcap.translation.decoding import Decoding
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,28 @@ class Plan:
     per_image: bool = False
     baseline: str | None = None
     first_sentence: bool = False
+    needs_blind: bool = False  # Otherwise a system without an image to translate only lacks that part.
+
+    def __post_init__(self) -> None:
+        check_range("--order-seeds", self.order_seeds, 1, 100)
 
 
 @dataclass(frozen=True)
 class Outcome:
     results: Results  # Without the warnings, which the caller collects.
     rungs: list[Rung]
+    blind_captions: list[dict[str, BlindCaptions]]  # For each model, by system.
 
 
 def run_audit(audit: Audit, plan: Plan) -> Outcome:
     check_audit(audit)
-    bounds = _bounds(audit, plan.categories)
+    bounds = _bounds(audit, plan)
     rungs = [run_blind(audit, model, plan.decoding, plan.order_seeds) for model in plan.models]
+    for rung in (rung for rung in rungs if plan.needs_blind and not rung.runs):
+        raise BlindcapError(
+            f"{rung.model.name} was trained on every image, so none is left to score. "
+            "Give other images, or another --model."
+        )
     people: dict[str, BesidePeople] = {}
     for group in audit.by_image_set() if plan.with_controls else []:
         people |= beside_people(audit, group, plan.categories)
@@ -95,17 +105,30 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
     )
     if plan.baseline:
         results["baseline"] = plan.baseline
-    return Outcome(results, rungs)
+    return Outcome(results, rungs, [_blind_captions(audit, rung) for rung in rungs])
 
 
-def _bounds(audit: Audit, categories: Sequence[Category]) -> dict[str, Bounds]:
-    if not categories:
+def _blind_captions(audit: Audit, rung: Rung) -> dict[str, BlindCaptions]:
+    found = {}
+    for system in (system for system in audit.systems if system.name in rung.runs):
+        run = rung.runs[system.name]
+        images = [system.file.spelling(audit.references.image_ids[row]) for row in run.blind.rows]
+        nouns = [" ".join(words) for words in run.nouns]
+        found[system.name] = BlindCaptions(images, nouns, list(run.blind.texts.text))
+    return found
+
+
+def _bounds(audit: Audit, plan: Plan) -> dict[str, Bounds]:
+    if not (categories := plan.categories):
         return {}
     audit.tag_everything(categories)
     warn_of_empty_categories(audit, categories)
     if not audit.maskable:
         labels = [output.label for output in audit.outputs if output.role == "headline"]
-        warn(f"There are no bounds under {listed(labels)}. Add bleu, cider_d or rouge_l for some.")
+        finding = f"There are no bounds under {listed(labels)}. Add bleu, cider_d or rouge_l."
+        if not (plan.with_controls or any(metric.has_categories for metric in audit.metrics)):
+            raise BlindcapError(finding)
+        warn(finding)
         return {}
     return {name: category_bounds(audit, one, categories) for name, one in audit.scored.items()}
 
@@ -128,11 +151,7 @@ def _facts(audit: Audit, system: System, plan: Plan) -> SystemFacts:
 
 def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
     categories = plan.categories or list(dict.fromkeys(c for rung in rungs for c in rung.keep))
-    others = {}
-    keys = [next(o.key for o in m.outputs if o.role != "detail") for m in audit.metrics[:-1]]
-    if set(keys) != set(DEFAULT):
-        others["metrics"] = ",".join(keys)
-    others |= {key: value for metric in audit.metrics for key, value in metric.signature.items()}
+    others = metric_fields(audit.chosen_metrics)
     if plan.first_sentence:
         others["predictions"] = "first_sentence"
     if rungs:

@@ -44,7 +44,7 @@ def _by_index(series: Any) -> list[dict[str, Any]]:
     return [{"image_id": image, "caption": caption} for image, caption in series.items()]
 
 
-def _frame_records(frame: Any) -> list[dict[str, Any]]:
+def frame_records(frame: Any) -> list[dict[str, Any]]:
     has_named_index = any(name is not None for name in frame.index.names)
     if has_named_index and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
@@ -63,7 +63,7 @@ def read_object(name: str, source: Any, options: ReadOptions) -> Captions:
         splits = source if isinstance(source, Mapping) else {"train": source}
         rows = rows_from_splits(name, splits, options)
     elif _is_from(source, "pandas"):
-        rows = from_list(name, _frame_records(source), options, numbered("row"))
+        rows = from_list(name, frame_records(source), options, numbered("row"))
     elif isinstance(source, Mapping):
         rows = from_document(name, source, options)
     elif isinstance(source, Sequence) and source and isinstance(source[0], Mapping):

@@ -90,7 +90,7 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _is_path_list(value: object) -> bool:
+def is_path_list(value: object) -> bool:
     return isinstance(value, list | tuple) and bool(value) and all(map(_is_path, value))
 
 
@@ -109,7 +109,7 @@ def paths_in(source: Source) -> list[str]:
 def load_captions(source: Source, options: ReadOptions, name: str) -> Captions:
     """Any number of captions for each image. `name` stands for an object in messages."""
     source = [source] if _is_path(source) else as_plain(source)
-    if not _is_path_list(source):
+    if not is_path_list(source):
         return read_sources([name], options, read=lambda _, given: read_object(name, source, given))
     paths = list(map(os.fspath, source))
     for path in paths:
@@ -122,17 +122,22 @@ def load_captions(source: Source, options: ReadOptions, name: str) -> Captions:
 
 
 def named_sources(predictions: Source, by_position: bool) -> dict[str, Source]:
-    """Systems by name. A file's is its stem, unless it is written `name=path`."""
+    """Systems by name."""
     if isinstance(predictions, Mapping) and not is_table(predictions):
         if predictions and all(_is_system(value, by_position) for value in predictions.values()):
             return {str(name): source for name, source in predictions.items()}
         return {"predictions": predictions}
     if _is_path(predictions):
         predictions = [predictions]
-    elif by_position or not _is_path_list(predictions):
+    elif by_position or not is_path_list(predictions):
         return {"predictions": predictions}
-    named: dict[str, Source] = {}
-    for path in map(os.fspath, predictions):
+    return named_paths(predictions, "system", "--predictions")
+
+
+def named_paths(paths: Sequence[Any], kind: str, flag: str) -> dict[str, str]:
+    """A file's name is its stem, unless it is written `name=path`."""
+    named: dict[str, str] = {}
+    for path in map(os.fspath, paths):
         name, equals, rest = path.partition("=")
         if equals and name and not os.path.exists(path) and not re.search(r"[/\\]", name):
             path = rest
@@ -141,8 +146,8 @@ def named_sources(predictions: Source, by_position: bool) -> dict[str, Source]:
             name = base if os.path.isdir(path) else os.path.splitext(base)[0]
         if name in named:
             raise BlindcapError(
-                f"{named[name]} and {path} would both be the system {name!r}. "
-                f"Name them apart, as in --predictions first={named[name]} second={path}."
+                f"{named[name]} and {path} would both be the {kind} {name!r}. "
+                f"Name them apart, as in {flag} first={named[name]} second={path}."
             )
         named[name] = path
     return named

@@ -1,179 +1,197 @@
-"""The figures. Colours are Paul Tol's, safe for colour-blind readers, and never the only cue."""
+"""The figures of a set of results."""
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from blindcap.reporting.table import Number, printable
-from blindcap.reporting.tables import Results, comparability, labels, number, rung_name
+from blindcap.reporting import layout
+from blindcap.reporting.cells import Number, difference, number, percentage
+from blindcap.reporting.drawing import BLUE, GREY, ORANGE, PALETTE, shortened, stand_ins, style
+from blindcap.reporting.table import Table
+from blindcap.results import Output, Results, outputs_of
 
-BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
-PALETTE = "#332288 #CC6677 #117733 #88CCEE #DDCC77 #882255 #44AA99 #999933 #AA4499 #000000".split()
-_CLEAR = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 _MIXED = "Systems with different letters are not comparable"
 _MARKERS = "osD^vP*X<>"
-_STYLE: Any = {
-    "text.parse_math": False,  # A "$" in a system's name is a dollar sign.
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#E5E5E5",
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "blindcap",
-}
+_LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
+_CLEAR = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
-def _style() -> Any:
-    defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
-    return matplotlib.rc_context(defaults | _STYLE)
+def _point(score: Number) -> float:
+    return float("nan") if score.value is None else score.scale * score.value
 
 
-def render(figure: Figure, suffix: str) -> bytes:
-    """The figure as "png", "pdf" or "svg", with no date in it."""
-    undated: Any = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(suffix)
-    buffer = io.BytesIO()
-    with _style():
-        figure.savefig(buffer, format=suffix, dpi=160, metadata=undated)
-    return buffer.getvalue()
+def _whisker(axes: Axes, row: float, score: Number, color: str) -> None:
+    if score.interval:
+        ends = [score.scale * end for end in score.interval]
+        axes.plot(ends, [row, row], color=color, linewidth=1.5)
 
 
-def _short(text: str, width: int = 48) -> str:
-    text = printable(text)
-    return text if len(text) <= width else f"{text[: width - 13]}…{text[-12:]}"
+def _line_style(index: int) -> dict[str, Any]:
+    return {"color": PALETTE[index % 10], "marker": _MARKERS[(index + index // 10) % 10]}
 
 
-def _points(scores: Sequence[Number]) -> list[float]:
-    return [100 * (score.value or 0) for score in scores]
+class Figures:
+    def __init__(self, results: Results) -> None:
+        self._results, self._systems = results, results["systems"]
+        self._lead, self._suffixes = layout.lead_output(results), layout.set_suffixes(results)
+        categories = next(iter(self._systems.values())).get("bounds", {})
+        self._keys = {
+            **stand_ins([output.label for output in outputs_of(results, "headline")], "Score"),
+            **stand_ins(categories, "Category"),
+            **stand_ins(self._systems, "System"),
+        }
 
+    def key_table(self) -> Table:
+        """It has rows only if the figures' font cannot draw some name."""
+        return Table("Key to the figures", ["In figures", "Name"], [[k, n] for n, k in self._keys.items()])
 
-def _whiskers(axes: Axes, rows: Sequence[float], scores: Sequence[Number], color: str) -> None:
-    for row, score in zip(rows, scores, strict=True):
-        if score.interval:
-            axes.plot([100 * end for end in score.interval], [row, row], color=color, linewidth=1.5)
+    def _name(self, name: str, width: int = 30) -> str:
+        return shortened(self._keys.get(name, name), width)
 
+    def _label(self, system: str) -> str:
+        return self._name(system, 26) + self._suffixes[system]
 
-def bounds_figure(name: str, entry: dict[str, Any], orders: Sequence[int] = (1, 4)) -> Figure:
-    """The paper's Figures 3 and 4: each category's reach above and below the system's score."""
-    categories = entry["bounds"]
-    with _style():
-        figure = Figure(figsize=(max(4.9, 0.5 * len(categories)) * len(orders), 4.2))
-        for axes, order in zip(
-            figure.subplots(1, len(orders), squeeze=False)[0], orders, strict=True
-        ):
-            score, places = 100 * entry["bleu"][order - 1], range(len(categories))
-            for side, color, marker in (("upper", BLUE, "^"), ("lower", ORANGE, "v")):
-                ends = [100 * bounds[side]["bleu"][order - 1] for bounds in categories.values()]
-                axes.vlines(places, score, ends, color=color, linewidth=3)
-                axes.plot(places, ends, marker, color=color, markersize=6, label=f"{side} bound")
-                for place, end in zip(places, ends, strict=True):
-                    offset = (0, 6 if side == "upper" else -14)
-                    style: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
-                    axes.annotate(f"{end - score:+z.1f}", (place, end), offset, **style)
-            axes.axhline(score, color="black", linestyle=":", label=f"system: {score:.1f}")
-            names = [_short(category, 20) for category in categories]
-            axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
-            axes.set(ylabel=f"BLEU-{order}", xlim=(-0.7, len(categories) - 0.3))
-            axes.margins(y=0.12)
-            axes.set_yticks([t for t in axes.get_yticks()[1:-1] if 0 <= t <= 100])
+    def _axis(self, output: Output) -> str:
+        return self._name(output.label) + " (lower is better)" * (not output.higher_is_better)
+
+    def _legend(self, figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
+        title = _MIXED if layout.comparability(self._results) else None
+        labels = list(map(self._label, names))
+        figure.legend(lines, labels, loc="outside lower center", ncols=2, title=title)
+
+    def bounds(self, name: str, outputs: Sequence[Output]) -> Figure:
+        """The paper's Figures 3 and 4: each category's reach above and below the system's score."""
+        entry, columns = self._systems[name], min(2, len(outputs))
+        rows = -(-len(outputs) // columns)
+        with style():
+            figure = Figure(figsize=(max(4.9, 0.5 * len(entry["bounds"])) * columns, 4.0 * rows + 0.2))
+            for place, output in enumerate(outputs, 1):
+                self._bounds_panel(figure.add_subplot(rows, columns, place), entry, output)
+            figure.suptitle(f"{self._name(name, 36)}, {entry['images']:,} images")
+        return figure
+
+    def _bounds_panel(self, axes: Axes, entry: dict[str, Any], output: Output) -> None:
+        categories, score = entry["bounds"], _point(number(entry, output))
+        places = range(len(categories))
+        for side, color, marker in (("upper", BLUE, "^"), ("lower", ORANGE, "v")):
+            ends = [_point(number(bounds[side], output)) for bounds in categories.values()]
+            axes.vlines(places, score, ends, color=color, linewidth=3)
+            axes.plot(places, ends, marker, color=color, markersize=6, label=f"{side} bound")
+            for place, end in zip(places, ends, strict=True):
+                anchor, offset = (max(end, score), 6) if side == "upper" else (min(end, score), -14)
+                axes.annotate(f"{end - score:+z.1f}", (place, anchor), (0, offset), **_LABEL)
+        axes.axhline(score, color="black", linestyle=":", label=f"system: {score:.1f}")
+        names = [self._name(category, 20) for category in categories]
+        axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
+        axes.set(ylabel=self._axis(output), xlim=(-0.7, len(categories) - 0.3))
+        axes.margins(y=0.12)
+        axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if tick >= 0])
+        axes.grid(axis="y")
+        axes.legend(fontsize=8.5, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+
+    def systems(self) -> Figure:
+        """The paper's Figure 2, BLEU-1..4 across systems; without BLEU, the main scores."""
+        shown = outputs_of(self._results, "headline", "score")
+        orders = [output for output in shown if output.key == "bleu"]
+        outputs = orders or outputs_of(self._results, "headline")
+        with style():
+            figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(self._systems)))
+            axes, lines = figure.subplots(), []
+            for index, entry in enumerate(self._systems.values()):
+                scores = [_point(number(entry, output)) for output in outputs]
+                lines += axes.plot(scores, linestyle="-" if orders else "", **_line_style(index))
+            axes.set_xticks(range(len(outputs)), list(map(self._axis, outputs)))
+            axes.set(ylabel="Score", xlim=(-0.4, len(outputs) - 0.6))
+            axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
             axes.grid(axis="y")
-            axes.legend(
-                fontsize=8.5, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1
-            )
-        figure.suptitle(f"{_short(name, 36)}, {entry['images']:,} images")
-    return figure
+            self._legend(figure, lines, list(self._systems))
+        return figure
 
+    def recovery(self, panels: Sequence[str] = ("scores", "share")) -> Figure:
+        """Each system beside its blind translation, and the share of its score that this recovers."""
+        ranked = [name for names in layout.rankings(self._results) for name in names]
+        names = [name for name in reversed(ranked) if "blind" in self._systems[name]]
+        with style():
+            figure = Figure(figsize=(1.4 + 4 * len(panels), 1.4 + 0.36 * len(names)))
+            grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+            for axes, panel in zip(grid, panels, strict=True):
+                axes.grid(axis="x")
+                draw = self._scores_panel if panel == "scores" else self._share_panel
+                draw(axes, [self._systems[name] for name in names])
+            grid[0].set_yticks(range(len(names)), list(map(self._label, names)))
+            grid[0].set_ylim(-0.6, len(names) - 0.3)
+            if layout.comparability(self._results):
+                figure.supxlabel(_MIXED, fontsize=8.5, color=GREY)
+        return figure
 
-def systems_figure(results: Results) -> Figure:
-    """The paper's Figure 2: BLEU-1..4 across systems."""
-    names = labels(results)
-    with _style():
-        figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(names)))
-        axes = figure.subplots()
-        lines = []
-        for index, entry in enumerate(results["systems"].values()):
-            style: Any = {
-                "color": PALETTE[index % 10],
-                "marker": _MARKERS[(index + index // 10) % 10],
-            }
-            lines += axes.plot(range(4), [100 * score for score in entry["bleu"]], **style)
-        axes.set_xticks(range(4), [f"BLEU-{order}" for order in range(1, 5)])
-        axes.set(ylabel="Score", ylim=(0, None))
-        axes.grid(axis="y")
-        title = _MIXED if comparability(results) else None
-        figure.legend(
-            lines,
-            [_short(n, 30) for n in names.values()],
-            loc="outside lower center",
-            ncols=2,
-            title=title,
-        )
-    return figure
+    def _scores_panel(self, axes: Axes, entries: Sequence[dict[str, Any]]) -> None:
+        sighted = [_point(number(layout.sighted(e, e["blind"]), self._lead)) for e in entries]
+        blind, rows = [_point(number(e["blind"], self._lead)) for e in entries], range(len(entries))
+        axes.hlines(rows, blind, sighted, color=GREY, linewidth=1)
+        axes.plot(sighted, rows, "o", color=BLUE, markersize=8, label="system")
+        axes.plot(blind, rows, "D", color=ORANGE, markersize=5, label="blind")
+        axes.update_datalim([(0, 0)])
+        axes.autoscale_view()
+        axes.set_xlabel(self._axis(self._lead))
+        axes.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
+    def _share_panel(self, axes: Axes, entries: Sequence[dict[str, Any]]) -> None:
+        axes.axvline(100, color="black", linestyle=":")
+        for row, blind in enumerate(entry["blind"] for entry in entries):
+            share = percentage(blind["recovered"], self._lead)
+            if reason := blind["no_share"].get(self._lead.name):
+                place: Any = {"transform": axes.get_yaxis_transform(), "va": "center", "bbox": _CLEAR}
+                axes.text(0.02, row, f"no share: {reason} explains it", fontsize=8.5, **place)
+            elif share.value is not None:
+                _whisker(axes, row, share, ORANGE)
+                axes.plot(_point(share), row, "D", color=ORANGE, markersize=5)
+                axes.annotate(f"{_point(share):.0f}", (_point(share), row), (0, 6), bbox=_CLEAR, **_LABEL)
+        axes.set_xlabel(f"% of {self._name(self._lead.label)} recovered (95% interval)")
 
-def recovery_figure(results: Results, panels: Sequence[str] = ("scores", "share")) -> Figure:
-    """Each system beside its blind translation, and the share of its BLEU-4 that this recovers."""
-    names = labels(results)
-    order = sorted(names, key=lambda name: results["systems"][name]["bleu"][3])
-    entries, rows = [results["systems"][name] for name in order], range(len(order))
-    with _style():
-        figure = Figure(figsize=(1.4 + 4 * len(panels), 1.4 + 0.36 * len(order)))
-        grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-        for axes, panel in zip(grid, panels, strict=True):
+    def ladder(self) -> Figure:
+        """The score as the translator is shown more kinds of word, ending at the system itself."""
+        entries = {name: entry for name, entry in self._systems.items() if "ladder" in entry}
+        with style():
+            figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(entries)))
+            axes, lines = figure.subplots(), []
+            for index, entry in enumerate(entries.values()):
+                steps = [*entry["ladder"], layout.sighted(entry, entry["ladder"][-1])]
+                lines += axes.plot([_point(number(s, self._lead)) for s in steps], **_line_style(index))
+            rungs = [layout.rung_name(entry, rung) for rung in entry["ladder"]]
+            keys = stand_ins(rungs, "Model")
+            labels = [shortened(keys.get(rung, rung), 70).replace(" + ", "\n+ ") for rung in rungs]
+            axes.set_xticks(range(len(rungs) + 1), [*labels, "the system\nitself"], fontsize=9)
+            axes.set_ylabel(self._axis(self._lead))
+            axes.grid(axis="y")
+            self._legend(figure, lines, list(entries))
+        return figure
+
+    def lead(self, lead: layout.Lead) -> Figure:
+        """One system's lead over another: as it is, blind, and its change under each mask."""
+        pair = lead.comparison
+        parts = [("the lead", pair["difference"], BLUE)]
+        if "sighted_difference" in pair:
+            parts.append((f"on {pair['blind_images']:,} images", pair["sighted_difference"], BLUE))
+        parts.append(("the lead, blind", pair.get("blind_difference", {}), ORANGE))
+        for category, masked in pair.get("masked", {}).items():
+            parts.append((f"change: {self._name(category, 16)}", masked["change"], GREY))
+        rows = [(label, difference(s, lead.output, lead.sign), color) for label, s, color in parts]
+        rows = [row for row in reversed(rows) if row[1].value is not None]
+        with style():
+            figure = Figure(figsize=(5.4, 1.3 + 0.27 * len(rows)))
+            axes = figure.subplots()
+            axes.axvline(0, color="black", linestyle=":")
+            for place, (_, cell, color) in enumerate(rows):
+                _whisker(axes, place, cell, color)
+                axes.plot(_point(cell), place, "o", color=color, markersize=5)
+            axes.set_yticks(range(len(rows)), [f"{label}  {cell}" for label, cell, _ in rows])
+            axes.set_ylim(-0.6, len(rows) - 0.4)
+            axes.set_xlabel(f"{self._name(lead.output.label)} points (95% interval)")
             axes.grid(axis="x")
-            if panel == "scores":
-                sighted = _points([number(entry, "BLEU-4") for entry in entries])
-                blind = _points([number(entry["blind"], "BLEU-4") for entry in entries])
-                axes.hlines(rows, blind, sighted, color=GREY, linewidth=1)
-                axes.plot(sighted, rows, "o", color=BLUE, markersize=8, label="system")
-                axes.plot(blind, rows, "D", color=ORANGE, markersize=5, label="blind")
-                axes.set(xlabel="BLEU-4", xlim=(0, 1.08 * max(*sighted, *blind, 1)))
-                axes.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-                continue
-            shares = [number(entry["blind"]["recovered"], "BLEU-4") for entry in entries]
-            axes.axvline(100, color="black", linestyle=":")
-            _whiskers(axes, rows, shares, ORANGE)
-            axes.plot(_points(shares), rows, "D", color=ORANGE, markersize=5)
-            for row, share in zip(rows, _points(shares), strict=True):
-                style: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
-                axes.annotate(f"{share:.0f}", (share, row), (0, 6), bbox=_CLEAR, **style)
-            axes.set_xlabel("% of BLEU-4 recovered blind (95% interval)")
-        grid[0].set_yticks(rows, [_short(names[name], 28) for name in order])
-        grid[0].set_ylim(-0.6, len(order) - 0.3)
-        if comparability(results):
-            figure.supxlabel(_MIXED, fontsize=8.5, color=GREY)
-    return figure
-
-
-def ladder_figure(results: Results) -> Figure:
-    """BLEU-4 as the translator is shown more kinds of word, ending at the system itself."""
-    names = labels(results)
-    with _style():
-        figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(names)))
-        axes = figure.subplots()
-        lines = []
-        for index, entry in enumerate(results["systems"].values()):
-            scores = [100 * step["bleu"][3] for step in [*entry["ladder"], entry]]
-            lines += axes.plot(scores, color=PALETTE[index % 10], marker=_MARKERS[index % 10])
-        steps = [
-            _short(rung_name(entry, rung), 70).replace(" + ", "\n+ ") for rung in entry["ladder"]
-        ]
-        axes.set_xticks(range(len(steps) + 1), [*steps, "the system\nitself"], fontsize=9)
-        axes.set_ylabel("BLEU-4")
-        axes.grid(axis="y")
-        figure.legend(
-            lines,
-            [_short(name, 30) for name in names.values()],
-            loc="outside lower center",
-            ncols=2,
-        )
-    return figure
+            names = f"{self._name(lead.ahead, 20)} over {self._name(lead.behind, 20)}"
+            figure.suptitle(f"{names}, {pair['images']:,} images", fontsize=10.5)
+        return figure

@@ -3,56 +3,93 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import jinja2
-from matplotlib.figure import Figure
 
-from blindcap.reporting import figures, tables
-from blindcap.reporting.examples import embedded_json
-from blindcap.reporting.summary import findings
-from blindcap.reporting.tables import Results
+from blindcap.reporting import findings, layout
+from blindcap.reporting.cells import Number, Words
+from blindcap.reporting.drawing import PALETTE
+from blindcap.reporting.packing import MOST_BYTES, packed, within_limit
+from blindcap.reporting.pictures import MOST_EMBEDDED
+from blindcap.reporting.summary import Summary
+from blindcap.reporting.table import Table
+from blindcap.results import Examples, Results
+from blindcap.support.files import file_stems
 
 _FOLDER = Path(__file__).with_name("page")
 
 
-def _picture(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(figures.render(figure, "svg")).decode()
+class Parts(NamedTuple):
+    """What was written beside the page, by the stems of the files."""
+
+    tables: Mapping[str, Table]
+    panels: Mapping[str, Sequence[bytes]]  # SVG. A figure's panels can then stack on a phone.
+    lead_stems: Mapping[tuple[str, str], str]
 
 
-def page(results: Results, examples: dict[str, Any]) -> str:
-    entries = results["systems"]
-    first = next(iter(entries.values()))
-    # Panels go in one by one, so that they can stack on a phone.
+def _svg_address(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _word_link(cell: Words, word: str) -> str:
+    return "#examples&" + urlencode({"system": cell.system, cell.kind: word, "of": cell.category})
+
+
+def _name_columns(table: Table) -> int:
+    """The leading columns of text, which become one that stays in view when a table scrolls."""
+    return [*table.numeric, True].index(True) if any(table.numeric) else 1
+
+
+def page(
+    results: Results,
+    summary: Summary,
+    parts: Parts,
+    examples: Examples,
+    pictures: Mapping[str, str | None],
+) -> str:
+    stems, labels, held = file_stems(results["systems"]), layout.labels(results), within_limit(examples)
     systems = [
         {
-            "label": label,
-            "findings": findings(entries[name]),
-            "tables": tables.system_tables(name, entries[name]),
-            "bounds": {
-                n: _picture(figures.bounds_figure(name, entries[name], [n])) for n in (1, 4)
-            },
+            "label": labels[name],
+            "stem": stems[name],
+            "findings": filter(None, [findings.recovery(results, name), findings.room(results, name)]),
         }
-        for name, label in tables.labels(results).items()
+        for names in layout.rankings(results)
+        for name in names
     ]
-    panels = ("scores", "share") if "blind" in first else ()
+    leads: list[dict[str, Any]] = [
+        {**one._asdict(), "text": findings.why_ahead(one), "stem": parts.lead_stems.get(one[:2])}
+        for one in layout.leads(results)
+    ]
+    first = layout.rankings(results)[0][0]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
+    environment.tests |= {
+        "figure": lambda cell: isinstance(cell, Number),
+        "words": lambda cell: isinstance(cell, Words),
+    }
+    environment.globals |= {
+        "tables": parts.tables,
+        "panels": {stem: list(map(_svg_address, svgs)) for stem, svgs in parts.panels.items()},
+        "word_link": _word_link,
+        "name_columns": _name_columns,
+    }
     return environment.get_template("index.html").render(
-        signature=results["signature"],
-        note=results.get("note"),
-        comparability=tables.comparability(results),
-        leaks=any(
-            entry.get("blind", {}).get("training_images_scored") for entry in entries.values()
-        ),
+        results=results,
+        summary=summary,
         systems=systems,
-        tables=tables.overall_tables(results),
-        across=_picture(figures.systems_figure(results)),
-        recovery=[_picture(figures.recovery_figure(results, [panel])) for panel in panels],
-        ladder=_picture(figures.ladder_figure(results)) if "ladder" in first else None,
-        examples=embedded_json(examples | {"colours": figures.PALETTE}),
+        leads=leads,
+        scored_images=len(examples["images"]),
+        held_images=len(held["images"]),
+        most_megabytes=MOST_BYTES // 1_000_000,
+        links_pictures=len(pictures) > MOST_EMBEDDED,
+        examples=packed(held | {"colours": PALETTE, "pictures": pictures, "first_system": first}),
+        files=packed({stem: table.forms() for stem, table in parts.tables.items()}),
         style=(_FOLDER / "style.css").read_text(encoding="utf-8"),
-        script=(_FOLDER / "examples.js").read_text(encoding="utf-8"),
+        scripts=[(_FOLDER / n).read_text(encoding="utf-8") for n in ("page.js", "examples.js")],
     )

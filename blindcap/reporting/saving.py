@@ -2,112 +2,156 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from blindcap.tagging.categories import Category
-from blindcap.experiments.audit import Audit
-from blindcap.experiments.blind_translation import Rung
-from blindcap.support.files import dump_json, staged
-from blindcap.reporting import tables
-from blindcap.reporting.tables import Results
+from blindcap.reporting import layout
+from blindcap.reporting.summary import summary
+from blindcap.reporting.system_tables import system_tables
+from blindcap.reporting.tables import overall_tables
+from blindcap.results import BlindCaptions, Examples, Results
+from blindcap.support.files import dump_json, file_stems
+from blindcap.support.notices import warn
+from blindcap.support.outputs import Destination
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from blindcap.reporting.figures import Figures
+
+Kind = Literal["bounds", "blind", "report"]
 RESULTS_FILE = "results.json"
+_MOST_LEAD_FIGURES = 45  # All pairs of ten systems. With more, neighbours in a ranking get one.
+_OVERALL_TABLES = "scores paper precisions comparisons leads blind recovered floor key".split()
+_SYSTEM_TABLES = "room bounds by_category controls categories".split()
 
 
-def file_stems(names: Iterable[str]) -> dict[str, str]:
-    """For each system a stem that is safe in a path, and its own even where case is ignored."""
-    stems: dict[str, str] = {}
-    for name in names:
-        stem = plain = re.sub(r"[^\w-]+", "_", name)[:50].strip("_") or "system"
-        taken = {other.lower() for other in stems.values()}
-        while stem.lower() in taken:
-            plain = stem = f"{plain}_{len(stems) + 1}"
-        stems[name] = stem
-    return stems
-
-
-def _save_tables(results: Results, folder: Path) -> None:
-    found = tables.overall_tables(results)
-    for name, stem in file_stems(results["systems"]).items():
-        for kind, table in tables.system_tables(name, results["systems"][name]).items():
-            found[f"{kind}-{stem}"] = table
-    folder.mkdir()
-    for stem, table in found.items():
-        for suffix, text in (
-            ("md", table.markdown()),
-            ("csv", table.csv()),
-            ("tex", table.latex()),
-        ):
-            (folder / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
+def file_patterns(kind: Kind, systems: Sequence[str], models: int) -> list[str]:
+    """Glob patterns for all that a command may write, so that it can be checked before the work."""
+    stems = file_stems(systems).values()
+    numbers = ["", *range(2, models + 1)][:models]
+    captions = [f"{k}{n}-{stem}.json" for k in ("nouns", "blind") for n in numbers for stem in stems]
+    figures = [f"bounds-{stem}" for stem in stems]
+    if kind != "report":
+        own = [f"{stem}.{suffix}" for stem in figures for suffix in ("png", "pdf")]
+        return [RESULTS_FILE, *(own if kind == "bounds" else captions)]
+    figures += ["systems", "lead-*-over-*", *["recovered", "ladder"][:models]]
+    tables = [*_OVERALL_TABLES, "ranking-[0-9]*", *(f"{k}-{s}" for k in _SYSTEM_TABLES for s in stems)]
+    return [
+        RESULTS_FILE,
+        "index.html",
+        *(f"figures/{stem}.{suffix}" for stem in figures for suffix in ("png", "pdf")),
+        *(f"tables/{stem}.{suffix}" for stem in tables for suffix in ("tex", "csv", "md")),
+        *(f"captions/{name}" for name in captions),
+    ]
 
 
 def _save_figure(figure: Figure, folder: Path, stem: str) -> None:
-    from blindcap.reporting.figures import render
+    from blindcap.reporting.drawing import render
 
     folder.mkdir(exist_ok=True)
     for suffix in ("png", "pdf"):
         (folder / f"{stem}.{suffix}").write_bytes(render(figure, suffix))
 
 
-def _save_bounds_figures(results: Results, folder: Path) -> None:
-    from blindcap.reporting.figures import bounds_figure
-
-    for name, stem in file_stems(results["systems"]).items():
-        _save_figure(bounds_figure(name, results["systems"][name]), folder, f"bounds-{stem}")
-
-
-def _save_captions(audit: Audit, rungs: Sequence[Rung], folder: Path) -> None:
+def _save_captions(
+    results: Results, by_model: Sequence[Mapping[str, BlindCaptions]], folder: Path
+) -> None:
     """Nouns and blind captions in COCO's result format. Later models' files are numbered."""
-    stems = file_stems(system.name for system in audit.systems)
-    for index, rung in enumerate(rungs):
-        for system in audit.systems:
-            blind, ids = rung.by_system[system.name], list(map(system.file.spelling, system.images))
-            nouns = [" ".join(words) for words in blind.nouns]
-            for kind, texts in (("nouns", nouns), ("blind", blind.captions)):
-                rows = [{"image_id": i, "caption": t} for i, t in zip(ids, texts, strict=True)]
-                number = index + 1 if index else ""
-                dump_json(folder / f"{kind}{number}-{stems[system.name]}.json", rows, None)
+    stems = file_stems(results["systems"])
+    for number, by_system in enumerate(by_model, 1):
+        for name, written in by_system.items():
+            folder.mkdir(exist_ok=True)
+            for kind, texts in (("nouns", written.nouns), ("blind", written.captions)):
+                rows = [{"image_id": i, "caption": t} for i, t in zip(written.images, texts, strict=True)]
+                dump_json(folder / f"{kind}{number if number > 1 else ''}-{stems[name]}.json", rows, None)
 
 
-def save_bounds(results: Results, folder: Path) -> None:
-    with staged(folder, last=RESULTS_FILE) as staging:
+def save_bounds(results: Results, destination: Destination) -> None:
+    from blindcap.reporting.figures import Figures
+
+    figures = Figures(results)
+    for key, name in figures.key_table().rows:
+        results["warnings"].append(f"The figures' font cannot draw {name}, and they call it {key}.")
+        warn(results["warnings"][-1])
+    with destination.staged(last=RESULTS_FILE) as staging:
         dump_json(staging / RESULTS_FILE, results)
-        _save_bounds_figures(results, staging)
+        for name, stem in file_stems(results["systems"]).items():
+            if outputs := layout.masked_outputs(results, results["systems"][name]):
+                _save_figure(figures.bounds(name, outputs), staging, f"bounds-{stem}")
 
 
-def save_blind(results: Results, audit: Audit, rungs: Sequence[Rung], folder: Path) -> None:
-    with staged(folder, last=RESULTS_FILE) as staging:
+def save_blind(
+    results: Results, captions: Sequence[Mapping[str, BlindCaptions]], destination: Destination
+) -> None:
+    with destination.staged(last=RESULTS_FILE) as staging:
         dump_json(staging / RESULTS_FILE, results)
-        _save_captions(audit, rungs, staging)
+        _save_captions(results, captions, staging)
+
+
+def _drawn_leads(results: Results) -> dict[tuple[str, str], tuple[str, layout.Lead]]:
+    """The leads that get a figure, each with the stem of its files."""
+    leads, stems = layout.leads(results), file_stems(results["systems"])
+    if len(leads) > _MOST_LEAD_FIGURES:
+        neighbours = {pair for names in layout.rankings(results) for pair in pairwise(names)}
+        leads = [lead for lead in leads if (lead.ahead, lead.behind) in neighbours]
+    return {(x.ahead, x.behind): (f"lead-{stems[x.ahead]}-over-{stems[x.behind]}", x) for x in leads}
+
+
+def _save_report_figures(results: Results, figures: Figures, folder: Path) -> dict[str, list[bytes]]:
+    """Returns the SVG of each figure's panels."""
+    from blindcap.reporting.drawing import render
+
+    panels, entries = {}, results["systems"].values()
+
+    def save(stem: str, figure: Figure) -> None:
+        _save_figure(figure, folder, stem)
+        panels[stem] = [render(figure, "svg")]
+
+    save("systems", figures.systems())
+    if any("blind" in entry for entry in entries):
+        kinds = ["scores", "share"] if layout.lead_output(results).higher_is_better else ["scores"]
+        _save_figure(figures.recovery(kinds), folder, "recovered")
+        panels["recovered"] = [render(figures.recovery([kind]), "svg") for kind in kinds]
+    if any("ladder" in entry for entry in entries):
+        save("ladder", figures.ladder())
+    for stem, lead in _drawn_leads(results).values():
+        save(stem, figures.lead(lead))
+    for name, stem in file_stems(results["systems"]).items():
+        if outputs := layout.masked_outputs(results, results["systems"][name]):
+            _save_figure(figures.bounds(name, outputs), folder, f"bounds-{stem}")
+            panels[f"bounds-{stem}"] = [render(figures.bounds(name, [o]), "svg") for o in outputs]
+    return panels
 
 
 def save_report(
     results: Results,
-    audit: Audit,
-    rungs: Sequence[Rung],
-    categories: Sequence[Category],
-    folder: Path,
+    captions: Sequence[Mapping[str, BlindCaptions]],
+    examples: Examples,
+    pictures: Mapping[str, Path],
+    destination: Destination,
 ) -> None:
-    from blindcap.reporting import figures
-    from blindcap.reporting.examples import examples
-    from blindcap.reporting.html import page
+    from blindcap.reporting.figures import Figures
+    from blindcap.reporting.html import Parts, page
+    from blindcap.reporting.pictures import picture_sources
 
-    html = page(results, examples(audit, rungs[0] if rungs else None, categories))
-    with staged(folder, last=RESULTS_FILE, manifest=".blindcap-report") as staging:
-        (staging / "index.html").write_text(html, encoding="utf-8")
+    answer, figures = summary(results), Figures(results)
+    tables = answer.rankings | overall_tables(results)
+    for name, stem in file_stems(results["systems"]).items():
+        tables |= {f"{kind}-{stem}": table for kind, table in system_tables(results, name).items()}
+    if figures.key_table().rows:
+        tables["key"] = figures.key_table()
+    with destination.staged(last=RESULTS_FILE, removes_outdated=True) as staging:
         dump_json(staging / RESULTS_FILE, results)
-        _save_tables(results, staging / "tables")
-        _save_bounds_figures(results, staging / "figures")
-        _save_figure(figures.systems_figure(results), staging / "figures", "systems")
-        if rungs:
-            _save_figure(figures.recovery_figure(results), staging / "figures", "recovered")
-            (staging / "captions").mkdir()
-            _save_captions(audit, rungs, staging / "captions")
-        if len(rungs) > 1:
-            _save_figure(figures.ladder_figure(results), staging / "figures", "ladder")
+        _save_captions(results, captions, staging / "captions")
+        (staging / "tables").mkdir()
+        for stem, table in tables.items():
+            for suffix, text in table.forms().items():
+                (staging / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
+        panels = _save_report_figures(results, figures, staging / "figures")
+        lead_stems = {pair: stem for pair, (stem, _) in _drawn_leads(results).items()}
+        sources = picture_sources(pictures, destination.folder)
+        html = page(results, answer, Parts(tables, panels, lead_stems), examples, sources)
+        (staging / "index.html").write_text(html, encoding="utf-8")

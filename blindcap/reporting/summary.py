@@ -1,54 +1,131 @@
-"""The findings in plain sentences, made from the numbers."""
+"""The report's answer, in the order in which the page and the terminal both give it."""
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
 
-from blindcap.experiments.blind_translation import coverage_doubt
-from blindcap.reporting.table import Number
-from blindcap.reporting.tables import number, plural
+from blindcap.reporting import findings, layout
+from blindcap.reporting.cells import Cell, count, number
+from blindcap.reporting.layout import heading, sentences
+from blindcap.reporting.table import Table
+from blindcap.reporting.tables import NO_SHARE_NOTE, share_cell
+from blindcap.results import Output, Results, outputs_of
+from blindcap.support.errors import counted
+
+_MEANINGS = {
+    "bleu": "counts runs of up to four words that a reference has too",
+    "cider_d": "weighs shared words by how rare they are",
+    "rouge_l": "finds the longest sequence of words in common",
+    "meteor": "also matches stems, synonyms and paraphrases",
+    "chair_s": "is the share of captions that name an object that is not there",
+    "accord": "is a learned score that also sees synonyms, word order and false details",
+}
 
 
-def _with_interval(value: Number, unit: str = "") -> str:
-    low, _, high = value.span.strip("[]").partition(", ")
-    return f"{value}{unit}" + (f" (95% interval {low} to {high})" if value.interval else "")
+@dataclass(frozen=True)
+class Summary:
+    about: str
+    rankings: dict[str, Table]  # By the stem of their files.
+    terms: str
+    answers: dict[str, str]  # By their headings.
 
 
-def _recovery(entry: dict[str, Any]) -> str:
-    score = number(entry, "BLEU-4")
-    if "blind" not in entry:
-        return f"BLEU-4 is {_with_interval(score)}."
-    blind = entry["blind"]
-    if entry["bleu"][3] < 0.0005:
-        return f"BLEU-4 is {score}, which leaves nothing to recover."
-    share = _with_interval(number(blind["recovered"], "BLEU-4"), "%")
+def _about(results: Results) -> str:
+    entries = results["systems"].values()
     text = (
-        f"From its {plural(blind['keep'])} alone, a blind translator recovers {share} of its "
-        f"BLEU-4: {number(blind, 'BLEU-4')} against {score}."
+        f"This report scores {counted(len(entries), 'image captioning system')} against captions "
+        "that people wrote for the same images (the references)"
     )
-    if gap := number(blind["gap"], "BLEU-4").interval:
-        if gap[0] > 0:
-            return f"{text} The system is reliably ahead."
-        if gap[1] < 0:
-            return f"{text} The blind translator is reliably ahead."
-        return f"{text} These images cannot tell the two apart."
-    return text
+    if any("blind" in entry for entry in entries):
+        return f"{text}, and shows how much of a score can be had without seeing an image."
+    return f"{text}, and shows which kinds of word earn a score."
 
 
-def _room(entry: dict[str, Any]) -> str:
-    rooms = [
-        (number(sides["upper"]["distance"], "BLEU-4", signed=True), plural([category]))
-        for category, sides in entry["bounds"].items()
-    ]
-    ranked = sorted(rooms, key=lambda room: -(room[0].value or 0))
-    best = [(room, name) for room, name in ranked[:3] if (room.value or 0) >= 0.0005]
-    if not best:
-        return "No category has room to raise BLEU-4."
-    rest = " and ".join(f"{name} ({room})" for room, name in best[1:])
-    first = f"The most room is in {best[0][1]}, {_with_interval(best[0][0], ' BLEU-4')}"
-    return f"{first}, then {rest}." if rest else f"{first}."
+def _outputs(results: Results) -> list[Output]:
+    lead = layout.lead_output(results)
+    return [lead, *(output for output in outputs_of(results, "headline") if output != lead)]
 
 
-def findings(entry: dict[str, Any]) -> list[str]:
-    doubt = coverage_doubt(entry.get("blind", {}))
-    return list(filter(None, [_recovery(entry), doubt, _room(entry)]))
+def _ranking(results: Results, title: str, names: list[str], is_ranked: bool) -> Table:
+    (lead, *others), systems = _outputs(results), results["systems"]
+    has_share = lead.higher_is_better and any("blind" in entry for entry in systems.values())
+    header = ["System", heading(lead), *["Survives blind %"] * has_share, *map(heading, others)]
+    table = Table(title, [*header, "Length", "Images"])
+    values = [lead.pick(systems[name]) for name in names]
+    for name, value in zip(names, values, strict=True):
+        entry = systems[name]
+        row: list[Cell] = [f"{values.index(value) + 1}. {name}" if is_ranked else name]
+        row.append(number(entry, lead))
+        if has_share:
+            row.append(share_cell(entry["blind"], lead) if "blind" in entry else "no image left")
+        row += [number(entry, o, bare=True) for o in [*others, layout.length_output(results)]]
+        table.rows.append([*row, count(entry["images"])])
+    return table
+
+
+def _rankings(results: Results) -> dict[str, Table]:
+    """Only systems that were scored on the same images are ranked."""
+    groups, label = layout.rankings(results), layout.lead_output(results).label
+    tables = []
+    for names in (names for names in groups if len(names) > 1):
+        images = counted(results["systems"][names[0]]["images"], "image")
+        tables.append(_ranking(results, f"Ranked by {label}, on the same {images}", names, True))
+    if alone := [names[0] for names in groups if len(names) == 1]:
+        title = "Not ranked, since each was scored on images of its own"
+        tables.append(_ranking(results, title if len(groups) > 1 else "Scores", alone, False))
+    return {f"ranking-{index}": table for index, table in enumerate(tables, 1)}
+
+
+def _terms(results: Results) -> str:
+    outputs = _outputs(results)
+    blinds = [entry["blind"] for entry in results["systems"].values() if "blind" in entry]
+    meanings = [f"{o.label} {_MEANINGS[o.key]}" for o in outputs if o.key in _MEANINGS]
+    parts = []
+    if blinds:
+        given = [blind for blind in blinds if outputs[0].name not in blind["no_share"]]
+        parts = [
+            f"Survives blind: a blind translator, a small model that never sees an image, writes a "
+            f"new caption from only the {layout.plural(blinds[0]['keep'])} of the system's. This "
+            f"is its {outputs[0].label} as a share of the system's.",
+            "Over 100%, its wording matched the references better than the system's own."
+            * any((outputs[0].pick(blind["recovered"]) or 0) > 1 for blind in given),
+            NO_SHARE_NOTE * (len(given) < len(blinds)),
+            "The share leaves out the images that the translator was trained on."
+            * any(blind["training_images_skipped"] for blind in blinds),
+        ]
+    return sentences(
+        *parts,
+        f"{'; '.join(meanings)}." * bool(meanings),
+        layout.direction_note(outputs),
+        "Length is in words.",
+        "Brackets hold 95% intervals: how far a figure could move on other such images."
+        * bool(results["resamples"]),
+    )
+
+
+def _other_leaders(results: Results, names: list[str]) -> str:
+    found = []
+    for output in _outputs(results)[1:]:
+        sign = 1 if output.higher_is_better else -1
+        values = {name: output.pick(results["systems"][name]) for name in names}
+        if None not in values.values():
+            best = max(names, key=lambda name: sign * values[name])
+            found += [f"By {output.label}, {best} is first."] * (best != names[0])
+    return sentences(*found)
+
+
+def summary(results: Results) -> Summary:
+    groups, answers = layout.rankings(results), {}
+    leader, is_ranked = groups[0][0], len(groups[0]) > 1
+    leads = layout.leads(results)
+    if is_ranked:
+        own = [one for one in leads if one.ahead == leader and one.behind in groups[0]]
+        why = findings.why_ahead(own[0]) if own else ""
+        answers[f"Why {leader} leads"] = sentences(why, _other_leaders(results, groups[0]))
+    elif leads:
+        answers["On the images that they share"] = findings.why_ahead(leads[0])
+    if "blind" in results["systems"][leader]:
+        answers["What survives blind"] = findings.recovery(results, leader)
+    answers[f"Where {leader} has room to improve"] = findings.room(results, leader)
+    answers = {title: text for title, text in answers.items() if text}
+    return Summary(_about(results), _rankings(results), _terms(results), answers)

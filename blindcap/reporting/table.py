@@ -1,4 +1,4 @@
-"""A table of text and numbers, and its forms: terminal, Markdown, CSV and LaTeX."""
+"""A table, and its forms: terminal, Markdown, CSV and LaTeX."""
 
 from __future__ import annotations
 
@@ -6,58 +6,24 @@ import csv
 import io
 import re
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-
-@dataclass(frozen=True)
-class Number:
-    """A value on the scale 0 to 1, shown as 100 times that unless `scale` says otherwise."""
-
-    value: float | None
-    interval: Sequence[float] | None = None
-    signed: bool = False
-    digits: int = 1
-    scale: int = 100
-
-    def _format(self, value: float) -> str:
-        return f"{value * self.scale:{'+' if self.signed else ''}z,.{self.digits}f}"
-
-    def __str__(self) -> str:
-        return "n/a" if self.value is None else self._format(self.value)
-
-    @property
-    def span(self) -> str:
-        return f"[{', '.join(map(self._format, self.interval))}]" if self.interval else ""
-
-
-Cell = str | Number
-
-
-def count(value: int) -> Number:
-    return Number(value, digits=0, scale=1)
-
-
-def printable(text: str) -> str:
-    """No line breaks or terminal escapes from a caption or a name."""
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
-_LATEX = {
-    **{char: "\\" + char for char in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    # At the start of a row, these would be read as arguments of the \\ before it.
-    **{"[": "{[}", "]": "{]}", "*": "{*}"},
-}
-
-
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in printable(text))
+from blindcap.reporting.cells import Cell, Number
+from blindcap.reporting.latex import escaped
+from blindcap.support.console import printable
 
 
 def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", printable(text))
+
+
+def _markdown_cell(cell: Cell) -> str:
+    if not isinstance(cell, Number):
+        return _markdown(str(cell))
+    value = f"**{cell}**" if cell.is_best else str(cell)
+    return f"{value}{cell.mark} {cell.span}".strip()
 
 
 def _spreadsheet(text: str) -> str:
@@ -66,12 +32,35 @@ def _spreadsheet(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def _math(text: str) -> str:
+    return re.sub(r",(?=\d)", "{,}", text)
+
+
+def _latex_cell(cell: Cell) -> str:
+    if not isinstance(cell, Number) or cell.value is None:
+        return escaped(str(cell))
+    value = rf"\mathbf{{{_math(str(cell))}}}" if cell.is_best else _math(str(cell))
+    # The mark hangs outside the cell, so that the digits of a column stay aligned.
+    mark = rf"\rlap{{\textsuperscript{{{escaped(cell.mark)}}}}}" if cell.mark else ""
+    return f"${value}${mark}"
+
+
+def _spans(row: Sequence[Cell]) -> list[str]:
+    return [cell.span if isinstance(cell, Number) else "" for cell in row]
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
 @dataclass
 class Table:
     title: str
     header: list[str]
     rows: list[list[Cell]] = field(default_factory=list)
     note: str = ""
+    sets_note: bool = False  # LaTeX prints the note under the table, and not only as a comment.
 
     @property
     def numeric(self) -> list[bool]:
@@ -80,55 +69,46 @@ class Table:
 
     def text(self) -> str:
         """Each interval goes under its value, which keeps the table narrow."""
-        lines = [self.header]
+        lines = [list(map(printable, self.header))]
         for row in self.rows:
-            lines.append([printable(str(cell)) for cell in row])
-            if any(spans := [cell.span if isinstance(cell, Number) else "" for cell in row]):
+            lines.append([printable(str(cell)) + getattr(cell, "mark", "") for cell in row])
+            if any(spans := _spans(row)):
                 lines.append([span.replace(" ", "") for span in spans])
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        layout = "  ".join(
-            f"{{:{'>' if n else '<'}{w}}}" for n, w in zip(self.numeric, widths, strict=True)
-        )
-        body = [layout.format(*line).rstrip() for line in lines]
-        return (
-            "\n".join([printable(self.title), *body, *textwrap.wrap(printable(self.note), 100)])
-            + "\n"
-        )
+        body, numeric = [], self.numeric
+        for line in lines:
+            gaps = [" " * (width - _width(text)) for text, width in zip(line, widths, strict=True)]
+            cells = zip(line, gaps, numeric, strict=True)
+            body.append("  ".join(g + t if right else t + g for t, g, right in cells).rstrip())
+        note = textwrap.wrap(printable(self.note), 100, break_on_hyphens=False)
+        return "\n".join([printable(self.title), *body, *note]) + "\n"
 
     def markdown(self) -> str:
-        def cell(item: Cell) -> str:
-            return f"{item} {item.span}".strip() if isinstance(item, Number) else _markdown(item)
-
-        lines = [list(map(cell, self.header)), *(list(map(cell, row)) for row in self.rows)]
+        lines = [list(map(_markdown_cell, row)) for row in [self.header, *self.rows]]
         lines.insert(1, ["--:" if numeric else "---" for numeric in self.numeric])
         body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{_markdown(self.title)}\n\n{body}\n\n{_markdown(self.note)}".rstrip() + "\n"
 
     def csv(self) -> str:
-        """Four decimals, and two more columns for each one that has intervals."""
-        spans = [
-            any(isinstance(cell, Number) and cell.interval for cell in column)
-            for column in zip(self.header, *self.rows, strict=True)
-        ]
-
-        def cells(item: Cell, wide: bool) -> list[object]:
-            if not isinstance(item, Number):
-                return [_spreadsheet(item), *["", ""] * wide]
-            ends: Sequence[float | None] = item.interval or (None, None)
-            values = [item.value, *ends[: 2 * wide]]
-            return ["" if value is None else round(value * item.scale, 4) + 0 for value in values]
-
-        output = io.StringIO()
-        writer = csv.writer(output, lineterminator="\n")
-        ends = [["", " low", " high"] if wide else [""] for wide in spans]
-        writer.writerow(
-            _spreadsheet(h + e) for h, es in zip(self.header, ends, strict=True) for e in es
-        )
-        for row in self.rows:
-            writer.writerow(
-                value for pair in zip(row, spans, strict=True) for value in cells(*pair)
+        """Intervals get two more columns, and bounds one, so that every number stays a number."""
+        columns: list[list[object]] = []
+        for title, *cells in zip(self.header, *self.rows, strict=True):
+            name = _spreadsheet(str(title))
+            numbers = [cell if isinstance(cell, Number) else Number(None) for cell in cells]
+            values = (
+                _decimal(cell, cell.value) if isinstance(cell, Number) else _spreadsheet(str(cell))
+                for cell in cells
             )
+            columns.append([name, *values])
+            if any(cell.interval for cell in numbers):
+                for end, side in enumerate(("low", "high")):
+                    ends = (_decimal(n, n.interval[end] if n.interval else None) for n in numbers)
+                    columns.append([f"{name} {side}", *ends])
+            if any(cell.is_bound for cell in numbers):
+                columns.append([f"{name} is an upper bound", *(n.is_bound for n in numbers)])
+        output = io.StringIO()
+        csv.writer(output, lineterminator="\n").writerows(zip(*columns, strict=True))
         return output.getvalue()
 
     def latex(self) -> str:
@@ -137,17 +117,24 @@ class Table:
         def line(cells: Sequence[str]) -> str:
             return " & ".join(cells) + r" \\"
 
-        def math(text: str) -> str:
-            return (
-                "$" + re.sub(r",(?=\d)", "{,}", text) + "$" if text[:1] not in ("", "n") else text
-            )
-
         columns = "".join("r" if numeric else "l" for numeric in self.numeric)
-        lines = [f"% {printable(self.title)}", f"% {printable(self.note)}".rstrip()]
+        lines = [f"% {printable(self.title)}", r"% Needs \usepackage{booktabs}."]
+        lines += [] if self.sets_note or not self.note else [f"% {printable(self.note)}"]
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
-        lines += [line(list(map(_latex, self.header))), r"\midrule"]
+        lines += [line(list(map(escaped, self.header))), r"\midrule"]
         for row in self.rows:
-            lines.append(line([math(str(c)) if isinstance(c, Number) else _latex(c) for c in row]))
-            if any(spans := [cell.span if isinstance(cell, Number) else "" for cell in row]):
-                lines.append(line([rf"{{\scriptsize {math(s)}}}" if s else "" for s in spans]))
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+            lines.append(line(list(map(_latex_cell, row))))
+            if any(spans := _spans(row)):
+                lines.append(line([rf"{{\scriptsize ${_math(s)}$}}" if s else "" for s in spans]))
+        lines += [r"\bottomrule", r"\end{tabular}"]
+        if self.sets_note and self.note:
+            lines.append(rf"\par\smallskip{{\footnotesize {escaped(self.note)}\par}}")
+        return "\n".join([*lines, ""])
+
+    def forms(self) -> dict[str, str]:
+        """By the suffix of their files."""
+        return {"tex": self.latex(), "csv": self.csv(), "md": self.markdown()}
+
+
+def _decimal(cell: Number, value: float | None) -> object:
+    return "" if value is None else round(value * cell.scale, max(4, cell.digits + 1)) + 0

@@ -1,216 +1,182 @@
-"""The tables of a dict of results."""
+"""The tables that hold all systems. Their columns follow from the metrics' declared outputs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from blindcap.reporting import layout
+from blindcap.reporting.cells import Cell, Number, count, difference, number, p_value, percentage
+from blindcap.reporting.layout import comparability, heading, labels, plural, sentences
+from blindcap.reporting.paper_table import paper_table
+from blindcap.reporting.table import Table
+from blindcap.results import BlindEntry, Output, Results, outputs_of
 
-from blindcap.tagging.categories import STANDARD
-from blindcap.reporting.table import Cell, Number, Table, count
-
-Results = dict[str, Any]
-
-_METRICS: dict[str, tuple[str, int | None]] = {
-    **{f"P-{order + 1}": ("precisions", order) for order in range(4)},
-    **{f"BLEU-{order + 1}": ("bleu", order) for order in range(4)},
-    "CIDEr-D": ("cider_d", None),
-    "ROUGE-L": ("rouge_l", None),
-}
-_PRECISIONS = list(_METRICS)[:4]
-_SCORES = list(_METRICS)[4:]
-_HEADLINE = ["BLEU-1", "BLEU-4", "CIDEr-D"]
-_CONTROLS = {
-    "retrieval": "retrieved training caption",
-    "bare_nouns": "bare {words}",
-    "other_image": "blind, another image's {words}",
-    "system_on_fewer_references": "system, one reference fewer",
-    "people": "people, one against the others",
-}
+NO_SHARE_NOTE = (
+    "No share is given where length or style explains it: the translator writes like the "
+    "references, and a system that does not loses for how it writes, not for what it sees."
+)
 
 
-def _pick(scores: dict[str, Any], metric: str) -> Any:
-    key, order = _METRICS[metric]
-    value = scores.get(key)
-    return value if order is None or value is None else value[order]
-
-
-def number(scores: dict[str, Any], metric: str, signed: bool = False, bare: bool = False) -> Number:
-    interval = None if bare else _pick(scores.get("intervals", {}), metric)
-    return Number(_pick(scores, metric), interval, signed)
-
-
-def _numbers(scores: dict[str, Any], metrics: Sequence[str], **style: bool) -> list[Cell]:
-    return [number(scores, metric, **style) for metric in metrics]
-
-
-def plural(names: Sequence[str]) -> str:
-    return " + ".join(f"{name}s" if name in STANDARD else name for name in names)
-
-
-def labels(results: Results) -> dict[str, str]:
-    """Each system's name, with a letter for its set of images if they are not all the same."""
-    systems = results["systems"]
-    sets = list(dict.fromkeys(entry["image_set"] for entry in systems.values()))
-    if len(sets) == 1:
-        return {name: name for name in systems}
-    return {n: f"{n} ({chr(ord('A') + sets.index(e['image_set']))})" for n, e in systems.items()}
-
-
-def comparability(results: Results) -> str:
-    if all(name == label for name, label in labels(results).items()):
-        return ""
-    return (
-        "Systems with different letters were scored on different images and are not comparable; "
-        "--common-images restricts all to those they share."
+def scores_table(results: Results, details: bool = False) -> Table:
+    outputs = outputs_of(results, *(["detail"] if details else ["headline", "score"]))
+    outputs += [] if details else [layout.length_output(results)]
+    lengths = sorted({f"{entry['reference_length']:.1f}" for entry in results["systems"].values()})
+    length_note = f"Length is the mean number of words; the references have {' or '.join(lengths)}."
+    table = Table(
+        "N-gram precisions" if details else "Scores",
+        ["System", "Images", *map(heading, outputs)],
+        note=sentences(
+            "P-n is the share of a system's runs of n words that a reference has too."
+            if details
+            else length_note,
+            layout.direction_note(outputs),
+            comparability(results),
+        ),
     )
-
-
-def scores_table(results: Results, precisions: bool = False) -> Table:
-    metrics = _PRECISIONS if precisions else _SCORES
-    title = "N-gram precisions" if precisions else "Scores"
-    table = Table(title, ["System", "Images", *metrics], note=comparability(results))
     for name, label in labels(results).items():
         entry = results["systems"][name]
-        table.rows.append([label, count(entry["images"]), *_numbers(entry, metrics)])
+        table.rows.append([label, count(entry["images"]), *(number(entry, o) for o in outputs)])
     return table
 
 
 def comparisons_table(results: Results) -> Table:
+    outputs = outputs_of(results, "headline")
     table = Table(
-        "Paired differences, first minus second, on their common images",
-        ["First", "Second", "Images", "BLEU-4", "p (BLEU-4)", "CIDEr-D", "p (CIDEr-D)"],
-        note="p is from a paired randomization test, not corrected for the number of pairs.",
+        "Paired differences, first minus second, on the images that both have",
+        ["First", "Second", "Images"],
+        note=sentences(
+            "p is the chance of so large a difference between equally good systems, from a paired "
+            "randomization test. It is not adjusted for the number of pairs.",
+            layout.direction_note(outputs),
+        ),
     )
+    table.header += [text for o in outputs for text in (heading(o), f"p ({o.label})")]
     for pair in results["comparisons"]:
         row: list[Cell] = [pair["first"], pair["second"], count(pair["images"])]
-        for metric in ("BLEU-4", "CIDEr-D"):
-            row.append(number(pair["difference"], metric, signed=True))
-            row.append(Number(_pick(pair["p_values"], metric), digits=3, scale=1))
+        for output in outputs:
+            p = output.pick(pair["p_values"])
+            row += [difference(pair["difference"], output), p_value(p, layout.is_at_floor(results, p))]
         table.rows.append(row)
     return table
+
+
+def leads_table(results: Results) -> Table:
+    """For every pair and main score: the lead, the lead blind, and its change under each mask."""
+    pairs = results["comparisons"]
+    categories = list(pairs[0].get("masked", {}))
+    has_blind = any("blind_difference" in pair for pair in pairs)
+    table = Table(
+        "Where each difference comes from, first minus second",
+        ["First", "Second", "Score", "Images", "Difference", *["Blind"] * has_blind, *categories],
+        note=sentences(
+            "Blind: the difference between the two systems' blind captions." * has_blind,
+            "A category's column is the change in the difference when all its words count as one "
+            "and the same word, in captions and references alike." * bool(categories),
+        ),
+    )
+    for pair in pairs:
+        for output in outputs_of(results, "headline"):
+            parts = [pair["difference"], *[pair.get("blind_difference", {})] * has_blind]
+            parts += [pair["masked"][category]["change"] for category in categories]
+            names: list[Cell] = [pair["first"], pair["second"], heading(output)]
+            table.rows.append([*names, count(pair["images"]), *(difference(p, output) for p in parts)])
+    return table
+
+
+def _with_blind(results: Results) -> dict[str, str]:
+    return {n: label for n, label in labels(results).items() if "blind" in results["systems"][n]}
+
+
+def _skipped_note(results: Results) -> str:
+    blinds = {label: results["systems"][n]["blind"] for n, label in _with_blind(results).items()}
+    left = [f"{n} {b['images']:,}" for n, b in blinds.items() if b["training_images_skipped"]]
+    return f"Without the translator's training images, which leaves: {', '.join(left)}." * bool(left)
 
 
 def blind_table(results: Results) -> Table:
-    """The paper's Table 1, with BLEU and CIDEr-D beside the precisions."""
-    metrics = [*_PRECISIONS, *_HEADLINE]
-    table = Table("Each system beside its blind translation", ["System", "Captions", *metrics])
-    for name, label in labels(results).items():
-        entry = results["systems"][name]
-        blind = entry["blind"]
-        table.rows += [
-            [label, "system", *_numbers(entry, metrics, bare=True)],
-            [label, "blind", *_numbers(blind, metrics, bare=True)],
-            [label, "gap", *_numbers(blind["gap"], metrics, signed=True)],
-        ]
-    table.note = (
-        f"Blind: {blind['model']}, given only the system's {plural(blind['keep'])}. "
-        f"Gap: system minus blind. {comparability(results)}"
-    ).strip()
+    """The paper's Table 1, with the main scores beside the precisions."""
+    outputs = [*outputs_of(results, "detail"), *layout.key_outputs(results)]
+    header = ["System", "Captions", *map(heading, outputs), "Length"]
+    table, length = Table("Each system beside its blind translation", header), layout.length_output(results)
+    for name, label in _with_blind(results).items():
+        blind = results["systems"][name]["blind"]
+        for kind, scores in (("system", layout.sighted(results["systems"][name], blind)), ("blind", blind)):
+            table.rows.append([label, kind, *(number(scores, o, bare=True) for o in [*outputs, length])])
+        table.rows.append([label, "gap", *(difference(blind["gap"], o) for o in outputs), ""])
+    table.note = sentences(
+        f"Blind: {blind['model']}, given only the system's {plural(blind['keep'])}.",
+        "Gap: system minus blind.",
+        layout.direction_note(outputs),
+        _skipped_note(results),
+        comparability(results),
+    )
     return table
+
+
+def share_cell(blind: BlindEntry, output: Output) -> Cell:
+    if reason := blind["no_share"].get(output.name):
+        return f"none ({reason})"
+    return percentage(blind["recovered"], output) if output.higher_is_better else Number(None)
 
 
 def ladder_table(results: Results) -> Table:
-    header = ["System", "Translator sees", "BLEU-4", "Gap", "Recovered %", "CIDEr-D", "Coverage %"]
-    table = Table(
-        "What the kept words recover",
-        header,
-        note="Gap and Recovered are of the system's BLEU-4. Coverage is the share of input words "
-        "that appear in the output.",
-    )
-    spreads: list[Cell] = []
-    for name, label in labels(results).items():
+    lead = layout.lead_output(results)
+    others = [output for output in outputs_of(results, "headline") if output != lead]
+    header = ["System", "Translator sees", heading(lead), "Gap", "Recovered %"]
+    table = Table("What the kept words recover", [*header, *map(heading, others), "Coverage %"])
+    rungs = []
+    for name, label in _with_blind(results).items():
         entry = results["systems"][name]
         for rung in entry.get("ladder", [entry["blind"]]):
-            gap, share = (
-                number(rung["gap"], "BLEU-4", signed=True),
-                number(rung["recovered"], "BLEU-4"),
-            )
-            bleu, cider = _numbers(rung, ["BLEU-4", "CIDEr-D"], bare=True)
-            coverage = Number(rung["noun_coverage"])
-            table.rows.append([label, rung_name(entry, rung), bleu, gap, share, cider, coverage])
+            rungs.append(rung)
+            row: list[Cell] = [label, layout.rung_name(entry, rung), number(rung, lead, bare=True)]
+            row += [difference(rung["gap"], lead), share_cell(rung, lead)]
+            row += [*(number(rung, o, bare=True) for o in others), Number(rung["noun_coverage"])]
             if "order_spread" in rung:
-                spreads.append(Number(rung["order_spread"]["standard_deviation"], digits=2))
-    if spreads:
-        table.header.append("SD over orders")
-        table.rows = [[*row, spread] for row, spread in zip(table.rows, spreads, strict=True)]
+                row.append(Number(rung["order_spread"]["standard_deviation"], digits=2))
+            table.rows.append(row)
+    table.header += ["SD over orders"] * ("order_spread" in rungs[0])
+    table.note = sentences(
+        f"Gap and Recovered are of the system's {lead.label}. Coverage is the share of input words "
+        "that appear in the output.",
+        NO_SHARE_NOTE * any(lead.name in rung["no_share"] for rung in rungs),
+    )
     return table
 
 
-def rung_name(entry: dict[str, Any], rung: dict[str, Any]) -> str:
-    """The kept categories, and the model's name too if another one keeps the same."""
-    twins = sum(other["keep"] == rung["keep"] for other in entry.get("ladder", []))
-    return plural(rung["keep"]) + (f" ({rung['model']})" if twins > 1 else "")
-
-
-def bounds_table(name: str, entry: dict[str, Any]) -> Table:
-    header = ["Category"]
-    for metric in ("BLEU-1", "BLEU-4"):
-        header += [f"{metric} {column}" for column in ("lower", "upper", "loss", "room")]
-    one, four = (number(entry, metric) for metric in ("BLEU-1", "BLEU-4"))
+def floor_table(results: Results) -> Table:
+    """The recovered share, counted from what captions score that know nothing of the image."""
     table = Table(
-        f"Bounds of {name}: BLEU-1 {one}, BLEU-4 {four}, {entry['images']:,} images",
-        header,
-        note="Lower: none of the category's words matches. Upper: any of them matches any other. "
-        "Loss and room are their distances from the score; clipping can make room negative.",
+        "The share that survives blind, above the floor",
+        ["System", "Score", "Sighted", "Blind", "Wrong image", "Constant", "Recovered %"],
+        note=sentences(
+            "Wrong image: the blind caption of another image. Constant: one typical caption for "
+            "all images. The higher of these two is the floor. Recovered is blind minus floor, as "
+            "a share of sighted minus floor.",
+            _skipped_note(results),
+            comparability(results),
+        ),
     )
-    for category, sides in entry["bounds"].items():
-        row: list[Cell] = [category]
-        for metric in ("BLEU-1", "BLEU-4"):
-            row += [number(side, metric, bare=True) for side in sides.values()]
-            row += [number(side["distance"], metric, signed=True) for side in sides.values()]
-        table.rows.append(row)
-    return table
-
-
-def controls_table(name: str, entry: dict[str, Any]) -> Table:
-    table = Table(
-        f"Controls for {name}",
-        ["Captions", *_HEADLINE, "BLEU-4 gap"],
-        [["system", *_numbers(entry, _HEADLINE), ""]],
-        "Gap: the system minus these captions, on the same references. People and the row above "
-        "them have one reference fewer, so compare those two only with each other.",
-    )
-    words = plural(entry["blind"]["keep"] if "blind" in entry else ["noun"])
-    rows = {"blind": f"blind, from its {words}"} | _CONTROLS
-    for key, label in rows.items():
-        if scores := entry.get(key) or entry["controls"].get(key):
-            gap = number(scores["gap"], "BLEU-4", signed=True) if "gap" in scores else ""
-            table.rows.append([label.replace("{words}", words), *_numbers(scores, _HEADLINE), gap])
-    return table
-
-
-def categories_table(name: str, entry: dict[str, Any]) -> Table:
-    table = Table(
-        f"Words of {name}",
-        [
-            "Category",
-            "% of predictions",
-            "% of references",
-            "Precision %",
-            "Wrong most",
-            "Missed most",
-        ],
-        note="Wrong: predicted, but in none of the image's references. Missed: in at least one of "
-        "them, but not predicted. The counts are images.",
-    )
-    for category, facts in entry["categories"].items():
-        shares = ("share_of_predictions", "share_of_references", "precision")
-        words = [
-            ", ".join(f"{w} ({n:,})" for w, n in facts[key][:5]) for key in ("wrong", "missed")
-        ]
-        table.rows.append([category, *(Number(facts[key]) for key in shares), *words])
+    for name, label in _with_blind(results).items():
+        entry = results["systems"][name]
+        blind, shares = entry["blind"], entry.get("recovered_above_floor", {})
+        for output in layout.having(outputs_of(results, "headline"), shares):
+            controls = [entry["controls"][key] for key in ("other_image", "constant")]
+            scores = [layout.sighted(entry, blind), blind, *controls]
+            share = share_cell(blind | {"recovered": shares}, output)
+            table.rows.append([label, output.label, *(number(s, output, bare=True) for s in scores), share])
     return table
 
 
 def overall_tables(results: Results) -> dict[str, Table]:
-    tables = {"scores": scores_table(results), "precisions": scores_table(results, True)}
+    """By the stem of their files."""
+    tables = {"scores": scores_table(results), "paper": paper_table(results)}
+    if outputs_of(results, "detail"):
+        tables["precisions"] = scores_table(results, details=True)
     if results["comparisons"]:
         tables["comparisons"] = comparisons_table(results)
-    if all("blind" in entry for entry in results["systems"].values()):
+    if any("masked" in pair or "blind_difference" in pair for pair in results["comparisons"]):
+        tables["leads"] = leads_table(results)
+    if _with_blind(results):
         tables |= {"blind": blind_table(results), "recovered": ladder_table(results)}
+        if (floor := floor_table(results)).rows:
+            tables["floor"] = floor
     return tables
-
-
-def system_tables(name: str, entry: dict[str, Any]) -> dict[str, Table]:
-    makers = {"bounds": bounds_table, "controls": controls_table, "categories": categories_table}
-    return {key: make(name, entry) for key, make in makers.items() if key in entry}

@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from blindcap.support.files import dump_json, staged
+from blindcap.support.files import dump_json
+from blindcap.support.outputs import Destination
 
 CREDIT = "The captions are blindcap's model-written sample; scores on them are not results."
 
@@ -62,7 +63,7 @@ def write_sample(folder: Path) -> Sample:
         {image: captions[image] for image in test},
         [{"image_id": image, "caption": predictions[image]} for image in test],
     )
-    with staged(folder) as staging:
+    with Destination(folder, "sample").staged() as staging:
         for name, content in zip(Sample._fields, contents, strict=True):
             dump_json(staging / f"{name}.json", content)
         (staging / "README.txt").write_text(CREDIT + "\n", encoding="utf-8")

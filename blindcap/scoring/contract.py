@@ -53,6 +53,8 @@ class Metric(ABC):
     outputs: Sequence[Output]
     # It reads `words` and `reference_words` of the predictions, and so has bounds.
     maskable = False
+    # Its counter answers `by_category`.
+    has_categories = False
     # An image's row depends on the other images, so a subset must be prepared and counted anew.
     depends_on_set = False
     # What it adds to the signature.

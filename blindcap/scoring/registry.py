@@ -18,6 +18,7 @@ BUILT_IN = {
     "accord": "blindcap.scoring.accord.metric:Accord",
 }
 DEFAULT = ("bleu", "cider_d", "rouge_l")
+WITH_ACCORD = (*DEFAULT, "accord")  # The default of `report` and `agree`.
 _OTHER_NAMES = {
     "coco": ["bleu", "meteor", "rouge_l", "cider_d"],
     "cider": ["cider_d"],

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from blindcap.scoring.contract import Metric
+from blindcap.scoring.registry import DEFAULT
 from blindcap.tagging.categories import STANDARD, Category
 from blindcap.text.tokenizer import TOKENIZER
 from blindcap.version import __version__
@@ -15,6 +17,13 @@ def _category(category: Category) -> str:
     from hashlib import sha256
 
     return f"{category.name}#{sha256(category.definition.encode()).hexdigest()[:8]}"
+
+
+def metric_fields(metrics: Sequence[Metric]) -> dict[str, str]:
+    """The metrics' names, unless they are the default, and their own settings."""
+    keys = [next(o.key for o in metric.outputs if o.role != "detail") for metric in metrics]
+    fields = {} if set(keys) == set(DEFAULT) else {"metrics": ",".join(keys)}
+    return fields | {key: value for metric in metrics for key, value in metric.signature.items()}
 
 
 def signature(

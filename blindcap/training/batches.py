@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from blindcap.dataset.pairs import shuffled
+from blindcap.translation.noun_order import shuffled
 from blindcap.support.errors import counted
 from blindcap.training.data import Split
 from blindcap.training.options import ModelArguments

@@ -12,8 +12,8 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 from transformers import Seq2SeqTrainer, logging
 
-from blindcap.metrics import load_metric
 from blindcap.reading.ids import as_number
+from blindcap.scoring.lists import corpus_bleu
 from blindcap.training.batches import EpochBatches, PairDataset, split_by_length
 from blindcap.training.data import Split
 from blindcap.translation.record import ModelRecord
@@ -123,8 +123,7 @@ class BlindTrainer(Seq2SeqTrainer):
         groups = list(split.rows_by_image().values())
         predictions = self.translate([split.nouns[rows[0]] for rows in groups])
         references = [[split.captions[row] for row in rows[1:] or rows] for rows in groups]
-        result = load_metric("coco_bleu").compute(predictions=predictions, references=references)
-        return list(result["bleu"])
+        return list(corpus_bleu(predictions, references)["bleu"])
 
     def translate(self, nouns: Sequence[Sequence[str]]) -> list[str]:
         """Captions in full precision, the work shared among all processes."""

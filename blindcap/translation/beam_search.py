@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
+from blindcap.rnn import CACHE_ARGUMENT
+
 # Generation settings that this search honours, or that cannot change what it finds.
 _UNDERSTOOD = frozenset(
     """num_beams length_penalty max_new_tokens max_length decoder_start_token_id eos_token_id
@@ -57,10 +59,10 @@ def _search(model: Any, input_ids: Tensor, mask: Tensor, config: Any) -> list[li
             encoder_outputs=BaseModelOutput(last_hidden_state=encoded),
             attention_mask=mask,
             decoder_input_ids=tokens[:, -1:],
-            cache=cache,
             use_cache=True,
+            **{CACHE_ARGUMENT: cache},
         )
-        cache, width = output.cache, scores.shape[1]
+        cache, width = output[CACHE_ARGUMENT], scores.shape[1]
         # Each beam can end in one way only, so twice the beams always leave enough to go on.
         steps, words = _top(output.logits[:, -1].float().log_softmax(dim=-1), 2 * beams)
         totals, picks = (steps + scores.view(-1, 1)).view(len(active), -1).topk(2 * beams)
@@ -99,7 +101,7 @@ def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`values.topk(count)`, slow on a CPU, asked only of the blocks with the best maxima."""
     rows, size = values.shape
     block = next((b for b in (32, 40, 25, 16) if size % b == 0 and size >= 4 * count * b), None)
-    if block is None or values.is_cuda:
+    if block is None or not values.is_cpu:
         return values.topk(count)
     blocks = values.view(rows, -1, block)
     best = blocks.amax(dim=-1).topk(count).indices

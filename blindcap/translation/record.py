@@ -9,10 +9,16 @@ from typing import Any
 
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, read_versioned
+from blindcap.support.weights import SHIPPED
 
 FORMAT_VERSION = 1
 RECORD_FILE = "blindcap.json"
 UNFINISHED_FILE = "_unfinished_run.json"
+SHIPPED_MODEL = "blindcap"  # What --model calls the translator that comes with the package.
+# Every record has these. A field that is added later must be optional, or older models would fail.
+_FIRST_FIELDS = (
+    "keep tagger max_source_length noun_orders data settings results files training_images".split()
+)
 
 
 @dataclass
@@ -26,9 +32,16 @@ class ModelRecord:
     results: dict[str, Any] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     training_images: list[str] = field(default_factory=list)
+    name: str | None = None  # The shipped translator's, with its version, for the signature.
 
     def save(self, folder: Path) -> None:
         dump_json(folder / RECORD_FILE, {"format_version": FORMAT_VERSION, **asdict(self)}, None)
+
+
+def model_location(source: str) -> str:
+    """The folder or Hub name behind what --model takes."""
+    is_shipped = source == SHIPPED_MODEL and not Path(source, "config.json").exists()
+    return str(SHIPPED / "translator") if is_shipped else source
 
 
 def load_record(model: str) -> ModelRecord | None:
@@ -36,9 +49,8 @@ def load_record(model: str) -> ModelRecord | None:
     path: Path | None = Path(model, RECORD_FILE)
     if not os.path.isdir(model):
         if os.path.exists(model) or model.startswith((".", "/")) or model.count("/") > 1:
-            raise BlindcapError(
-                f"{model} is no model folder. Give the --output_dir of a training run."
-            )
+            finding = "is no model folder" if os.path.exists(model) else "is no model folder: no such folder exists"
+            raise BlindcapError(f"{model} {finding}. Give the --output_dir of a training run.")
         from blindcap.support.hub import fetch_optional
 
         path = fetch_optional(model, RECORD_FILE, "model")
@@ -49,6 +61,6 @@ def load_record(model: str) -> ModelRecord | None:
             )
         return None
     content = read_versioned(path, FORMAT_VERSION)
-    if missing := [f.name for f in fields(ModelRecord) if f.name not in content]:
+    if missing := [name for name in _FIRST_FIELDS if name not in content]:
         raise BlindcapError(f"{path} lacks {missing[0]!r}. Restore it from a copy.")
-    return ModelRecord(**{f.name: content[f.name] for f in fields(ModelRecord)})
+    return ModelRecord(**{f.name: content[f.name] for f in fields(ModelRecord) if f.name in content})

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,19 +14,21 @@ import transformers
 from tqdm import tqdm
 
 import blindcap.rnn  # noqa: F401  (registers the RNN with the Auto classes)
-from blindcap.dataset.pairs import feeding_order
-from blindcap.support.errors import BlindcapError, counted, first_line
+from blindcap.translation.noun_order import feeding_order
+from blindcap.support.errors import BlindcapError, check_range, counted, first_line
 from blindcap.support.machine import keep_freed_memory
+from blindcap.support.notices import warn
 from blindcap.text.tokenizer import tokenize
 from blindcap.translation.beam_search import Hypothesis, best_hypotheses
 from blindcap.translation.consensus import consensus
-from blindcap.translation.record import ModelRecord, load_record
+from blindcap.translation.decoding import Decoding
+from blindcap.translation.devices import best_device, halving_when_full, rows_for
+from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
 
-logger = logging.getLogger(__name__)
-
-_ROWS = {"cpu": 768, "cuda": 8192}  # Inputs times beams in a batch.
-_ROWS_BY_VOCABULARY = 8_000_000  # Bounds the logits of models with large vocabularies.
 _SHORT_SOURCE = 16
+
+# A source, its candidates from best to worst, and whether the best one ended.
+Decoded = tuple[str, list[tuple[str, float]], bool]
 
 
 def load_checkpoint(name: str) -> tuple[Any, Any]:
@@ -59,7 +61,7 @@ def tune_for_device(model: Any) -> None:
 class Translator:
     """Writes a caption from nouns alone.
 
-    >>> Translator.load("runs/compact").translate([["plate", "food", "table", "woman"]])
+    >>> Translator.load().translate([["plate", "food", "table", "woman"]])
     """
 
     def __init__(self, model: Any, tokenizer: Any, record: ModelRecord) -> None:
@@ -69,21 +71,21 @@ class Translator:
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str],
+        model: str | os.PathLike[str] | None = None,
         *,
         num_beams: int | None = None,
         length_penalty: float | None = None,
         noun_orders: int | None = None,
         device: str | None = None,
     ) -> Translator:
-        """From a folder or a Hub name. Settings left out are those saved with the model."""
-        if any(value is not None and value < 1 for value in (num_beams, noun_orders)):
-            raise BlindcapError("The numbers of beams and of noun orders must be 1 or more.")
-        record = load_record(os.fspath(model)) or ModelRecord()
-        network, tokenizer = load_checkpoint(os.fspath(model))
+        """From a folder or a Hub name, or the shipped one. Settings left out are the model's."""
+        Decoding(num_beams, length_penalty, noun_orders, device)  # Refuses what is out of range.
+        location = model_location(os.fspath(model or SHIPPED_MODEL))
+        record = load_record(location) or ModelRecord()
+        network, tokenizer = load_checkpoint(location)
         try:
-            network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        except (RuntimeError, AssertionError) as error:
+            network.to(device or best_device())
+        except (RuntimeError, AssertionError, ImportError) as error:
             raise BlindcapError(f"Cannot use {device!r} ({first_line(error)}). Try cpu.") from None
         tune_for_device(network)
         config = network.generation_config
@@ -99,7 +101,17 @@ class Translator:
         """One caption for each list of nouns. The order within a list makes no difference."""
         if isinstance(nouns, str) or any(isinstance(words, str) for words in nouns):
             raise BlindcapError('Give a list of words for each caption: [["dog", "ball"], ...].')
+        check_range("--seed", seed, 0, 2**64 - 1)
         return self.translate_tokens([tokenize(" ".join(words)) for words in nouns], seed)
+
+    def familiar_share(self, tokenized: Sequence[str]) -> float:
+        """The share of words that are one token, as those common in the training captions are."""
+        counts = Counter(word for caption in tokenized for word in caption.split())
+        if not counts:
+            return 1.0
+        pieces = self.tokenizer(list(counts), add_special_tokens=False, verbose=False).input_ids
+        whole = (n for n, ids in zip(counts.values(), pieces, strict=True) if len(ids) == 1)
+        return sum(whole) / counts.total()
 
     def translate_tokens(
         self,
@@ -123,20 +135,20 @@ class Translator:
             zip(sources, map(len, self.tokenizer(sources, verbose=False).input_ids), strict=True)
         )
         if cut := sum(lengths[fed[key][0]] > self.record.max_source_length for key in keys):
-            logger.warning(
-                "%s longer than the model's %d tokens; it sees a random part of their words.",
-                *(counted(cut, "source"), self.record.max_source_length),
+            warn(
+                f"{counted(cut, 'source')} longer than the model's "
+                f"{self.record.max_source_length} tokens; it sees a random part of their words."
             )
         batches = self._batches(lengths)[process[0] :: process[1]]
         with tqdm(
             batches, desc="Translating", unit=" batches", delay=2, disable=process[0] > 0
         ) as bar:
-            results = gather([result for batch in bar for result in self._decode(batch)])
+            results = gather(halving_when_full(self._decode, bar))
         found = {source: captions for source, captions, _ in results}
         unended = {source for source, _, ended in results if not ended}
         if cut := sum(fed[key][0] in unended for key in keys):
             limit = self.generation.max_new_tokens
-            logger.warning("%s ran into the limit of %d tokens.", counted(cut, "caption"), limit)
+            warn(f"{counted(cut, 'caption')} ran into the limit of {limit} tokens.")
         chosen = {
             key: consensus([c for s in group for c in found[s]])
             if orders[1:]
@@ -147,9 +159,7 @@ class Translator:
 
     def _batches(self, lengths: dict[str, int]) -> list[list[str]]:
         """Sources of like length together, fewer at a time when they are long."""
-        rows = _ROWS.get(self.model.device.type, _ROWS["cpu"])
-        if self.model.device.type == "cpu":
-            rows = min(rows, _ROWS_BY_VOCABULARY // len(self.tokenizer))
+        rows = rows_for(self.model, len(self.tokenizer), self.generation.max_new_tokens)
         budget = rows * _SHORT_SOURCE // self.generation.num_beams
         batches: list[list[str]] = [[]]
         for source in sorted(lengths, key=lengths.__getitem__):
@@ -160,8 +170,7 @@ class Translator:
         return batches
 
     @torch.no_grad()
-    def _decode(self, sources: list[str]) -> list[tuple[str, list[tuple[str, float]], bool]]:
-        """Each source, its candidates from best to worst, and whether the best one ended."""
+    def _decode(self, sources: list[str]) -> list[Decoded]:
         self.model.eval()
         inputs = self.tokenizer(
             sources,

@@ -120,7 +120,7 @@ def _as_batches(
 
 
 def train_checker(
-    captions: TrainingCaptions, words: list[str], meanings: dict[str, Any], rounds: int = 3
+    captions: TrainingCaptions, words: list[str], meanings: dict[str, Any], rounds: int = 2
 ) -> dict[str, Any]:
     """Each round makes new errors and goes over them twice."""
     torch.manual_seed(0)

@@ -1,101 +1,220 @@
 "use strict";
-// Captions reach the page only through textContent, so none can become markup.
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const PAGE = 20;
-let limit = PAGE;
-let marked = null;
+// The examples. Captions reach the page only as text nodes, so none can become markup.
+const PAGE_SIZE = 10;
+const formatted = (number) => number.toLocaleString("en");
+const wordsOf = (text) => text.normalize("NFC").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+const tokensOf = (caption) => caption.split(/\s+/).filter(Boolean);
+const categoryAt = (letters, index) => letters.charCodeAt(index) - "a".charCodeAt(0);
 
-function element(tag, text, className) {
+function element(tag, className, ...children) {
   const node = document.createElement(tag);
-  node.textContent = text;
   if (className) node.className = className;
+  node.append(...children);
   return node;
 }
 
-function coloured(node, category) {
-  node.style.setProperty("--colour", data.colours[category % data.colours.length]);
-  node.title = data.categories[category];
-  return node;
-}
-
-function caption([tokens, letters]) {
-  const line = element("div", tokens ? "" : "(empty)");
-  tokens.split(" ").forEach((word, index) => {
-    const category = letters.charCodeAt(index) - "a".charCodeAt(0);
-    const paint = category >= 0 && (marked === null || marked === category);
-    line.append(paint ? coloured(element("span", word, "word"), category) : word, " ");
-  });
-  return line;
-}
-
-function card(row, metric) {
-  const article = element("article", "");
-  const title = element("h3", `Image ${row.id} `);
-  const gain = row.blind ? `, ${row.gain > 0 ? "+" : ""}${row.gain.toFixed(1)} over blind` : "";
-  title.append(element("span", `${metric} ${row.score.toFixed(1)}${gain}`));
-  const references = element("div", "", "references");
-  references.append(...row.refs.map(caption));
-  article.append(title);
-  const parts = {
-    System: caption(row.caption),
-    Nouns: element("div", row.nouns || "(none)"),
-    Blind: row.blind && caption(row.blind),
-    References: references,
-  };
-  for (const [role, node] of Object.entries(parts)) {
-    if (node) article.append(element("div", role, "role"), node);
+class Examples {
+  constructor(data) {
+    this.data = data;
+    this.searchTexts = [];
+    const sign = data.higher_is_better ? 1 : -1;
+    const score = (system, row) => sign * (system.scores[row] ?? NaN);
+    const gain = (system, row) => score(system, row) - sign * (system.blind_scores[row] ?? NaN);
+    const hasBlind = data.systems.some((system) => system.blind.some((text) => text !== null));
+    // Each order's label, and the key that it sorts by, the largest first.
+    this.orders = new Map(Object.entries({
+      id: ["Image id", (system, row) => -row],
+      best: [`Best ${data.metric}`, score],
+      worst: [`Worst ${data.metric}`, (system, row) => -score(system, row)],
+      ...(hasBlind && {
+        helped: ["Sight helped most", gain],
+        unhelped: ["Sight helped least", (system, row) => -gain(system, row)],
+      }),
+    }));
   }
-  return article;
+
+  // What the address asks for, with defaults for whatever it leaves out or gets wrong.
+  view() {
+    const { state } = readAddress();
+    const named = (name) => this.data.systems.find((system) => system.name === name);
+    return {
+      system: named(state.get("system")) ?? named(this.data.first_system),
+      order: this.orders.has(state.get("order")) ? state.get("order") : "id",
+      search: state.get("search") ?? "",
+      colour: this.data.categories.indexOf(state.get("colour")),
+      wrong: state.get("wrong"),
+      missed: state.get("missed"),
+      category: this.data.are_disjoint ? this.data.categories.indexOf(state.get("of")) : -1,
+      page: Math.max(1, parseInt(state.get("page")) || 1),
+    };
+  }
+
+  searchText(row) {
+    const { references, systems } = this.data;
+    const texts = [...references[row], ...systems.map((system) => system.captions[row] ?? "")];
+    return (this.searchTexts[row] ??= ` ${wordsOf(texts.join(" ")).join(" ")} `);
+  }
+
+  // An id may be typed as its file's name: "COCO_val2014_000000391895.jpg" finds 391895.
+  matcher(search) {
+    const typed = search.trim().toLowerCase();
+    const ids = [typed, typed.replace(/\.\w+$/, ""), typed.match(/0*(\d+)(\.\w+)?$/)?.[1]];
+    const isId = (row) => ids.includes(this.data.images[row].toLowerCase());
+    if (!/\s/.test(typed) && this.data.images.some((_, row) => isId(row))) return isId;
+    const words = wordsOf(search).map((word) => ` ${word} `);
+    return (row) => words.every((word) => this.searchText(row).includes(word));
+  }
+
+  // The same rule as in the table of wrong and missed words, so that the counts agree.
+  hasError({ system, wrong, missed, category }, row) {
+    const word = wrong ?? missed;
+    const caption = [[system.captions[row], system.letters[row]]];
+    const references = this.data.references[row].map(
+      (text, index) => [text, this.data.reference_letters[row][index]]);
+    const has = (side, wanted) => side.some(([text, letters]) => tokensOf(text).some(
+      (token, index) => token === word && (wanted < 0 || categoryAt(letters, index) === wanted)));
+    const [present, absent] = wrong === null ? [references, caption] : [caption, references];
+    return has(present, category) && !has(absent, -1);
+  }
+
+  rows(view) {
+    const matches = this.matcher(view.search);
+    const isFiltered = view.wrong !== null || view.missed !== null;
+    const rows = [...this.data.images.keys()].filter((row) =>
+      view.system.captions[row] !== null && matches(row) && (!isFiltered || this.hasError(view, row)));
+    const key = this.orders.get(view.order)[1];
+    const keys = new Map(rows.map((row) => [row, key(view.system, row)]));
+    const last = (row) => Number(Number.isNaN(keys.get(row)));
+    return rows.sort((a, b) => last(a) - last(b) || keys.get(b) - keys.get(a) || 0);
+  }
+
+  caption(view, text, letters, marked, markClass) {
+    const line = element("div", "caption", text ? "" : "(empty)");
+    const chosen = new Set(tokensOf(marked ?? ""));
+    tokensOf(text).forEach((token, index) => {
+      let word = token === (view.wrong ?? view.missed) ? element("b", "", token) : token;
+      if (view.colour >= 0 && categoryAt(letters, index) === view.colour) {
+        word = this.coloured(element("span", "word", word), view.colour);
+      }
+      line.append(chosen.has(token) ? element("mark", markClass, word) : word, " ");
+    });
+    return line;
+  }
+
+  coloured(node, category) {
+    node.style.setProperty("--colour", this.data.colours[category % this.data.colours.length]);
+    return node;
+  }
+
+  systemLines(view, system, row) {
+    const line = (name, score, ...content) => element(
+      "div", system === view.system ? "line chosen" : "line",
+      element("div", "role", name, " ", element("span", "score", score?.toFixed(1) ?? "")),
+      element("div", "", ...content));
+    const missed = tokensOf(system.missed[row] ?? "").join(", ");
+    const lines = [line(
+      system.name, system.scores[row],
+      this.caption(view, system.captions[row], system.letters[row], system.unsupported[row], "unsupported"),
+      missed && element("div", "note", `missed: ${missed}`))];
+    if (system === view.system && system.blind[row] !== null) {
+      lines.push(line(
+        "its blind translation", system.blind_scores[row], this.caption(view, system.blind[row], ""),
+        element("div", "note", `from: ${system.nouns[row] || "no words"}`)));
+    }
+    return lines;
+  }
+
+  card(view, row) {
+    const { images, references, reference_letters: letters, systems, pictures, metric } = this.data;
+    const people = references[row].map((text, index) =>
+      this.caption(view, text, letters[row][index], view.system.missed[row], "missed"));
+    const others = systems.filter((system) => system !== view.system && system.captions[row] !== null);
+    const lines = element(
+      "div", "lines",
+      element("div", "line", element("div", "role", "references"), element("div", "", ...people)),
+      ...[view.system, ...others].flatMap((system) => this.systemLines(view, system, row)));
+    const title = element("h3", "", `Image ${images[row]} `, element("span", "note", `with each caption's ${metric}`));
+    const article = element("article", "", title, lines);
+    if (Object.hasOwn(pictures, images[row])) {
+      const picture = element("img", "picture");
+      picture.alt = `Image ${images[row]}`;
+      picture.addEventListener("error", () => picture.replaceWith(element("p", "note", "No picture.")));
+      picture.src = pictures[images[row]] ?? "data:,";
+      lines.before(picture);
+    }
+    return article;
+  }
+
+  // The controls are never replaced, only set, so the keyboard's focus stays where it is.
+  draw() {
+    const view = this.view();
+    const rows = this.rows(view);
+    this.pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
+    this.page = Math.min(view.page, this.pages);
+    const start = (this.page - 1) * PAGE_SIZE;
+    const shown = rows.slice(start, start + PAGE_SIZE);
+    byId("list").replaceChildren(...shown.map((row) => this.card(view, row)));
+    byId("shown").textContent = rows.length
+      ? `Showing ${formatted(start + 1)} to ${formatted(start + shown.length)} of ${formatted(rows.length)} images.`
+      : `No image of ${view.system.name} matches.`;
+    byId("system").selectedIndex = this.data.systems.indexOf(view.system);
+    byId("sort").value = view.order;
+    if (byId("search").value !== view.search) byId("search").value = view.search;
+    [...byId("legend").children].forEach((button, index) =>
+      button.setAttribute("aria-pressed", String(index === view.colour)));
+    byId("filter").hidden = view.wrong === null && view.missed === null;
+    byId("filter").firstChild.textContent = view.wrong === null
+      ? `Only where a reference says “${view.missed}” and ${view.system.name} does not.`
+      : `Only where ${view.system.name} says “${view.wrong}” and no reference does.`;
+    byId("previous").setAttribute("aria-disabled", String(this.page === 1));
+    byId("next").setAttribute("aria-disabled", String(this.page === this.pages));
+  }
+
+  // Typing replaces the last entry of the history, or Back would go letter by letter.
+  change(values, replaces = false) {
+    const { state } = readAddress();
+    for (const [name, value] of Object.entries({ page: null, ...values })) {
+      if (value === null || value === "") state.delete(name);
+      else state.set(name, value);
+    }
+    history[replaces ? "replaceState" : "pushState"](null, "", addressOf("examples", state));
+    this.draw();
+  }
+
+  turn(step) {
+    const page = this.page + step;
+    if (page < 1 || page > this.pages) return;
+    this.change({ page });
+    byId("shown").scrollIntoView();
+  }
+
+  start() {
+    const { systems, categories } = this.data;
+    byId("system").append(...systems.map((system) => new Option(system.name)));
+    byId("sort").append(...[...this.orders].map(([value, [label]]) => new Option(label, value)));
+    byId("marks").hidden = systems[0].missed.every((words) => words === null);
+    categories.forEach((name, category) => {
+      const button = this.coloured(element("button", "", name), category);
+      button.addEventListener("click", () =>
+        this.change({ colour: this.view().colour === category ? null : name, page: this.page }));
+      byId("legend").append(button);
+    });
+    byId("controls").addEventListener("submit", (event) => event.preventDefault());
+    byId("system").addEventListener("change", ({ target }) =>
+      this.change({ system: systems[target.selectedIndex].name }));
+    byId("sort").addEventListener("change", ({ target }) => this.change({ order: target.value }));
+    byId("search").addEventListener("input", ({ target }) =>
+      this.change({ search: target.value }, this.view().search !== ""));
+    byId("filter").lastChild.addEventListener("click", () => {
+      this.change({ wrong: null, missed: null, of: null });
+      byId("search").focus();
+    });
+    byId("previous").addEventListener("click", () => this.turn(-1));
+    byId("next").addEventListener("click", () => this.turn(1));
+    for (const event of ["popstate", "hashchange", "pageshow"]) addEventListener(event, () => this.draw());
+    this.draw();
+    if (readAddress().section === "examples") showSection();
+  }
 }
 
-const hasBlind = data.systems.some((system) => system.rows.some((row) => row.blind));
-// The rows are stored from both ends inward: best, worst, second best, and so on.
-const sorts = {
-  [hasBlind ? "Sight helped most and least, in turn" : "Best and worst, in turn"]: () => 0,
-  ...(hasBlind && {
-    "Sight helped most": (a, b) => b.gain - a.gain,
-    "Sight helped least": (a, b) => a.gain - b.gain,
-  }),
-  "Highest score": (a, b) => b.score - a.score,
-  "Lowest score": (a, b) => a.score - b.score,
-  "Image id": (a, b) => a.id.localeCompare(b.id, "en", { numeric: true }),
-};
-
-function draw() {
-  const system = data.systems[byId("system").selectedIndex];
-  const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const rows = system.rows.filter((row) => {
-    const texts = [row.caption, row.blind ?? [""], ...row.refs].map(([tokens]) => tokens);
-    const text = `${row.id} ${texts.join(" ")}`.toLowerCase();
-    return terms.every((term) => text.includes(term));
-  });
-  rows.sort(sorts[byId("sort").value]);
-  byId("list").replaceChildren(...rows.slice(0, limit).map((row) => card(row, system.metric)));
-  byId("more").hidden = rows.length <= limit;
-  const count = (number) => number.toLocaleString("en");
-  const held = system.rows.length < system.images
-    ? ` This page holds the ${count(system.rows.length)} most extreme of ${count(system.images)} images.`
-    : "";
-  byId("shown").textContent =
-    `Showing ${count(Math.min(limit, rows.length))} of ${count(rows.length)}, as tokenized.${held}`;
-}
-
-byId("system").append(...data.systems.map((system) => element("option", system.name)));
-byId("sort").append(...Object.keys(sorts).map((name) => element("option", name)));
-data.categories.forEach((name, category) => {
-  const button = coloured(element("button", name), category);
-  button.setAttribute("aria-pressed", "false");
-  button.addEventListener("click", () => {
-    marked = marked === category ? null : category;
-    [...byId("legend").children].forEach((other, index) =>
-      other.setAttribute("aria-pressed", String(index === marked)));
-    draw();
-  });
-  byId("legend").append(button);
-});
-for (const id of ["system", "sort", "search"]) {
-  byId(id).addEventListener("input", () => { limit = PAGE; draw(); });
-}
-byId("more").addEventListener("click", () => { limit += 2 * PAGE; draw(); });
-draw();
+unpack("data").then((data) => new Examples(data).start());

@@ -31,6 +31,7 @@ def _model(path: Path, name: str) -> Model:
 
 
 class Accord(DirectMetric):
+    has_categories = True
     outputs = (
         Output("accord", "accord"),
         Output("accord_precision", "accord precision", role="score"),

@@ -1,0 +1,65 @@
+"""`blindcap demo`: train, translate and audit on the model-written sample."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import blindcap
+from blindcap.reporting.saving import file_patterns
+from blindcap.reporting.system_tables import bounds_table
+from blindcap.reporting.tables import blind_table
+from blindcap.results import outputs_of
+from blindcap.sample import CREDIT, write_sample
+from blindcap.support.outputs import Destination
+from blindcap.training.options import SAMPLE_DEFAULTS
+from blindcap.translation.record import RECORD_FILE
+
+logger = logging.getLogger(__name__)
+
+_EXAMPLES = ["plate food table woman", "dog frisbee park", "street bus building", "boat lake"]
+
+
+def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
+    Destination(folder / "report", "report").check(file_patterns("report", ["sample"], 1))
+    sample, model = write_sample(folder / "sample"), str(folder / "model")
+    logger.info("1/3 Building the pairs and training a small translator.")
+    record = Path(model, RECORD_FILE)
+    is_earlier_demo = record.exists() and CREDIT.encode() in record.read_bytes()
+    settings = SAMPLE_DEFAULTS | {
+        "train_file": sample.train,
+        "validation_file": sample.validation,
+        "output_dir": model,
+        "credit": CREDIT,
+        "save_strategy": "no",
+        "logging_strategy": "no",
+        "overwrite_output_dir": is_earlier_demo,
+    }
+    with redirect_stdout(sys.stderr):
+        if status := train([f"--{name}={value}" for name, value in settings.items()]):
+            return status
+    logger.info("2/3 Translating nouns.")
+    print(f"{CREDIT}\n")
+    captions = blindcap.Translator.load(model).translate([nouns.split() for nouns in _EXAMPLES])
+    for nouns, caption in zip(_EXAMPLES, captions, strict=True):
+        print(f"{nouns:>24} -> {caption}")
+    print()
+    logger.info("3/3 Auditing the sample's stand-in captioner.")
+    results: Any = blindcap.report(
+        sample.references,
+        {"sample": sample.predictions},
+        folder / "report",
+        model=model,
+        train=sample.train,
+        note=CREDIT,
+    )
+    shown = [o for o in outputs_of(results, "headline", "score") if o.name in ("bleu_1", "bleu_4")]
+    print(blind_table(results).text())
+    print(bounds_table("sample", results["systems"]["sample"], shown).text())
+    print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds-sample.png'}")
+    print(f"Report: {folder / 'report/index.html'}")
+    return 0

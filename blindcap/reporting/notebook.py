@@ -1,0 +1,41 @@
+"""Results that show as tables in a notebook."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import Any, cast
+
+from blindcap.reporting.agreement_tables import agreement_tables
+from blindcap.reporting.system_tables import system_tables
+from blindcap.reporting.table import Table
+from blindcap.reporting.tables import overall_tables
+from blindcap.results import AgreementResults, Results
+
+
+def _html(table: Table) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in table.header)
+    rows = "".join(
+        "<tr>"
+        + "".join(f"<td>{escape(str(c))} <small>{getattr(c, 'span', '')}</small></td>" for c in row)
+        + "</tr>"
+        for row in table.rows
+    )
+    caption = f"<caption>{escape(table.title)}</caption>"
+    return f"<table>{caption}<tr>{head}</tr>{rows}</table><p>{escape(table.note)}</p>"
+
+
+class ShownResults(dict[str, Any]):
+    """A plain dict in every other way, of a shape in blindcap/results.py."""
+
+    def _repr_html_(self) -> str:
+        if "sets" in self:
+            shown = agreement_tables(cast(AgreementResults, self))
+        else:
+            results = cast(Results, self)
+            overall = overall_tables(results)
+            shown = [overall[key] for key in ("scores", "recovered") if key in overall]
+            of_systems = (system_tables(results, name) for name in results["systems"])
+            shown += [tables["bounds"] for tables in of_systems if "bounds" in tables]
+        warnings = "".join(f"<p>Warning: {escape(text)}</p>" for text in self["warnings"])
+        signature = f"<p><code>{escape(self['signature'])}</code></p>"
+        return "".join(map(_html, shown)) + warnings + signature

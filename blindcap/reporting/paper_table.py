@@ -1,0 +1,93 @@
+"""The table to paste into a paper: the best in bold, and marks against a baseline."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from blindcap.reporting import layout
+from blindcap.reporting.cells import Cell, Number, count, number, p_value
+from blindcap.reporting.table import Table
+from blindcap.results import Comparison, Output, Results, outputs_of
+
+_USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice")
+_LEVEL = 0.05
+BETTER, WORSE = "†", "‡"
+
+
+def _in_usual_order(results: Results) -> list[Output]:
+    place = {key: index for index, key in enumerate(_USUAL_ORDER)}
+    outputs = outputs_of(results, "headline", "score")
+    return sorted(outputs, key=lambda output: place.get(output.key, len(place)))
+
+
+def _against_baseline(results: Results) -> dict[str, Comparison]:
+    baseline = results.get("baseline")
+    pairs = results["comparisons"] if baseline else []
+    return {pair["second" if pair["first"] == baseline else "first"]: pair for pair in pairs}
+
+
+def _mark(name: str, pair: Comparison | None, output: Output) -> str:
+    adjusted = pair and output.pick(pair["adjusted_p_values"])
+    if pair is None or adjusted is None or adjusted >= _LEVEL:
+        return ""
+    is_higher = (output.pick(pair["difference"]) > 0) == (pair["first"] == name)
+    return BETTER if is_higher == output.higher_is_better else WORSE
+
+
+def _best(results: Results, output: Output) -> set[str]:
+    """Of each set of images that has several systems. Those that print alike are equally best."""
+    best: set[str] = set()
+    for names in layout.image_sets(results):
+        cells = {name: number(results["systems"][name], output) for name in names}
+        values = {name: cell.value for name, cell in cells.items() if cell.value is not None}
+        if len(values) > 1:
+            top = (max if output.higher_is_better else min)(values, key=values.__getitem__)
+            best |= {name for name in values if str(cells[name]) == str(cells[top])}
+    return best
+
+
+def _marks_note(results: Results) -> str:
+    tests, resamples = len(_against_baseline(results)), results["resamples"]
+    if "baseline" not in results:
+        return ""
+    if not tests or tests / (resamples + 1) >= _LEVEL:
+        return f"There are too few resamples or images to test against {results['baseline']}."
+    return (
+        f"{BETTER} Better and {WORSE} worse than {results['baseline']} on the images that both "
+        f"have: p < {_LEVEL} in a paired randomization test with {resamples:,} resamples, "
+        "Holm-adjusted for the number of systems within each column."
+    )
+
+
+def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = True) -> Table:
+    """CSV can hold no marks, and gets the adjusted p-values in columns of their own."""
+    outputs, pairs = _in_usual_order(results), _against_baseline(results)
+    best = {output: _best(results, output) for output in outputs}
+    sizes = [results["systems"][names[0]]["images"] for names in layout.image_sets(results)]
+    is_mixed, tested = len(sizes) > 1, outputs if with_p_values and pairs else []
+    header = ["System", *["Images"] * is_mixed, *map(layout.heading, outputs), "Length"]
+    table = Table("Scores", header + [f"Holm p ({o.label})" for o in tested], sets_note=True)
+    for name, label in layout.labels(results).items():
+        entry, pair = results["systems"][name], pairs.get(name)
+        row: list[Cell] = [label, *[count(entry["images"])] * is_mixed]
+        for output in outputs:
+            cell = number(entry, output, bare=True)
+            row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
+        row.append(number(entry, layout.length_output(results)))
+        table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
+    table.note = layout.sentences(
+        "Length is the mean number of words." if is_mixed else f"On {sizes[0]:,} images. Length is the mean number of words.",
+        "Systems with different letters were scored on different images and are not comparable."
+        * is_mixed,
+        f"Bold: the best{' among those with its letter' * is_mixed}." * (has_bold and any(best.values())),
+        layout.direction_note(outputs),
+        _marks_note(results),
+    )
+    return table
+
+
+def _adjusted_p(results: Results, pair: Comparison | None, output: Output) -> Number:
+    if pair is None:
+        return Number(None)
+    is_at_floor = layout.is_at_floor(results, output.pick(pair["p_values"]))
+    return p_value(output.pick(pair["adjusted_p_values"]), is_at_floor)

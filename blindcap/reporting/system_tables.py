@@ -1,0 +1,130 @@
+"""The tables about one system: its categories, its room against people, and the controls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from blindcap.reporting import layout
+from blindcap.reporting.cells import Cell, Number, Words, difference, number
+from blindcap.reporting.layout import heading, sentences
+from blindcap.reporting.table import Table
+from blindcap.results import Output, Results, SystemEntry, outputs_of
+
+_CONTROLS = {
+    "retrieval": "retrieved training caption",
+    "bare_nouns": "bare {words}",
+    "other_image": "blind, another image's {words}",
+    "constant": "one caption for all images",
+    "system_on_fewer_references": "system, one reference fewer",
+    "people": "people, one against the others",
+}
+BOUNDS_NOTE = (
+    "Lower: none of the category's words matches. Upper: any of them matches any other. "
+    "Loss and room are their distances from the score; clipping can make room negative."
+)
+
+
+def bounds_table(name: str, entry: SystemEntry, outputs: Sequence[Output]) -> Table:
+    columns = [f"{o.label} {side}" for o in outputs for side in ("lower", "upper", "loss", "room")]
+    scores = ", ".join(f"{output.label} {number(entry, output)}" for output in outputs)
+    table = Table(
+        f"Bounds of {name}: {scores}, {entry['images']:,} images",
+        ["Category", *columns],
+        note=BOUNDS_NOTE,
+    )
+    for category, sides in entry["bounds"].items():
+        row: list[Cell] = [category]
+        for output in outputs:
+            row += [number(side, output, bare=True) for side in sides.values()]
+            row += [number(side["distance"], output, signed=True) for side in sides.values()]
+        table.rows.append(row)
+    return table
+
+
+def by_category_table(results: Results, name: str) -> Table:
+    by_category = results["systems"][name]["by_category"]
+    shown = outputs_of(results, "headline", "score")
+    outputs = [o for o in shown if any(o.pick(one) is not None for one in by_category.values())]
+    return Table(
+        f"Each category of {name} on its own",
+        ["Category", *map(heading, outputs)],
+        [[category, *(number(one, o) for o in outputs)] for category, one in by_category.items()],
+        "Precision: how well the references support the system's words of the category. "
+        "Recall: how well the system covers the references' words of it. Synonyms count.",
+    )
+
+
+def room_table(results: Results, name: str) -> Table:
+    entry = results["systems"][name]
+    outputs = [o for o in layout.masked_outputs(results, entry) if o.role == "headline"]
+    sides = ("system", "people", "excess")
+    table = Table(
+        f"Room of {name}, against a person's",
+        ["Category", *(f"{output.label} {side}" for output in outputs for side in sides)],
+        note="Room is what the score gains when all of a category's words count as right. One "
+        "reference is held out as a person's caption, and both are scored on the others. Excess "
+        "is the system's room minus the person's. †: clear of zero, allowing for the number of "
+        "categories.",
+    )
+    for category, room in entry["room"].items():
+        row: list[Cell] = [category]
+        for output in outputs:
+            row += [number(room[side], output, signed=True, bare=True) for side in sides[:2]]
+            mark = "†" * (output.name in room["clear"])
+            row.append(replace(number(room["excess"], output, signed=True), mark=mark))
+        table.rows.append(row)
+    return table
+
+
+def controls_table(results: Results, name: str) -> Table:
+    entry, outputs = results["systems"][name], layout.key_outputs(results)
+    lead, blind = layout.lead_output(results), entry.get("blind", {})
+    table = Table(
+        f"Controls for {name}",
+        ["Captions", *map(heading, outputs), f"{lead.label} gap"],
+        note=sentences(
+            "Gap: the system minus these captions, on the same images and references. People and "
+            "the row above them have one reference fewer, so compare those two only with each other.",
+            "Blind and constant captions leave out the translator's training images."
+            * ("system" in blind),
+            layout.direction_note(outputs),
+        ),
+    )
+    words = layout.plural(blind.get("keep", ["noun"]))
+    rows = {"system": entry, "system, on the blind part's images": blind.get("system")}
+    rows[f"blind, from its {words}"] = blind
+    rows |= {text.replace("{words}", words): entry["controls"].get(k) for k, text in _CONTROLS.items()}
+    for label, scores in rows.items():
+        if scores:
+            gap = difference(scores["gap"], lead) if "gap" in scores else ""
+            table.rows.append([label, *(number(scores, output) for output in outputs), gap])
+    return table
+
+
+def categories_table(results: Results, name: str) -> Table:
+    shares = ["% of predictions", "% of references", "Precision %"]
+    table = Table(
+        f"Words of {name}",
+        ["Category", *shares, "Wrong most", "Missed most"],
+        note="Wrong: predicted, but in none of the image's references. Missed: in at least one of "
+        "them, but not predicted. The counts are images.",
+    )
+    for category, facts in results["systems"][name]["categories"].items():
+        keys = ("share_of_predictions", "share_of_references", "precision")
+        words = [Words(name, category, kind, facts[kind][:5]) for kind in ("wrong", "missed")]
+        table.rows.append([category, *(Number(facts[key]) for key in keys), *words])
+    return table
+
+
+def system_tables(results: Results, name: str) -> dict[str, Table]:
+    """By the key of the results that each shows, which is also how its files' names start."""
+    entry = results["systems"][name]
+    makers = {
+        "room": room_table,
+        "bounds": lambda *_: bounds_table(name, entry, layout.masked_outputs(results, entry)),
+        "by_category": by_category_table,
+        "controls": controls_table,
+        "categories": categories_table,
+    }
+    return {key: make(results, name) for key, make in makers.items() if key in entry}
