@@ -10,7 +10,9 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l", "meteor", "accord")
-BUNDLED = ["train_seq2seq.py", "datasets_scripts/*.*"] + [f"analysis/{name}/*.*" for name in MODULES]
+BUNDLED = ["train_seq2seq.py", "datasets_scripts/*.*"] + [
+    f"analysis/{name}/*.*" for name in MODULES
+]
 
 
 class BuildWithScripts(build_py):

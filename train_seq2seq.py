@@ -13,9 +13,9 @@ import logging
 import sys
 from collections.abc import Sequence
 
+import torch
 from transformers import set_seed
 
-from blindcap.support import hub
 from blindcap.support.console import run_command
 from blindcap.support.errors import BlindcapError
 from blindcap.training.arguments import parse_arguments
@@ -23,8 +23,9 @@ from blindcap.training.batches import PairCollator, PairDataset
 from blindcap.training.data import load_training_data
 from blindcap.training.models import create_model, set_generation_config
 from blindcap.training.provenance import describe_hardware, describe_run
-from blindcap.training.run_folder import RunFolder
+from blindcap.training.run_folder import RunFolder, resumed_record
 from blindcap.training.trainer import BlindTrainer
+from blindcap.training.uploads import Uploads
 
 logger = logging.getLogger("blindcap.train")
 
@@ -33,16 +34,14 @@ def train(argv: Sequence[str] | None) -> None:
     model_args, data_args, args = parse_arguments(argv, __doc__)
 
     # Whatever can fail without training fails first.
-    folder = RunFolder(args)
-    hub_name = (args.hub_model_id or folder.path.resolve().name) if args.push_to_hub else None
-    if hub_name and args.process_index == 0:
-        hub.check_can_push(hub_name, args.hub_token)
-    # The Trainer only pushes checkpoints, if asked to; the finished model goes up below.
-    args.push_to_hub = args.push_to_hub and args.hub_strategy != "end"
+    uploads = Uploads(args)
+    folder = RunFolder(
+        args, [*data_args.train_file, *data_args.validation_file, *data_args.test_file]
+    )
 
     # The first process builds the pairs, and the others find them in the cache.
     with args.main_process_first(desc="building the pairs"):
-        data = load_training_data(data_args, args.seed)
+        data = load_training_data(data_args, args.seed, resumed_record(args))
     to_predict = (data.test or data.validation) if args.do_predict else None
     if (args.do_eval and not data.validation) or (args.do_predict and not to_predict):
         raise BlindcapError("There are no captions to evaluate on. Add --validation_file.")
@@ -53,6 +52,7 @@ def train(argv: Sequence[str] | None) -> None:
     eval_pairs = data.validation and PairDataset(data.validation, tokenizer, model_args, args.seed)
     set_generation_config(model, model_args, args, int(train_pairs.target_lengths.max()))
 
+    uploads.claim()
     record = describe_run(model_args, args, data)
     trainer = BlindTrainer(
         record,
@@ -62,7 +62,7 @@ def train(argv: Sequence[str] | None) -> None:
         eval_dataset=eval_pairs,
         processing_class=tokenizer,
         data_collator=PairCollator(tokenizer),
-        callbacks=[folder],
+        callbacks=[folder, uploads],
     )
     record.results["hardware"] = describe_hardware(args)
     logger.info(
@@ -72,20 +72,20 @@ def train(argv: Sequence[str] | None) -> None:
     with folder.explaining_write_errors():
         record.results |= trainer.train(resume_from_checkpoint=folder.start(record)).metrics
 
-    if data.validation:
-        record.results |= trainer.evaluate() | {"eval_images": len(set(data.validation.images))}
-    folder.finish(trainer, trainer.blind_captions(to_predict) if to_predict else None)
-
-    if hub_name and args.process_index == 0:
-        hub.push_folder(
-            folder.path,
-            hub_name,
-            "model",
-            record.files,
-            token=args.hub_token,
-            private=args.hub_private_repo,
-            revision=args.hub_revision,
-        )
+    # The model is saved first, so that nothing that fails from here on can lose it.
+    trainer.check_not_diverged()
+    folder.save_model(trainer)
+    try:
+        if data.validation:
+            record.results |= trainer.evaluate() | {"eval_images": len(set(data.validation.images))}
+        predictions = trainer.blind_captions(to_predict) if to_predict else None
+    except (torch.OutOfMemoryError, MemoryError):
+        raise BlindcapError(
+            f"Validation ran out of memory. The model in {folder.path} is whole. For its scores, "
+            "run again with a lower --per_device_eval_batch_size."
+        ) from None
+    folder.finish(trainer, predictions)
+    uploads.push(folder.path, record.files)
     trainer.accelerator.end_training()
 
 

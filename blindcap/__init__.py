@@ -14,8 +14,8 @@ from blindcap.version import __version__
 
 if TYPE_CHECKING:
     from blindcap.api import agree, blind, bounds, build_dataset, read_captions, report, score, tag
-    from blindcap.scorer import Scorer
     from blindcap.metrics import load_metric
+    from blindcap.scorer import Scorer
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.text.tokenizer import tokenize
     from blindcap.translation.translator import Translator

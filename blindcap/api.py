@@ -147,7 +147,9 @@ def blind(
         job = Job(references, predictions, options, DEFAULT)
         models = job.models(model, allow_training_images, skip_training_images)
         plan = Plan(models=models, decoding=decoding, order_seeds=order_seeds, needs_blind=True)
-        destination = None if output_dir is None else job.destination(output_dir, "blind", len(models))
+        destination = (
+            None if output_dir is None else job.destination(output_dir, "blind", len(models))
+        )
 
         def save(outcome: Outcome) -> None:
             if destination:
@@ -253,7 +255,10 @@ def agree(
     results = AgreementResults(
         format_version=FORMAT_VERSION,
         signature=signature(
-            brevity_penalty=brevity_penalty, others=metric_fields(chosen), resamples=resamples, seed=seed
+            brevity_penalty=brevity_penalty,
+            others=metric_fields(chosen),
+            resamples=resamples,
+            seed=seed,
         ),
         outputs=[asdict(output) for metric in chosen for output in metric.outputs],
         resamples=resamples,

@@ -10,9 +10,9 @@ import evaluate
 
 from blindcap import api
 from blindcap.results import Output
+from blindcap.scoring.lists import checked_lists
 from blindcap.support.bundled import bundled_path
 from blindcap.support.errors import BlindcapError
-from blindcap.scoring.lists import checked_lists
 
 MODULES = ("coco_bleu", "pos_bounds", "cider_d", "rouge_l", "meteor", "accord")
 
@@ -68,7 +68,9 @@ def pick(
     """Score one system, and keep the named results. A list's entries also get flat keys, such as
     `bleu_4`, since a Trainer's `metric_for_best_model` must name a number."""
     run = api.bounds if "bounds" in keys else api.score
-    results = run(list(references), list(predictions), **{"metrics": metric, "resamples": 0} | options)
+    results = run(
+        list(references), list(predictions), **{"metrics": metric, "resamples": 0} | options
+    )
     (system,) = results["systems"].values()
     picked = {key: system[key] for key in [*keys, "images", "empty_predictions"]}
     outputs = (Output(**fields) for fields in results["outputs"])

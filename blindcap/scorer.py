@@ -116,6 +116,8 @@ class Scorer:
             )
         return row
 
-    def _measure(self, rows: list[int], captions: list[str], metrics: Sequence[Metric]) -> Statistics:
+    def _measure(
+        self, rows: list[int], captions: list[str], metrics: Sequence[Metric]
+    ) -> Statistics:
         references = self._prepared.references.take(np.array(rows))
         return self._prepared.measure(references.predicted(captions), metrics)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from blindcap.cli.main import main
-from blindcap.support.files import cache_dir
 from blindcap.sample import write_sample
+from blindcap.support.files import cache_dir
 from blindcap.tagging.pipeline import find_pipeline
 
 settings.register_profile(

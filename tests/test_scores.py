@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from blindcap.scoring.scorer import Scorer
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocoevalcap.bleu.bleu import Bleu
@@ -13,7 +14,6 @@ import blindcap
 from blindcap.scoring.bleu import bleu_from_counts
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.ngrams import _sort_together
-from blindcap.scoring.scorer import Scorer
 
 WORDS = st.sampled_from(["a", "dog", "the", "é", "on", "1\u00a01/2", "elephant", "elephants"])
 

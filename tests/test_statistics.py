@@ -2,11 +2,11 @@ import random
 
 import numpy as np
 import pytest
+from blindcap.scoring.scorer import ImageScores, Scorer
 from support import load
 
 import blindcap
 from blindcap.scoring.estimate import Estimator
-from blindcap.scoring.scorer import ImageScores, Scorer
 
 
 @pytest.fixture(scope="module")

@@ -14,10 +14,10 @@ import sacrebleu
 
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
-from blindcap.tagging.categories import STANDARD
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import load_systems
 from blindcap.reporting.table import Table
+from blindcap.tagging.categories import STANDARD
 
 
 def run(setup: Setup) -> Iterator[Table]:

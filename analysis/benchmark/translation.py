@@ -10,11 +10,11 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.tagging.categories import STANDARD, kept_words
 from blindcap.dataset.pairs import feeding_order
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import load_systems
 from blindcap.reporting.table import Number, Table
+from blindcap.tagging.categories import STANDARD, kept_words
 from blindcap.tagging.tagger import Tagger
 
 _BATCH = 128

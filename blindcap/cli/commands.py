@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.support.bundled import load_script
-from blindcap.support.errors import BlindcapError, require
-from blindcap.support.console import printable
 from blindcap.reporting import terminal
+from blindcap.support.bundled import load_script
+from blindcap.support.console import printable
+from blindcap.support.errors import BlindcapError, require
 
 logger = logging.getLogger(__name__)
 
@@ -64,8 +64,8 @@ def _dataset(
 
 def _push(folder: str, name: str, private: bool | None = None, revision: str | None = None) -> None:
     require("Pushing", "huggingface_hub")
-    from blindcap.support import hub
     from blindcap.dataset.stored import FACTS_FILE
+    from blindcap.support import hub
     from blindcap.translation.record import load_record
 
     if Path(folder, FACTS_FILE).exists():

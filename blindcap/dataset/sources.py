@@ -7,10 +7,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from blindcap.support.errors import BlindcapError, counted
 from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.ids import sort_key
 from blindcap.reading.reader import read_sources
+from blindcap.support.errors import BlindcapError, check_range, counted
 
 logger = logging.getLogger(__name__)
 
@@ -60,8 +60,8 @@ class SplitCaptions:
 def read_splits(settings: PairSettings) -> SplitCaptions:
     if not settings.train:
         raise BlindcapError(f"There are no training captions. Give a file, or use {COCO_2014}.")
-    if settings.num_pairs is not None and settings.num_pairs < 1:
-        raise BlindcapError(f"Cannot make {settings.num_pairs} pairs. Ask for 1 or more.")
+    check_range("--num-pairs", settings.num_pairs, 1, 10**9)
+    check_range("--seed", settings.seed, -(2**64), 2**64)
     result = SplitCaptions()
     columns = tuple(settings.id_column), tuple(settings.caption_column)
     for name in ("train", "validation", "test"):

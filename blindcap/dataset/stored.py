@@ -10,12 +10,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from blindcap.support.bundled import bundled_path, load_script
-from blindcap.dataset.sources import PairSettings
-from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.files import check_writable, dump_json, read_versioned, staged, visible_files
 from blindcap.reading.arrow import load_splits
 from blindcap.reading.ids import image_id
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.files import dump_json, read_versioned, visible_files
+from blindcap.support.outputs import Destination
 
 logger = logging.getLogger(__name__)
 
@@ -31,36 +30,31 @@ class Pairs:
     facts: dict[str, Any]  # Sources, kept categories, tagger, seed.
 
 
-def build_pairs(settings: PairSettings) -> Pairs:
-    pairs: Pairs = load_script("datasets_scripts/noun_permutations.py").build(settings)
-    return pairs
-
-
-def check_export_folder(folder: Path) -> None:
-    check_writable(folder)
+def export_destination(folder: Path, inputs: Sequence[str]) -> Destination:
+    destination = Destination(folder, "dataset", inputs)
     if visible_files(folder) and not (folder / FACTS_FILE).exists():
         raise BlindcapError(
             f"{folder} holds other files, which `load_dataset` could mistake for data. "
             "Choose a new or empty folder."
         )
+    splits = (f"data/{name}.parquet" for name in ("train", "validation", "test"))
+    destination.check([FACTS_FILE, "README.md", *splits])
+    return destination
 
 
-def export_pairs(pairs: Pairs, folder: Path, credit: str | None = None) -> None:
+def export_pairs(pairs: Pairs, destination: Destination, credit: str | None = None) -> None:
     """Write a folder that `load_dataset` opens without blindcap."""
-    check_export_folder(folder)
     facts = pairs.facts | ({"credit": credit} if credit else {})
-    with staged(folder) as staging:
+    with destination.staged(removes_outdated=True) as staging:
         (staging / "data").mkdir()
         for name, split in pairs.splits.items():
             split.to_parquet(str(staging / "data" / f"{name}.parquet"))
         (staging / "README.md").write_text(_card(pairs, facts), encoding="utf-8")
         dump_json(staging / FACTS_FILE, {"format_version": FORMAT_VERSION, **facts})
-    for name in {"validation", "test"} - pairs.splits.keys():
-        (folder / "data" / f"{name}.parquet").unlink(missing_ok=True)
 
 
 def _card(pairs: Pairs, facts: dict[str, Any]) -> str:
-    template = bundled_path("datasets_scripts/card_template.md").read_text(encoding="utf-8")
+    template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
     return Template(template).substitute(
         facts,
         data_files="\n".join(f"  - split: {s}\n    path: data/{s}.parquet" for s in pairs.splits),

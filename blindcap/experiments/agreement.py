@@ -39,7 +39,9 @@ def judged_scores(judgments: Judgments, metrics: Sequence[Metric]) -> dict[Outpu
     check_references(distinct, judgments.source)
     sides = len(rows[0].captions)
     references = distinct.take(np.tile(numbers, sides))
-    predictions = references.predicted([row.captions[side] for side in range(sides) for row in rows])
+    predictions = references.predicted(
+        [row.captions[side] for side in range(sides) for row in rows]
+    )
     statistics = Prepared(metrics, references).measure(predictions)
     scores, found = statistics.per_image(), {}
     for output in (output for output in statistics.outputs if output.role in ("headline", "score")):
@@ -78,9 +80,13 @@ def _shaped(values: dict[str, Any]) -> dict[str, Any]:
     return plain | ({"by_kind": by_kind} if "accuracy" in values else {})
 
 
-def agreement(judgments: Judgments, metrics: Sequence[Metric], estimator: Estimator) -> AgreementSet:
+def agreement(
+    judgments: Judgments, metrics: Sequence[Metric], estimator: Estimator
+) -> AgreementSet:
     measure = _of_ratings if judgments.is_rated else _of_preferences
-    agreements = {o.name: measure(judgments, s) for o, s in judged_scores(judgments, metrics).items()}
+    agreements = {
+        o.name: measure(judgments, s) for o, s in judged_scores(judgments, metrics).items()
+    }
     images, image_of_row = np.unique([row.image for row in judgments.rows], return_inverse=True)
     everything = np.ones((len(image_of_row), 1))
     values = {
@@ -91,18 +97,24 @@ def agreement(judgments: Judgments, metrics: Sequence[Metric], estimator: Estima
     resamples = estimator.resamples if len(images) > 1 else 0
     for block in bootstrap_weights(len(images), resamples, estimator.seed):
         for start in range(0, len(block), _RESAMPLES_AT_ONCE):
-            weights = np.ascontiguousarray(block[start : start + _RESAMPLES_AT_ONCE].T)[image_of_row]
+            weights = np.ascontiguousarray(block[start : start + _RESAMPLES_AT_ONCE].T)[
+                image_of_row
+            ]
             for name, of in agreements.items():
                 blocks[name].append(of(weights))
     samples = {
-        name: {statistic: np.concatenate([part[statistic] for part in parts]) for statistic in parts[0]}
+        name: {
+            statistic: np.concatenate([part[statistic] for part in parts]) for statistic in parts[0]
+        }
         for name, parts in blocks.items()
         if parts
     }
     entries = {name: _shaped(of_output) for name, of_output in values.items()}
     for name, of_output in samples.items():
         entries[name]["intervals"] = _shaped(interval(of_output))
-    headlines = [o.name for m in metrics for o in m.outputs if o.role == "headline" and o.name in samples]
+    headlines = [
+        o.name for m in metrics for o in m.outputs if o.role == "headline" and o.name in samples
+    ]
     return AgreementSet(
         rows=len(judgments.rows),
         images=len(images),

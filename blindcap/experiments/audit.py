@@ -80,7 +80,9 @@ class Audit:
         self.scored: dict[str, Scored] = {}
         for system in systems:
             captions = system.captions
-            captions = [split_sentences(text)[0] for text in captions] if first_sentence else captions
+            captions = (
+                [split_sentences(text)[0] for text in captions] if first_sentence else captions
+            )
             rows = np.array([row_of[image] for image in system.images])
             self.scored[system.name] = self.measure(rows, captions)
 
@@ -146,7 +148,9 @@ class Audit:
     def tag_everything(self, categories: Sequence[Category]) -> None:
         """Tag in one go, so that spaCy starts once, and check that the categories' tags exist."""
         every = [scored.texts for scored in self.scored.values()] + [self.references.texts]
-        self.tagger.check(categories, self._tag(_joined(t.text for t in every), _joined(t.tokens for t in every)))
+        self.tagger.check(
+            categories, self._tag(_joined(t.text for t in every), _joined(t.tokens for t in every))
+        )
 
 
 def _joined(lists: Iterable[Sequence[str]]) -> list[str]:

@@ -59,7 +59,9 @@ class Rung:
     by_sentence: bool  # Whether any caption was translated in parts.
 
 
-def sentence_inputs(caption: str, tokens: str, tags: str, keep: Sequence[Category]) -> list[list[str]]:
+def sentence_inputs(
+    caption: str, tokens: str, tags: str, keep: Sequence[Category]
+) -> list[list[str]]:
     """The kept words of each sentence that has any. The translator learned single sentences."""
     words, word_tags = tokens.split(), tags.split()
     ends = list(accumulate(len(tokens_of(part).split()) for part in split_sentences(caption)[:-1]))
@@ -77,7 +79,9 @@ def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: 
     is_audits = recorded == audit.tagger_choice.recorded
     tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
     if recorded not in (tagger.name, "unknown"):
-        warn(f"{model.name} was trained on the tags of {recorded}, and now gets those of {tagger.name}.")
+        warn(
+            f"{model.name} was trained on the tags of {recorded}, and now gets those of {tagger.name}."
+        )
     translator = Translator.load(model.source, **asdict(decoding))
     trained = set(model.record.training_images)
     is_trained = np.array([image in trained for image in audit.references.image_ids])
@@ -115,7 +119,10 @@ def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: 
             facts["system"] = described(own, len(rows))
         if order_seeds > 1:
             values = [_bleu_4(audit, sighted, version) for version in written]
-            facts["order_spread"] = {"bleu_4": values, "standard_deviation": statistics.stdev(values)}
+            facts["order_spread"] = {
+                "bleu_4": values,
+                "standard_deviation": statistics.stdev(values),
+            }
         _warn_of_doubts(name, facts, translator.familiar_share(tokens))
         runs[name] = BlindRun(sighted, blind, nouns, {**versus(estimate, own, len(rows)), **facts})
     return Rung(model, keep, runs, by_sentence)
@@ -128,7 +135,9 @@ def _translate(translator: Translator, inputs: Inputs, seed: int) -> list[str]:
 
 def _bleu_4(audit: Audit, sighted: Scored, captions: list[str]) -> float:
     predictions = audit.on(sighted.rows).references.predicted(captions)
-    counts = bleu_counts(predictions.words, predictions.reference_words, predictions.references.image)
+    counts = bleu_counts(
+        predictions.words, predictions.reference_words, predictions.references.image
+    )
     penalty = audit.metrics[0].options.brevity_penalty
     return float(bleu_from_counts(counts.sum(axis=0), penalty).bleu[3])
 

@@ -48,13 +48,14 @@ def masked_statistics(
 
 def category_bounds(audit: Audit, scored: Scored, categories: Sequence[Category]) -> Bounds:
     prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
-    lower, upper = (masked_statistics(prepared, predictions, categories, up) for up in (False, True))
+    lower, upper = (
+        masked_statistics(prepared, predictions, categories, up) for up in (False, True)
+    )
     system, *estimates = audit.estimator.estimates([scored.statistics, *lower, *upper])
     sides = {"lower": estimates[: len(categories)], "upper": estimates[len(categories) :]}
     scores = {
         category.name: {
-            side: bounds[index].as_json()
-            | {"distance": (bounds[index] - system).as_json()}
+            side: bounds[index].as_json() | {"distance": (bounds[index] - system).as_json()}
             for side, bounds in sides.items()
         }
         for index, category in enumerate(categories)
@@ -84,5 +85,7 @@ def scores_by_category(
 def warn_of_empty_categories(audit: Audit, categories: Sequence[Category]) -> None:
     every = [audit.references.texts, *(scored.texts for scored in audit.scored.values())]
     for category in categories:
-        if (category.words or category.phrases) and not any(t.members(category).any() for t in every):
+        if (category.words or category.phrases) and not any(
+            t.members(category).any() for t in every
+        ):
             warn(f"No caption has a word of the category {category.name!r}.")

@@ -38,7 +38,10 @@ def check_audit(audit: Audit) -> None:
                 "length. --first-sentence scores only each one's first sentence."
             )
     shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
-    if lengths[longest] > MUCH_LONGER * lengths[shortest] and lengths[longest] > lengths[shortest] + 3:
+    if (
+        lengths[longest] > MUCH_LONGER * lengths[shortest]
+        and lengths[longest] > lengths[shortest] + 3
+    ):
         warn(
             f"The systems differ much in length, from {lengths[shortest]:.1f} words ({shortest}) to "
             f"{lengths[longest]:.1f} ({longest}), which alone moves their scores. "
@@ -72,7 +75,9 @@ def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
 def _look_like_several(audit: Audit, sample: Sequence[str]) -> bool:
     totals = [scored.statistics.totals() for scored in audit.scored.values()]
     are_long = all(one["reference_length"] > 2.5 * one["length"] for one in totals)
-    return are_long and 2 * sum(bool(re.search(r"[.;\n].*\w", text)) for text in sample) > len(sample)
+    return are_long and 2 * sum(bool(re.search(r"[.;\n].*\w", text)) for text in sample) > len(
+        sample
+    )
 
 
 def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:

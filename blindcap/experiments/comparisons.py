@@ -28,7 +28,9 @@ class Versions:
     masked: Mapping[str, Scored] = field(default_factory=dict)
 
 
-def _by_common_images(pairs: list[Pair], scored: Mapping[str, Scored]) -> list[tuple[Ints, list[Pair]]]:
+def _by_common_images(
+    pairs: list[Pair], scored: Mapping[str, Scored]
+) -> list[tuple[Ints, list[Pair]]]:
     """Pairs that share the same images together, so that those are prepared once."""
     groups: dict[bytes, tuple[Pair, list[Pair]]] = {}
 
@@ -41,7 +43,9 @@ def _by_common_images(pairs: list[Pair], scored: Mapping[str, Scored]) -> list[t
     return [(common(first_pair), members) for first_pair, members in groups.values()]
 
 
-def compare(audit: Audit, systems: Mapping[str, Versions], baseline: str | None) -> list[Comparison]:
+def compare(
+    audit: Audit, systems: Mapping[str, Versions], baseline: str | None
+) -> list[Comparison]:
     """Every two systems, or else each with the baseline, on the images that both have."""
     pairs = [pair for pair in combinations(systems, 2) if baseline is None or baseline in pair]
     found: dict[Pair, Comparison] = {}
@@ -76,7 +80,10 @@ def compare(audit: Audit, systems: Mapping[str, Versions], baseline: str | None)
         comparison["adjusted_p_values"] = nested(audit.outputs, adjusted[pair])
         if pair in blind:
             images, blind_lead, sighted_lead = blind[pair]
-            comparison["blind_images"], comparison["blind_difference"] = images, blind_lead.as_json()
+            comparison["blind_images"], comparison["blind_difference"] = (
+                images,
+                blind_lead.as_json(),
+            )
             if images < comparison["images"]:
                 comparison["sighted_difference"] = sighted_lead.as_json()
         comparisons.append(comparison)

@@ -37,12 +37,15 @@ def controls(
         return audit.estimate(audit.measure(on.rows, captions, are_tokens=True))
 
     seed, system = audit.estimator.seed, audit.estimate(scored)
-    nouns = [kept_words(*row, keep) for row in zip(scored.texts.tokens, scored.texts.tags, strict=True)]
+    nouns = [
+        kept_words(*row, keep) for row in zip(scored.texts.tokens, scored.texts.tags, strict=True)
+    ]
     captions = {"bare_nouns": [" ".join(feeding_order(words, seed)) for words in nouns]}
     if retriever:
         captions["retrieval"] = [retriever.best_caption(words) for words in nouns]
     scores = {
-        name: versus(estimate(scored, texts), system, len(nouns)) for name, texts in captions.items()
+        name: versus(estimate(scored, texts), system, len(nouns))
+        for name, texts in captions.items()
     }
     if run is None or len(run.nouns) < 2:
         return Controls(scores, None)

@@ -24,10 +24,15 @@ def _letters(texts: Texts, categories: Sequence[Category]) -> list[str]:
     """For each caption a letter for each word: "a" for the first category, and "-" for none."""
     codes = np.full(len(texts.words.words), ord("-"), dtype="<u4")
     # Written last, a list of words wins over the wider tags, and an earlier category over a later.
-    for index, category in sorted(enumerate(categories), key=lambda item: (not item[1].tags, -item[0])):
+    for index, category in sorted(
+        enumerate(categories), key=lambda item: (not item[1].tags, -item[0])
+    ):
         codes[texts.members(category)] = ord("a") + index
     letters, words = codes.tobytes().decode("utf-32-le"), texts.words
-    return [letters[start : start + size] for start, size in zip(words.starts, words.lengths, strict=True)]
+    return [
+        letters[start : start + size]
+        for start, size in zip(words.starts, words.lengths, strict=True)
+    ]
 
 
 def _are_disjoint(audit: Audit, categories: Sequence[Category]) -> bool:

@@ -41,7 +41,9 @@ def _held_out(audit: Audit, rows: Ints) -> Predictions:
         people.append(ordered.pop(int(draw * len(ordered))))
         others += ordered
     image_ids = [references.image_ids[row] for row in rows]
-    remaining = References(image_ids, references.texts.take(np.array(others)), references.counts[rows] - 1)
+    remaining = References(
+        image_ids, references.texts.take(np.array(others)), references.counts[rows] - 1
+    )
     return Predictions(references.texts.take(np.array(people)), remaining)
 
 
@@ -83,4 +85,6 @@ def _room(system: Estimate, people: Estimate, categories: int) -> Room:
     # Of nine categories at 95% each, one would stand out by chance for every fifth system.
     strict = interval(excess.samples, level=1 - 0.05 / categories)
     clear = [name for name, (low, _) in strict.items() if low > 1e-9]
-    return Room(system=system.as_json(), people=people.as_json(), excess=excess.as_json(), clear=clear)
+    return Room(
+        system=system.as_json(), people=people.as_json(), excess=excess.as_json(), clear=clear
+    )

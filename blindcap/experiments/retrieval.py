@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blindcap.tagging.categories import Category, kept_words
-from blindcap.support.errors import BlindcapError, counted
 from blindcap.experiments.audit import Audit
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
+from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
+from blindcap.tagging.categories import Category, kept_words
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.tagged import tokens_of
 from blindcap.translation.consensus import consensus

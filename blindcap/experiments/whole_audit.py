@@ -45,7 +45,9 @@ class Plan:
     per_image: bool = False
     baseline: str | None = None
     first_sentence: bool = False
-    needs_blind: bool = False  # Otherwise a system without an image to translate only lacks that part.
+    needs_blind: bool = (
+        False  # Otherwise a system without an image to translate only lacks that part.
+    )
 
     def __post_init__(self) -> None:
         check_range("--order-seeds", self.order_seeds, 1, 100)

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blindcap.support.errors import BlindcapError, first_line, require
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
 from blindcap.reading.decoding import too_large
 from blindcap.reading.records import is_listed, value_at
 from blindcap.reading.splits import choose_splits
+from blindcap.support.errors import BlindcapError, first_line, require
 
 
 def _columns(source: str, schema: Any, options: ReadOptions) -> Columns:
@@ -105,7 +105,11 @@ def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions)
     columns = _columns(name, schema, options)
     # A lone split's name says nothing: `datasets` calls any unnamed data "train".
     by_name = len(splits) > 1 or (bool(options.splits) and columns.split is None)
-    chosen = choose_splits(name, dict.fromkeys(splits), options.splits_among(splits)) if by_name else list(splits)
+    chosen = (
+        choose_splits(name, dict.fromkeys(splits), options.splits_among(splits))
+        if by_name
+        else list(splits)
+    )
     values: dict[str, list[Any]] = {column: [] for column in columns.names}
     for split in chosen:
         table = splits[split].select_columns(_stored_columns(columns, schema))

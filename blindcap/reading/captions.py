@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.reading import ids
 from blindcap.reading.limits import MAX_CAPTION_CHARACTERS
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.tagged import TaggedCaption, looks_tagged, parse_word_tags
+from blindcap.support.errors import BlindcapError, counted, excerpt
 
 logger = logging.getLogger(__name__)
 

@@ -92,7 +92,9 @@ def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> C
 
     def refusal(problem: str, flags: str) -> BlindcapError:
         listing = ", ".join(excerpt(name, 40) for name in names[:40])
-        return BlindcapError(f"{source} {problem}. Name it with {flags}; the columns are {listing}.")
+        return BlindcapError(
+            f"{source} {problem}. Name it with {flags}; the columns are {listing}."
+        )
 
     def only(found: list[str], flagged: Sequence[str], kind: str, flags: str) -> list[str]:
         if flagged and not found:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from blindcap.support.errors import BlindcapError
 from blindcap.reading.captions import Rows, numbered
 from blindcap.reading.tagged import TaggedCaption
+from blindcap.support.errors import BlindcapError
 
 _IMAGE_COMMENT = re.compile(r"#\s*(?:image_id|newdoc id)\s*=\s*(.+)")
 _SENTENCE_COMMENT = re.compile(r"#\s*sent_id\s*=\s*(.+?)(?:#\d+)?\s*")

@@ -6,8 +6,8 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 
-from blindcap.support.errors import BlindcapError
 from blindcap.reading.ids import looks_like_id
+from blindcap.support.errors import BlindcapError
 
 # Files with these delimiters are often written by hand or by `print`, with no quoting at all.
 _OFTEN_UNQUOTED = "\t| "

@@ -50,7 +50,9 @@ def keyed_like(truth: Captions, file: Captions) -> Captions:
     names_fit_better = by_name > by_id or (are_file_names and by_name == by_id)
     if names_fit_better and len(set(renamed.values())) == len(renamed):
         if any(old != new for old, new in renamed.items()):
-            logger.info("%s: images are matched by the file names in %s.", file.source, truth.source)
+            logger.info(
+                "%s: images are matched by the file names in %s.", file.source, truth.source
+            )
         return replace(
             file,
             by_image={renamed[image]: captions for image, captions in file.by_image.items()},

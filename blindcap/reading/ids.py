@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from numbers import Integral
 
-from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.reading.limits import MAX_ID_CHARACTERS
+from blindcap.support.errors import BlindcapError, excerpt
 
 _EXTENSION = r"\.(?i:jpe?g|png|gif|bmp|webp|tiff?)"
 _FILE_NAME = re.compile(rf"{_EXTENSION}(?:\.\d+)?(?:(?:#[a-z]+)?#\d+)?$")

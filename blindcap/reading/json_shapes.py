@@ -102,7 +102,9 @@ def _from_fields(
     """One record, or a table stored by column as pandas and `datasets` write it."""
     if not isinstance(images, list | dict):
         return from_list(source, [document], options, numbered("entry"))
-    columns = choose_columns(source, list(document), options)._replace(file_name=None, rejections=())
+    columns = choose_columns(source, list(document), options)._replace(
+        file_name=None, rejections=()
+    )
     values = {}
     for name in columns.names:
         column = document[name]

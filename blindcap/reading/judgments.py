@@ -142,7 +142,9 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
     if not (caption or {"a", "b", "preferred"} <= fields.keys()):
         raise BlindcapError(f"the fields are {', '.join(fields)}. {_SHAPES}")
     if not group:
-        raise BlindcapError("there are no references. Add them, or name their file in --references.")
+        raise BlindcapError(
+            "there are no references. Add them, or name their file in --references."
+        )
     if caption:
         ratings = _ratings(_values(fields, r"ratings?\d*"))
         return Judgment(image, _texts([fields[caption]]), group, ratings)
@@ -156,7 +158,9 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
 def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) -> Judgments:
     """ExpertAnnotations.txt and CrowdFlowerAnnotations.txt, by the protocols of published figures."""
     if references is None:
-        raise BlindcapError(f"{source} names captions by number. Add --references Flickr8k.token.txt.")
+        raise BlindcapError(
+            f"{source} names captions by number. Add --references Flickr8k.token.txt."
+        )
     rows, own_captions = [], set()
     for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
         try:
@@ -173,7 +177,9 @@ def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) ->
             own_captions.add((image, caption))
     # The crowd's columns are the share of yes, the yeses and the noes; experts rate from 1 to 4.
     if all(rating in (1, 2, 3, 4) for row in rows for rating in row.ratings):
-        return Judgments(source, [r for r in rows if r.captions[0] not in r.references], "kendall_c")
+        return Judgments(
+            source, [r for r in rows if r.captions[0] not in r.references], "kendall_c"
+        )
     judged = [
         row._replace(
             ratings=row.ratings[:1],

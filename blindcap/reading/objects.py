@@ -28,7 +28,9 @@ def read_objects(sources: Any) -> dict[str, set[str]]:
                 objects.setdefault(image_id(image), set()).update(lower_case)
         except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
-            raise BlindcapError(f"{name} holds no labels of objects ({problem}). {_SHAPES}") from None
+            raise BlindcapError(
+                f"{name} holds no labels of objects ({problem}). {_SHAPES}"
+            ) from None
     return objects
 
 

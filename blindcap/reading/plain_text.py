@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import is_caption_name, is_id_name
 from blindcap.reading.conllu import looks_like_conllu, read_conllu
 from blindcap.reading.delimited import split_lines
 from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.tables import find_layout, read_table
+from blindcap.support.errors import BlindcapError, excerpt
 
 
 def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:

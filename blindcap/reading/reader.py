@@ -8,8 +8,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.notices import warn
 from blindcap.reading import arrow, decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
 from blindcap.reading.json_shapes import read_json
@@ -17,12 +15,16 @@ from blindcap.reading.json_text import looks_like_json
 from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
 from blindcap.reading.suspicious import warn_if_suspicious
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
 
 _PARQUET = b"PAR1"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_DATA_SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu|xlsx|xz|zst)$", re.IGNORECASE)
+_DATA_SUFFIX = re.compile(
+    r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu|xlsx|xz|zst)$", re.IGNORECASE
+)
 
 
 def could_be_hub_name(source: str) -> bool:
@@ -35,7 +37,9 @@ def could_be_hub_name(source: str) -> bool:
 def read_source(source: str, options: ReadOptions) -> Captions:
     """One file, `datasets` folder or Hub dataset."""
     if os.path.isdir(source) or could_be_hub_name(source):
-        return finish(source, arrow.rows_from_splits(source, arrow.load_splits(source), options), options)
+        return finish(
+            source, arrow.rows_from_splits(source, arrow.load_splits(source), options), options
+        )
     if _is_parquet_file(source):
         return finish(source, arrow.read_parquet(source, None, options), options)
     return read_data(source, decoding.read_bytes(source), options)

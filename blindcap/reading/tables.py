@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import (
     Columns,
@@ -18,6 +17,7 @@ from blindcap.reading.columns import (
 from blindcap.reading.delimited import cells_of, records
 from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.lists_in_text import parse_list
+from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
 _DELIMITERS = "\t|;,"

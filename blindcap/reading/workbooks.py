@@ -29,4 +29,6 @@ def sheets_as_csv(source: str, data: bytes, splits: Sequence[str]) -> tuple[dict
             f"{source} has {len(sheets)} filled sheets ({', '.join(sheets)}). "
             "Save the one with the captions as its own file, or name it with --split."
         )
-    return {name: sheets[name] for name in choose_splits(source, dict.fromkeys(sheets), splits)}, True
+    return {
+        name: sheets[name] for name in choose_splits(source, dict.fromkeys(sheets), splits)
+    }, True

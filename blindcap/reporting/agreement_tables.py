@@ -26,7 +26,10 @@ def _metrics_table(name: str, found: AgreementSet, labels: dict[str, str]) -> Ta
     )
     for metric, scores in found["metrics"].items():
         intervals = scores.get("intervals", {})
-        row: list[Cell] = [labels[metric], *(Number(scores[k], intervals.get(k)) for k in statistics)]
+        row: list[Cell] = [
+            labels[metric],
+            *(Number(scores[k], intervals.get(k)) for k in statistics),
+        ]
         table.rows.append(row + [Number(scores["by_kind"][kind]) for kind in kinds])
     return table
 

@@ -32,7 +32,9 @@ class Number:
         if self.value is None:
             return "n/a"
         if self.is_bound:
-            return "<" + self.format((math.floor(self.value * 10**self.digits) + 1) / 10**self.digits)
+            return "<" + self.format(
+                (math.floor(self.value * 10**self.digits) + 1) / 10**self.digits
+            )
         return self.format(self.value)
 
     @property

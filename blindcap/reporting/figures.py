@@ -47,7 +47,9 @@ class Figures:
 
     def key_table(self) -> Table:
         """It has rows only if the figures' font cannot draw some name."""
-        return Table("Key to the figures", ["In figures", "Name"], [[k, n] for n, k in self._keys.items()])
+        return Table(
+            "Key to the figures", ["In figures", "Name"], [[k, n] for n, k in self._keys.items()]
+        )
 
     def _name(self, name: str, width: int = 30) -> str:
         return shortened(self._keys.get(name, name), width)
@@ -68,7 +70,9 @@ class Figures:
         entry, columns = self._systems[name], min(2, len(outputs))
         rows = -(-len(outputs) // columns)
         with style():
-            figure = Figure(figsize=(max(4.9, 0.5 * len(entry["bounds"])) * columns, 4.0 * rows + 0.2))
+            figure = Figure(
+                figsize=(max(4.9, 0.5 * len(entry["bounds"])) * columns, 4.0 * rows + 0.2)
+            )
             for place, output in enumerate(outputs, 1):
                 self._bounds_panel(figure.add_subplot(rows, columns, place), entry, output)
             figure.suptitle(f"{self._name(name, 36)}, {entry['images']:,} images")
@@ -91,7 +95,9 @@ class Figures:
         axes.margins(y=0.12)
         axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if tick >= 0])
         axes.grid(axis="y")
-        axes.legend(fontsize=8.5, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+        axes.legend(
+            fontsize=8.5, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1
+        )
 
     def systems(self) -> Figure:
         """The paper's Figure 2, BLEU-1..4 across systems; without BLEU, the main scores."""
@@ -144,12 +150,18 @@ class Figures:
         for row, blind in enumerate(entry["blind"] for entry in entries):
             share = percentage(blind["recovered"], self._lead)
             if reason := blind["no_share"].get(self._lead.name):
-                place: Any = {"transform": axes.get_yaxis_transform(), "va": "center", "bbox": _CLEAR}
+                place: Any = {
+                    "transform": axes.get_yaxis_transform(),
+                    "va": "center",
+                    "bbox": _CLEAR,
+                }
                 axes.text(0.02, row, f"no share: {reason} explains it", fontsize=8.5, **place)
             elif share.value is not None:
                 _whisker(axes, row, share, ORANGE)
                 axes.plot(_point(share), row, "D", color=ORANGE, markersize=5)
-                axes.annotate(f"{_point(share):.0f}", (_point(share), row), (0, 6), bbox=_CLEAR, **_LABEL)
+                axes.annotate(
+                    f"{_point(share):.0f}", (_point(share), row), (0, 6), bbox=_CLEAR, **_LABEL
+                )
         axes.set_xlabel(f"% of {self._name(self._lead.label)} recovered (95% interval)")
 
     def ladder(self) -> Figure:
@@ -160,7 +172,9 @@ class Figures:
             axes, lines = figure.subplots(), []
             for index, entry in enumerate(entries.values()):
                 steps = [*entry["ladder"], layout.sighted(entry, entry["ladder"][-1])]
-                lines += axes.plot([_point(number(s, self._lead)) for s in steps], **_line_style(index))
+                lines += axes.plot(
+                    [_point(number(s, self._lead)) for s in steps], **_line_style(index)
+                )
             rungs = [layout.rung_name(entry, rung) for rung in entry["ladder"]]
             keys = stand_ins(rungs, "Model")
             labels = [shortened(keys.get(rung, rung), 70).replace(" + ", "\n+ ") for rung in rungs]

@@ -63,14 +63,20 @@ def room(results: Results, name: str) -> str:
     if not (output := layout.masked_lead(results, entry)):
         return ""
     if "room" not in entry:
-        return f"The room of {name} is not set against people's: that takes two references an image."
+        return (
+            f"The room of {name} is not set against people's: that takes two references an image."
+        )
     rooms = entry["room"]
     excess = {c: number(r["excess"], output, signed=True) for c, r in rooms.items()}
     if not any(cell.interval for cell in excess.values()):
-        return f"Without intervals, no category of {name} can be said to have more room than people's."
+        return (
+            f"Without intervals, no category of {name} can be said to have more room than people's."
+        )
     clear = [category for category in rooms if output.name in rooms[category]["clear"]]
     if not clear:
-        return f"In no word category does {name} have clearly more {output.label} room than a person."
+        return (
+            f"In no word category does {name} have clearly more {output.label} room than a person."
+        )
     first, *rest = sorted(clear, key=lambda category: -(excess[category].value or 0))
     gains = [number(rooms[first][side], output, signed=True) for side in ("system", "people")]
     others = [f"{plural([category])} ({excess[category]})" for category in rest]
@@ -89,7 +95,9 @@ def why_ahead(lead: Lead) -> str:
     images = f"on the {pair['images']:,} images that both have"
     if not size.value:
         return f"{lead.ahead} and {lead.behind} have the same {output.label} {images}."
-    text = f"{lead.ahead} leads {lead.behind} by {_with_interval(size, f' {output.label}')} {images}."
+    text = (
+        f"{lead.ahead} leads {lead.behind} by {_with_interval(size, f' {output.label}')} {images}."
+    )
     if not size.interval:
         return sentences(text, _blind_part(lead))
     doubt = "These images cannot tell the two apart." * (not _is_clear(size))
@@ -110,7 +118,9 @@ def _blind_part(lead: Lead) -> str:
         )
     if not _is_clear(blind):
         return f"{text}, so none of it clearly survives blind."
-    return f"{text}, so it {'survives blind to that extent' if blind.value > 0 else 'turns around'}."
+    return (
+        f"{text}, so it {'survives blind to that extent' if blind.value > 0 else 'turns around'}."
+    )
 
 
 def _masked_part(lead: Lead) -> str:

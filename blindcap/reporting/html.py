@@ -51,12 +51,18 @@ def page(
     examples: Examples,
     pictures: Mapping[str, str | None],
 ) -> str:
-    stems, labels, held = file_stems(results["systems"]), layout.labels(results), within_limit(examples)
+    stems, labels, held = (
+        file_stems(results["systems"]),
+        layout.labels(results),
+        within_limit(examples),
+    )
     systems = [
         {
             "label": labels[name],
             "stem": stems[name],
-            "findings": filter(None, [findings.recovery(results, name), findings.room(results, name)]),
+            "findings": filter(
+                None, [findings.recovery(results, name), findings.room(results, name)]
+            ),
         }
         for names in layout.rankings(results)
         for name in names

@@ -15,7 +15,9 @@ _ESCAPES = {
     # At the start of a row, these would be read as arguments of the \\ before it.
     **{"[": "{[}", "]": "{]}", "*": "{*}"},
 }
-_SET_BY_PDFLATEX = frozenset("ßæøœłÆØŒŁ–—±°‘’“”àáâãäåçèéêëìíîïñòóôõöùúûüýÿčšžřěńśÀÁÂÃÄÅÇÈÉÊËÍÑÓÖÚÜČŠŽ")
+_SET_BY_PDFLATEX = frozenset(
+    "ßæøœłÆØŒŁ–—±°‘’“”àáâãäåçèéêëìíîïñòóôõöùúûüýÿčšžřěńśÀÁÂÃÄÅÇÈÉÊËÍÑÓÖÚÜČŠŽ"
+)
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi".split()
 
 

@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from blindcap.results import BlindEntry, Comparison, Output, Results, Scores, SystemEntry, outputs_of
+from blindcap.results import (
+    BlindEntry,
+    Comparison,
+    Output,
+    Results,
+    Scores,
+    SystemEntry,
+    outputs_of,
+)
 from blindcap.tagging.categories import STANDARD
 
 

@@ -76,10 +76,13 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
         row.append(number(entry, layout.length_output(results)))
         table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
     table.note = layout.sentences(
-        "Length is the mean number of words." if is_mixed else f"On {sizes[0]:,} images. Length is the mean number of words.",
+        "Length is the mean number of words."
+        if is_mixed
+        else f"On {sizes[0]:,} images. Length is the mean number of words.",
         "Systems with different letters were scored on different images and are not comparable."
         * is_mixed,
-        f"Bold: the best{' among those with its letter' * is_mixed}." * (has_bold and any(best.values())),
+        f"Bold: the best{' among those with its letter' * is_mixed}."
+        * (has_bold and any(best.values())),
         layout.direction_note(outputs),
         _marks_note(results),
     )

@@ -21,7 +21,9 @@ _THUMBNAIL = (320, 320)
 def find_pictures(folder: Path, images: Sequence[str]) -> dict[str, Path]:
     """Each image's file, anywhere under the folder, by the rules that match ids to file names."""
     if not folder.is_dir():
-        raise BlindcapError(f"--images {folder} is no folder. Name the one that holds the pictures.")
+        raise BlindcapError(
+            f"--images {folder} is no folder. Name the one that holds the pictures."
+        )
     paths = sorted(path for path in folder.rglob("*") if is_file_name(path.name))
     by_id: dict[str, Path] = {}
     for spell in (lambda p: p.relative_to(folder).as_posix(), lambda p: p.name, lambda p: p.stem):
@@ -31,7 +33,9 @@ def find_pictures(folder: Path, images: Sequence[str]) -> dict[str, Path]:
     found = {image: by_id[image] for image in images if image in by_id}
     if len(found) < len(images):
         example = next(image for image in images if image not in found)
-        warn(f"{folder.name} has no picture of {len(images) - len(found):,} of the {len(images):,} images, such as {example}.")
+        warn(
+            f"{folder.name} has no picture of {len(images) - len(found):,} of the {len(images):,} images, such as {example}."
+        )
     return found
 
 

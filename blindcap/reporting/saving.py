@@ -32,13 +32,19 @@ def file_patterns(kind: Kind, systems: Sequence[str], models: int) -> list[str]:
     """Glob patterns for all that a command may write, so that it can be checked before the work."""
     stems = file_stems(systems).values()
     numbers = ["", *range(2, models + 1)][:models]
-    captions = [f"{k}{n}-{stem}.json" for k in ("nouns", "blind") for n in numbers for stem in stems]
+    captions = [
+        f"{k}{n}-{stem}.json" for k in ("nouns", "blind") for n in numbers for stem in stems
+    ]
     figures = [f"bounds-{stem}" for stem in stems]
     if kind != "report":
         own = [f"{stem}.{suffix}" for stem in figures for suffix in ("png", "pdf")]
         return [RESULTS_FILE, *(own if kind == "bounds" else captions)]
     figures += ["systems", "lead-*-over-*", *["recovered", "ladder"][:models]]
-    tables = [*_OVERALL_TABLES, "ranking-[0-9]*", *(f"{k}-{s}" for k in _SYSTEM_TABLES for s in stems)]
+    tables = [
+        *_OVERALL_TABLES,
+        "ranking-[0-9]*",
+        *(f"{k}-{s}" for k in _SYSTEM_TABLES for s in stems),
+    ]
     return [
         RESULTS_FILE,
         "index.html",
@@ -65,8 +71,13 @@ def _save_captions(
         for name, written in by_system.items():
             folder.mkdir(exist_ok=True)
             for kind, texts in (("nouns", written.nouns), ("blind", written.captions)):
-                rows = [{"image_id": i, "caption": t} for i, t in zip(written.images, texts, strict=True)]
-                dump_json(folder / f"{kind}{number if number > 1 else ''}-{stems[name]}.json", rows, None)
+                rows = [
+                    {"image_id": i, "caption": t}
+                    for i, t in zip(written.images, texts, strict=True)
+                ]
+                dump_json(
+                    folder / f"{kind}{number if number > 1 else ''}-{stems[name]}.json", rows, None
+                )
 
 
 def save_bounds(results: Results, destination: Destination) -> None:
@@ -97,10 +108,14 @@ def _drawn_leads(results: Results) -> dict[tuple[str, str], tuple[str, layout.Le
     if len(leads) > _MOST_LEAD_FIGURES:
         neighbours = {pair for names in layout.rankings(results) for pair in pairwise(names)}
         leads = [lead for lead in leads if (lead.ahead, lead.behind) in neighbours]
-    return {(x.ahead, x.behind): (f"lead-{stems[x.ahead]}-over-{stems[x.behind]}", x) for x in leads}
+    return {
+        (x.ahead, x.behind): (f"lead-{stems[x.ahead]}-over-{stems[x.behind]}", x) for x in leads
+    }
 
 
-def _save_report_figures(results: Results, figures: Figures, folder: Path) -> dict[str, list[bytes]]:
+def _save_report_figures(
+    results: Results, figures: Figures, folder: Path
+) -> dict[str, list[bytes]]:
     """Returns the SVG of each figure's panels."""
     from blindcap.reporting.drawing import render
 

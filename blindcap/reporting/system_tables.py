@@ -94,7 +94,9 @@ def controls_table(results: Results, name: str) -> Table:
     words = layout.plural(blind.get("keep", ["noun"]))
     rows = {"system": entry, "system, on the blind part's images": blind.get("system")}
     rows[f"blind, from its {words}"] = blind
-    rows |= {text.replace("{words}", words): entry["controls"].get(k) for k, text in _CONTROLS.items()}
+    rows |= {
+        text.replace("{words}", words): entry["controls"].get(k) for k, text in _CONTROLS.items()
+    }
     for label, scores in rows.items():
         if scores:
             gap = difference(scores["gap"], lead) if "gap" in scores else ""

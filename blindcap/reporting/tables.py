@@ -53,7 +53,10 @@ def comparisons_table(results: Results) -> Table:
         row: list[Cell] = [pair["first"], pair["second"], count(pair["images"])]
         for output in outputs:
             p = output.pick(pair["p_values"])
-            row += [difference(pair["difference"], output), p_value(p, layout.is_at_floor(results, p))]
+            row += [
+                difference(pair["difference"], output),
+                p_value(p, layout.is_at_floor(results, p)),
+            ]
         table.rows.append(row)
     return table
 
@@ -77,7 +80,9 @@ def leads_table(results: Results) -> Table:
             parts = [pair["difference"], *[pair.get("blind_difference", {})] * has_blind]
             parts += [pair["masked"][category]["change"] for category in categories]
             names: list[Cell] = [pair["first"], pair["second"], heading(output)]
-            table.rows.append([*names, count(pair["images"]), *(difference(p, output) for p in parts)])
+            table.rows.append(
+                [*names, count(pair["images"]), *(difference(p, output) for p in parts)]
+            )
     return table
 
 
@@ -88,18 +93,28 @@ def _with_blind(results: Results) -> dict[str, str]:
 def _skipped_note(results: Results) -> str:
     blinds = {label: results["systems"][n]["blind"] for n, label in _with_blind(results).items()}
     left = [f"{n} {b['images']:,}" for n, b in blinds.items() if b["training_images_skipped"]]
-    return f"Without the translator's training images, which leaves: {', '.join(left)}." * bool(left)
+    return f"Without the translator's training images, which leaves: {', '.join(left)}." * bool(
+        left
+    )
 
 
 def blind_table(results: Results) -> Table:
     """The paper's Table 1, with the main scores beside the precisions."""
     outputs = [*outputs_of(results, "detail"), *layout.key_outputs(results)]
     header = ["System", "Captions", *map(heading, outputs), "Length"]
-    table, length = Table("Each system beside its blind translation", header), layout.length_output(results)
+    table, length = (
+        Table("Each system beside its blind translation", header),
+        layout.length_output(results),
+    )
     for name, label in _with_blind(results).items():
         blind = results["systems"][name]["blind"]
-        for kind, scores in (("system", layout.sighted(results["systems"][name], blind)), ("blind", blind)):
-            table.rows.append([label, kind, *(number(scores, o, bare=True) for o in [*outputs, length])])
+        for kind, scores in (
+            ("system", layout.sighted(results["systems"][name], blind)),
+            ("blind", blind),
+        ):
+            table.rows.append(
+                [label, kind, *(number(scores, o, bare=True) for o in [*outputs, length])]
+            )
         table.rows.append([label, "gap", *(difference(blind["gap"], o) for o in outputs), ""])
     table.note = sentences(
         f"Blind: {blind['model']}, given only the system's {plural(blind['keep'])}.",
@@ -162,7 +177,9 @@ def floor_table(results: Results) -> Table:
             controls = [entry["controls"][key] for key in ("other_image", "constant")]
             scores = [layout.sighted(entry, blind), blind, *controls]
             share = share_cell(blind | {"recovered": shares}, output)
-            table.rows.append([label, output.label, *(number(s, output, bare=True) for s in scores), share])
+            table.rows.append(
+                [label, output.label, *(number(s, output, bare=True) for s in scores), share]
+            )
     return table
 
 

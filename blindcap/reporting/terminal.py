@@ -20,7 +20,9 @@ _MOST_LEADS = 3  # The results have those of all pairs.
 
 
 def _paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), 100, break_on_hyphens=False, break_long_words=False) + "\n"
+    return (
+        textwrap.fill(printable(text), 100, break_on_hyphens=False, break_long_words=False) + "\n"
+    )
 
 
 def _bounds_tables(results: Results, name: str) -> list[Table]:

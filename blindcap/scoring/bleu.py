@@ -33,7 +33,9 @@ class Bleu(DirectMetric):
     )
 
     def statistics(self, predictions: Predictions) -> Floats:
-        return bleu_counts(predictions.words, predictions.reference_words, predictions.references.image)
+        return bleu_counts(
+            predictions.words, predictions.reference_words, predictions.references.image
+        )
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         precisions, bleu, penalty = bleu_from_counts(sums, self.options.brevity_penalty)

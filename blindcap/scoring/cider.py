@@ -79,7 +79,9 @@ class CiderCounter(Counter):
         bigrams = np.maximum(words.lengths - 1, 0)[references.image]
         gap = bigrams - np.maximum(reference_words.lengths - 1, 0)
         similarity *= np.exp(-(gap**2) / (2 * _SIGMA**2))
-        return mean_rows(np.bincount(references.image, similarity) / references.counts * 10 / ORDERS)
+        return mean_rows(
+            np.bincount(references.image, similarity) / references.counts * 10 / ORDERS
+        )
 
 
 def _summed_cosines(

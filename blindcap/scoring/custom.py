@@ -69,7 +69,9 @@ def users_metric(item: Any, options: MetricOptions) -> Metric:
 
 def _output(code: Any, key: str, label: str, position: int | None = None) -> Output:
     higher_is_better = bool(getattr(code, "higher_is_better", True))
-    return Output(key, label, higher_is_better, position=position, scale=getattr(code, "scale", 100))
+    return Output(
+        key, label, higher_is_better, position=position, scale=getattr(code, "scale", 100)
+    )
 
 
 def _checked(name: str, values: Any, predictions: Predictions) -> Floats:

@@ -34,7 +34,9 @@ class Estimate:
 
     def only(self, names: Sequence[str]) -> Estimate:
         values = {name: self.values[name] for name in names}
-        return Estimate(self.outputs, values, {n: s for n, s in self.samples.items() if n in values})
+        return Estimate(
+            self.outputs, values, {n: s for n, s in self.samples.items() if n in values}
+        )
 
     def combined(self, other: Estimate, operation: Callable[[Floats, Floats], Floats]) -> Estimate:
         """An operation on the scores that both have, resample by resample."""

@@ -19,4 +19,6 @@ class Length(DirectMetric):
     def statistics(self, predictions: Predictions) -> Floats:
         references = predictions.references
         reference_words = np.bincount(references.image, references.texts.words.lengths)
-        return mean_rows(predictions.words.lengths.astype(float), reference_words / references.counts)
+        return mean_rows(
+            predictions.words.lengths.astype(float), reference_words / references.counts
+        )

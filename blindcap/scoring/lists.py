@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
 from blindcap.scoring.inputs import References
 from blindcap.scoring.signature import signature
+from blindcap.support.errors import BlindcapError, excerpt
 
 
 def as_list(value: Any, name: str) -> list[Any]:

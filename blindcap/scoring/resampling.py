@@ -45,7 +45,9 @@ def _kept(draws: Draws, images: int, resamples: int, seed: int) -> list[NDArray[
 
 def _blocks(draws: Draws, images: int, resamples: int, seed: int) -> Iterator[Floats]:
     is_small = images * resamples <= _KEPT_CELLS
-    for block in _kept(draws, images, resamples, seed) if is_small else draws(images, resamples, seed):
+    for block in (
+        _kept(draws, images, resamples, seed) if is_small else draws(images, resamples, seed)
+    ):
         yield block.astype(np.float64)
 
 

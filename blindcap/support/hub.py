@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import logging
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import (
     _CACHED_NO_EXIST,
+    CommitOperationAdd,
     HfApi,
     errors,
     get_token,
@@ -20,27 +23,84 @@ from blindcap.support.errors import BlindcapError, first_line
 
 logger = logging.getLogger(__name__)
 
+_REFUSED = (401, 403)
+_NAME_IN_CARD = re.compile(
+    r'(?<=from_pretrained\(")[^"]*|(?<=blindcap blind --model ).*?(?= --ref)'
+)
 
-def check_can_push(name: str, token: str | None = None) -> None:
-    """Fail before the work, not after it."""
+
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+@contextmanager
+def _asking(name: str) -> Iterator[None]:
     try:
-        utils.validate_repo_id(name)
-    except errors.HFValidationError:
-        raise BlindcapError(f"{name!r} is no Hub name. Write it like user/my-name.") from None
-    token = token or get_token()
-    if not token:
-        raise BlindcapError(
-            "Pushing to the Hub needs a token. Run `hf auth login`, or set HF_TOKEN."
-        )
-    try:
-        account = HfApi(token=token).whoami()
+        yield
+    except BlindcapError:
+        raise
     except Exception as error:  # Refusals and network faults share no base class.
+        if _status(error) in _REFUSED:
+            raise BlindcapError(
+                f"The Hub token cannot write to {name} (status {_status(error)}). Check the name, "
+                "or run `hf auth login` with a token that has write access to it."
+            ) from None
         raise BlindcapError(
             f"The Hub did not confirm the token ({first_line(error)}). Check the network and "
             "`hf auth login`, or leave the push out and run `blindcap push` later."
         ) from None
-    if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
-        raise BlindcapError("The Hub token is read-only. Run `hf auth login` with a write token.")
+
+
+def _check_repository(api: HfApi, name: str, repo_type: str, private: bool | None) -> None:
+    try:
+        is_public = api.repo_info(name, repo_type=repo_type).private is False
+    except errors.RepositoryNotFoundError:
+        return
+    if private and is_public:
+        raise BlindcapError(
+            f"{name} exists and is public, so the upload would not be private. Make it private in "
+            "its settings on the Hub, or choose another name."
+        )
+    try:
+        api.auth_check(name, repo_type=repo_type, write=True)
+    except errors.HfHubHTTPError as error:
+        if _status(error) in _REFUSED:  # A mirror may not offer this check at all.
+            raise
+
+
+def check_can_push(
+    name: str, repo_type: str, token: str | None = None, private: bool | None = None
+) -> None:
+    """Fail before the work, not after it. This changes nothing on the Hub."""
+    try:
+        utils.validate_repo_id(name)
+    except errors.HFValidationError:
+        raise BlindcapError(f"{name!r} is no Hub name. Write it like user/my-name.") from None
+    if not (token or get_token()):
+        raise BlindcapError(
+            "Pushing to the Hub needs a token. Run `hf auth login`, or set HF_TOKEN."
+        )
+    api = HfApi(token=token or get_token())
+    with _asking(name):
+        account = api.whoami()
+        if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
+            raise BlindcapError(
+                "The Hub token is read-only. Run `hf auth login` with a write token."
+            )
+        _check_repository(
+            api, name if "/" in name else f"{account['name']}/{name}", repo_type, private
+        )
+
+
+def claim_repository(name: str, repo_type: str, token: str | None, private: bool | None) -> str:
+    """Create it if it is new, which is the one sure test that the token may. Returns its full name."""
+    api = HfApi(token=token)
+    with _asking(name):
+        full_name = api.create_repo(
+            name, repo_type=repo_type, private=private, exist_ok=True
+        ).repo_id
+        _check_repository(api, full_name, repo_type, private)
+    return str(full_name)
 
 
 def push_folder(
@@ -52,20 +112,24 @@ def push_folder(
     token: str | None = None,
     private: bool | None = None,
     revision: str | None = None,
+    into: str = "",
 ) -> None:
-    """Upload the named files of a folder in one commit."""
+    """Upload the files that match these patterns in one commit, `into` a folder of the repository."""
     api = HfApi(token=token)
     try:
-        repo = api.create_repo(name, repo_type=repo_type, private=private, exist_ok=True)
+        name = claim_repository(name, repo_type, token, private)
         if revision:
-            api.create_branch(repo.repo_id, branch=revision, repo_type=repo_type, exist_ok=True)
-        api.upload_folder(
-            repo_id=repo.repo_id,
-            repo_type=repo_type,
-            folder_path=folder,
-            allow_patterns=list(files),
-            revision=revision,
-            commit_message=f"Upload the {repo_type} with blindcap",
+            api.create_branch(name, branch=revision, repo_type=repo_type, exist_ok=True)
+        paths = [p for pattern in files for p in folder.glob(pattern) if ".." not in pattern]
+        additions = [
+            CommitOperationAdd(
+                Path(into, path.relative_to(folder)).as_posix(), _content(path, name)
+            )
+            for path in paths
+        ]
+        message = f"Upload the {repo_type} with blindcap"
+        api.create_commit(
+            name, additions, commit_message=message, repo_type=repo_type, revision=revision
         )
     except Exception as error:  # Refusals and network faults share no base class.
         retry = ["blindcap", "push", str(folder), name, *["--private"] * bool(private)]
@@ -74,7 +138,14 @@ def push_folder(
             f"The upload to {name} failed ({first_line(error)}). {folder} is whole. "
             f"To retry: {shlex.join(retry)}"
         ) from None
-    logger.info("Uploaded to %s", repo)
+    logger.info("Uploaded to %s", name)
+
+
+def _content(path: Path, repository: str) -> Path | bytes:
+    """On the Hub, a card's examples name the repository, and not the folder that it came from."""
+    if path.name != "README.md":
+        return path
+    return _NAME_IN_CARD.sub(repository, path.read_text(encoding="utf-8")).encode()
 
 
 def fetch_optional(name: str, filename: str, repo_type: str) -> Path | None:
@@ -86,11 +157,18 @@ def fetch_optional(name: str, filename: str, repo_type: str) -> Path | None:
     except Exception as error:  # Refusals and network faults share no base class.
         # Mirrors answer a plain 404, without the header that tells a missing file from a missing
         # repository. If it is the repository, loading the weights or the data will say so.
-        if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+        if _status(error.__cause__) == 404:
             return None
-        if try_to_load_from_cache(name, filename, repo_type=repo_type) is _CACHED_NO_EXIST:
+        # Offline, a model that is in the cache without this file is taken to have none.
+        is_cached = isinstance(
+            try_to_load_from_cache(name, "config.json", repo_type=repo_type), str
+        )
+        if (
+            is_cached
+            or try_to_load_from_cache(name, filename, repo_type=repo_type) is _CACHED_NO_EXIST
+        ):
             return None
         raise BlindcapError(
-            f"{name} is no folder here, and the Hub did not give it ({first_line(error)}). "
-            "Check the path or name; a private one needs `hf auth login`."
+            f"{name}: no such folder exists here, and the Hub did not give it "
+            f"({first_line(error)}). Check the path or name; a private one needs `hf auth login`."
         ) from None

@@ -104,7 +104,9 @@ class Destination:
         """Refuse now, before the work, if a file in the way of these glob patterns must stay."""
         names = []
         for pattern in patterns:
-            names += [path.relative_to(self.folder).as_posix() for path in self.folder.glob(pattern)]
+            names += [
+                path.relative_to(self.folder).as_posix() for path in self.folder.glob(pattern)
+            ]
             names.append(pattern)
         self._check_names(names)
 

@@ -40,7 +40,9 @@ def weights_file(kind: str, source: str | None = None) -> Path:
 
         path = fetch_optional(source, file_name, "model")
     if path is None or not path.is_file():
-        raise BlindcapError(f"{source} has no {file_name}. Name a folder that `make weights` wrote.")
+        raise BlindcapError(
+            f"{source} has no {file_name}. Name a folder that `make weights` wrote."
+        )
     return path
 
 

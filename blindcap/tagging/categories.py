@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-from blindcap.support.errors import BlindcapError
 from blindcap.reading.decoding import read_text
+from blindcap.support.errors import BlindcapError
 from blindcap.text.tokenizer import tokenized
 
 _NINE = {

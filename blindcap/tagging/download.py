@@ -66,7 +66,9 @@ _SOURCES: dict[str, Callable[[str, str, Path], None]] = {
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    files = (
+        path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts
+    )
     return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from blindcap.tagging.categories import PENN_TAGS, Category
-from blindcap.support.errors import BlindcapError, excerpt
-from blindcap.tagging.cache import TagCache
-from blindcap.tagging.backends import OWN_TAGGER, Backend, find_backend, source_of
 from blindcap.reading.tagged import TaggedCaption
+from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.tagging.backends import OWN_TAGGER, Backend, find_backend, source_of
+from blindcap.tagging.cache import TagCache
+from blindcap.tagging.categories import PENN_TAGS, Category
 from blindcap.text.tagged import given_tags
 
 GIVEN = "given"

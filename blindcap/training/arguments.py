@@ -13,14 +13,22 @@ import torch
 from transformers import HfArgumentParser, Seq2SeqTrainingArguments
 
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.machine import usable_cores
+from blindcap.support.notices import warn
+from blindcap.training.devices import (
+    batch_for_each_process,
+    default_threads,
+    idle_gpus_notice,
+    native_precision,
+    overflows_in_float16,
+)
 from blindcap.training.options import PRESETS, SAMPLE_DEFAULTS, DataArguments, ModelArguments
+from blindcap.training.ranges import check_ranges
+from blindcap.training.run_folder import resumed_record
 
 _DEFAULTS = {
     "per_device_eval_batch_size": 128,
     "generation_num_beams": 3,
     "logging_steps": 200,
-    "save_total_limit": 2,
     "hub_strategy": "end",
     "train_sampling_strategy": "group_by_length",
     "ddp_find_unused_parameters": False,
@@ -44,7 +52,7 @@ class TrainingArguments(Seq2SeqTrainingArguments):
     def __post_init__(self) -> None:
         if not torch.accelerator.is_available():
             self.use_cpu = True
-        if self.use_cpu:
+        if self.use_cpu or torch.backends.mps.is_available():
             self.dataloader_pin_memory = False
         launcher_chose = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         unset: bool = self.bf16 is None and self.fp16 is None and not launcher_chose
@@ -60,26 +68,13 @@ class TrainingArguments(Seq2SeqTrainingArguments):
             )
         # The tokenizer's threads would only fight with torch's over the same cores.
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-        torch.set_num_threads(self.threads or _default_threads())
+        torch.set_num_threads(self.threads or default_threads())
 
-
-def native_precision(use_cpu: bool) -> str:
-    """The half precision that the hardware computes in, or "no". Emulated, it would be slower."""
-    if use_cpu:
-        has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-        return "bf16" if has_bf16() and torch.backends.mkldnn.is_available() else "no"
-    if torch.cuda.is_available():
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return "no"
-
-
-def _default_threads() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    launched = "ACCELERATE_MIXED_PRECISION" in os.environ or "LOCAL_WORLD_SIZE" in os.environ
-    # The launchers set 1 when the user set nothing, which would leave all other cores idle.
-    if asked.isdigit() and int(asked) > launched:
-        return int(asked)
-    return max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    @property
+    def n_gpu(self) -> int:
+        """With more in one process, the Trainer would silently use `DataParallel`, which multiplies
+        the batch and turns mixed precision off."""
+        return int(min(1, super().n_gpu))
 
 
 class _Parser(HfArgumentParser):
@@ -96,30 +91,37 @@ def parse_arguments(
         description=description,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.set_defaults(per_device_train_batch_size=None)
     given = parser.parse_args(argv)
+    check_ranges(vars(given))
     preset = given.preset or ("t5" if given.model_name_or_path else "compact")
     defaults = _DEFAULTS | PRESETS[preset] | {"preset": preset}
     if not (given.train_file or given.dataset_name):
         defaults |= SAMPLE_DEFAULTS
     elif not given.output_dir:
         raise BlindcapError("Say where the model goes, with --output_dir.")
+    base = given.model_name_or_path or defaults.get("model_name_or_path")
+    if base and native_precision(given.use_cpu) == "fp16" and overflows_in_float16(base):
+        defaults["fp16"] = False
     parser.set_defaults(**defaults)
     try:
         model, data, training = parser.parse_args_into_dataclasses(argv, look_for_args_file=False)
     except ValueError as error:
         raise BlindcapError(f"{first_line(error)} See --help.") from None
-    _check_ranges(vars(model) | vars(data) | vars(training))
+    if training.mixed_precision == "fp16" and overflows_in_float16(base):
+        raise BlindcapError(f"{base} overflows in float16. Use --bf16, or no mixed precision.")
+    if given.per_device_train_batch_size is None:
+        training.per_device_train_batch_size = _share_of_batch(training)
+    if notice := idle_gpus_notice(
+        0 if training.use_cpu else torch.cuda.device_count(), training.world_size, argv
+    ):
+        warn(notice)
     return model, data, training
 
 
-def _check_ranges(values: dict[str, float | None]) -> None:
-    positive = """
-        hidden_size encoder_layers decoder_layers vocab_size max_source_length max_target_length
-        noun_orders max_train_samples max_eval_samples per_device_train_batch_size
-        per_device_eval_batch_size num_train_epochs generation_num_beams
-    """
-    for name in positive.split():
-        if (value := values[name]) is not None and value <= 0:
-            raise BlindcapError(f"--{name} is {value}. Give a number above 0.")
-    if not 0 <= (values["dropout"] or 0) < 1 or (values["seed"] or 0) < 0:
-        raise BlindcapError("--dropout must be at least 0 and below 1, and --seed at least 0.")
+def _share_of_batch(args: TrainingArguments) -> int:
+    """The preset's batch is for all processes together."""
+    settings = resumed.settings if (resumed := resumed_record(args)) else {}
+    if "global_batch_size" not in settings and settings.get("world_size") == args.world_size:
+        return int(args.per_device_train_batch_size)  # Release 0.1.0 gave each process all of it.
+    return batch_for_each_process(args.per_device_train_batch_size, args.world_size)

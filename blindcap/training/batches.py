@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from blindcap.translation.noun_order import shuffled
 from blindcap.support.errors import counted
 from blindcap.training.data import Split
 from blindcap.training.options import ModelArguments
+from blindcap.translation.noun_order import shuffled
 
 logger = logging.getLogger(__name__)
 
@@ -84,10 +84,11 @@ class EpochBatches:
         strategy: str,
         seed: int,
         current_epoch: Callable[[], int],
+        processes: int = 1,
     ) -> None:
         self.batch_size, self.drop_last = batch_size, drop_last
         self._dataset, self._strategy, self._seed = dataset, strategy, seed
-        self._current_epoch = current_epoch
+        self._current_epoch, self._processes = current_epoch, processes
 
     def __len__(self) -> int:
         full, rest = divmod(len(self._dataset), self.batch_size)
@@ -97,16 +98,16 @@ class EpochBatches:
         epoch, size = self._current_epoch(), len(self._dataset)
         generator = np.random.default_rng([self._seed, epoch])
         order = np.arange(size) if self._strategy == "sequential" else generator.permutation(size)
-        # The short batch comes last, where `accelerate` expects it, and takes random pairs.
-        full, rest = np.split(order, [size - size % self.batch_size])
-        if self._strategy in ("random", "sequential"):
-            batches = full.reshape(-1, self.batch_size)
-        else:
+        # `accelerate` deals batches out in turn, so several processes together take the very step
+        # that one would. The short batch comes last, where it expects it, and takes random pairs.
+        step = self.batch_size * self._processes
+        full, rest = np.split(order, [size - size % step])
+        if self._strategy not in ("random", "sequential"):
             lengths = self._dataset.source_lengths[full], self._dataset.target_lengths[full]
-            batches = generator.permutation(full[np.lexsort(lengths)].reshape(-1, self.batch_size))
-        yield from (batches + epoch * size).tolist()
-        if len(rest) and not self.drop_last:
-            yield (rest + epoch * size).tolist()
+            full = generator.permutation(full[np.lexsort(lengths)].reshape(-1, step)).flatten()
+        items = (np.concatenate([full, rest]) + epoch * size).tolist()
+        for start in range(0, len(self) * self.batch_size, self.batch_size):
+            yield items[start : start + self.batch_size]
 
 
 class PairCollator:

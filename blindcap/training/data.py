@@ -5,17 +5,20 @@ from __future__ import annotations
 import logging
 import random
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from blindcap.tagging.categories import parse_categories
+from blindcap.dataset.builder import build_pairs
 from blindcap.dataset.sources import COCO_2014, PairSettings
-from blindcap.dataset.stored import Pairs, build_pairs, load_pairs
-from blindcap.support.errors import BlindcapError
+from blindcap.dataset.stored import Pairs, load_pairs
 from blindcap.reading.ids import image_id
 from blindcap.sample import CREDIT, write_sample
+from blindcap.support.errors import BlindcapError
+from blindcap.tagging.backends import source_of
+from blindcap.tagging.categories import parse_categories
 from blindcap.training.options import DataArguments
+from blindcap.translation.record import ModelRecord
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +55,12 @@ class TrainingData:
     facts: dict[str, Any]
 
 
-def load_training_data(options: DataArguments, seed: int) -> TrainingData:
+def load_training_data(
+    options: DataArguments, seed: int, resumed: ModelRecord | None = None
+) -> TrainingData:
+    """A run that is `resumed` keeps its tagger, whatever the default has become."""
+    if resumed and not options.tagger and options.dataset_name in (None, COCO_2014):
+        options = replace(options, tagger=source_of(resumed.tagger))
     pairs = _pairs(options, seed)
     splits = {name: _in_memory(dataset) for name, dataset in pairs.splits.items()}
     train, validation = splits["train"], splits.get("validation")

@@ -8,8 +8,8 @@ from typing import Any
 import tokenizers
 import transformers
 
-from blindcap.support.errors import BlindcapError
 from blindcap.rnn import BahdanauConfig, BahdanauForConditionalGeneration
+from blindcap.support.errors import BlindcapError
 from blindcap.training.options import ModelArguments
 from blindcap.translation.translator import load_checkpoint
 

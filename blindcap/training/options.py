@@ -20,7 +20,7 @@ _FROM_SCRATCH = {
     "weight_decay": 0.1,
 }
 
-# Defaults by preset; any flag overrides them.
+# Defaults by preset; any flag overrides them. Several processes share a preset's batch.
 PRESETS: dict[str, dict[str, Any]] = {
     "compact": {**_FROM_SCRATCH, "num_train_epochs": 3, "warmup_steps": 0.1, "length_penalty": 0.5},
     "rnn": {
@@ -91,7 +91,7 @@ class DataArguments:
     id_column: list[str] = _option([], "The column of image ids, if it cannot be told.")
     caption_column: list[str] = _option([], "The column of captions, if it cannot be told.")
     keep: list[str] = _option([], "Categories that the translator sees, such as noun,verb.")
-    tagger: str | None = _option(None, "A spaCy pipeline's name or folder.")
+    tagger: str | None = _option(None, "blindcap (the default), or a spaCy pipeline.")
     num_pairs: int | None = _option(None, "Training pairs (default: one for each caption).")
     credit: str | None = _option(None, "A sentence for the card on who wrote the captions.")
     max_train_samples: int | None = _option(None, "Train on a random subset of this many pairs.")

@@ -10,17 +10,17 @@ from typing import Any
 import torch
 
 from blindcap.dataset.stored import display_name
-from blindcap.support.errors import counted
 from blindcap.reading.ids import sort_key
+from blindcap.support.errors import counted
 from blindcap.training.data import TrainingData
 from blindcap.training.options import ModelArguments
 from blindcap.translation.record import ModelRecord, load_record
 
 _DECISIVE = """
-    per_device_train_batch_size gradient_accumulation_steps world_size num_train_epochs max_steps
-    learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim optim_args weight_decay
-    adam_beta1 adam_beta2 adam_epsilon max_grad_norm label_smoothing_factor neftune_noise_alpha
-    mixed_precision train_sampling_strategy dataloader_drop_last seed data_seed
+    per_device_train_batch_size gradient_accumulation_steps world_size global_batch_size
+    num_train_epochs max_steps learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim
+    optim_args weight_decay adam_beta1 adam_beta2 adam_epsilon max_grad_norm label_smoothing_factor
+    neftune_noise_alpha mixed_precision train_sampling_strategy dataloader_drop_last seed data_seed
 """.split()
 
 
@@ -39,6 +39,9 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
         settings["model_name_or_path"] = display_name(base)
     values = args.to_dict() | {
         "world_size": args.world_size,
+        "global_batch_size": args.train_batch_size
+        * args.gradient_accumulation_steps
+        * args.world_size,
         "mixed_precision": args.mixed_precision,
     }
     return ModelRecord(

@@ -5,10 +5,9 @@ from __future__ import annotations
 import errno
 import json
 import logging
-import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,67 +18,88 @@ from transformers import TrainerCallback
 
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import (
-    check_writable,
     dump_json,
     explain_write_error,
     read_versioned,
     remove_leftovers,
-    staged,
+    share_like_new_files,
     visible_files,
     write_json,
 )
+from blindcap.support.outputs import Destination
 from blindcap.training.card import model_card
+from blindcap.training.checkpoints import checkpoints_in, is_ours, is_whole, seal
 from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecord, load_record
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_SEAL_FILE = "whole.json"
+_KEPT_WHILE_TRAINING = 2
+_MODEL_FILES = """
+    blindcap.json README.md config.json generation_config.json model*.safetensors tokenizer.json
+    tokenizer_config.json special_tokens_map.json spiece.model rnn.py trainer_state.json
+""".split()
 
 
-def _is_whole(checkpoint: Path) -> bool:
-    try:
-        sizes = json.loads((checkpoint / _SEAL_FILE).read_text())["sizes"]
-        return all((checkpoint / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError, KeyError):
-        return False
+def _named_checkpoint(args: Any) -> str | None:
+    asked: str | None = args.resume_from_checkpoint
+    return asked if asked and asked.lower() not in ("true", "false") else None
+
+
+def resumed_record(args: Any) -> ModelRecord | None:
+    """The record of the checkpoint that this command would resume from."""
+    folder, named = Path(args.output_dir), _named_checkpoint(args)
+    is_continued = (folder / UNFINISHED_FILE).exists() and not args.overwrite_output_dir
+    candidates = [Path(named)] if named else checkpoints_in(folder) if is_continued else []
+    whole = list(filter(is_whole, candidates))
+    return load_record(str(whole[-1])) if whole else None
 
 
 class RunFolder(TrainerCallback):
     """Also a callback: it seals each checkpoint when all of it is on disk, then prunes old ones."""
 
-    def __init__(self, args: Any) -> None:
+    def __init__(self, args: Any, inputs: Sequence[str]) -> None:
         self.path, self._args = Path(args.output_dir), args
         # The Trainer would delete the old checkpoint before the new one is sealed.
         self._limit, args.save_total_limit = args.save_total_limit, None
         self._record = ModelRecord()
-        check_writable(self.path)
-        if args.overwrite_output_dir:
-            return
-        if (self.path / RECORD_FILE).exists():
-            raise BlindcapError(
-                f"{self.path} holds a finished model. Choose another --output_dir, "
-                "or add --overwrite_output_dir to replace it."
-            )
-        if visible_files(self.path) and not (self.path / UNFINISHED_FILE).exists():
-            raise BlindcapError(
-                f"{self.path} holds files of something else. Choose a new --output_dir, "
-                "or add --overwrite_output_dir to write beside and over them."
-            )
+        self._destination = Destination(self.path, "model", inputs)
+        is_unfinished = (self.path / UNFINISHED_FILE).exists()
+        if not (args.overwrite_output_dir or is_unfinished):
+            if (self.path / RECORD_FILE).exists():
+                raise BlindcapError(
+                    f"{self.path} holds a finished model. Choose another --output_dir, "
+                    "or add --overwrite_output_dir to replace it."
+                )
+            if visible_files(self.path):
+                raise BlindcapError(
+                    f"{self.path} holds files of something else. Choose a new --output_dir, "
+                    "or add --overwrite_output_dir to write beside them."
+                )
+        self._destination.check([*_MODEL_FILES, *["predictions.json"] * args.do_predict])
+        self._check_checkpoints(is_unfinished)
 
-    def _checkpoints(self) -> list[Path]:
-        found = [
-            p for p in self.path.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", p.name)
-        ]
-        return sorted(found, key=lambda path: int(path.name.split("-")[1]))
+    def _check_checkpoints(self, is_unfinished: bool) -> None:
+        found = checkpoints_in(self.path)
+        marker = self.path / UNFINISHED_FILE
+        # Release 0.1.0 did not mark a checkpoint until it was whole, so its last may be unmarked.
+        if (
+            is_unfinished
+            and "global_batch_size" not in read_versioned(marker, FORMAT_VERSION)["run"]
+        ):
+            found = found[:-1]
+        for checkpoint in (checkpoint for checkpoint in found if not is_ours(checkpoint)):
+            raise BlindcapError(
+                f"{checkpoint} was not written by blindcap, and could be replaced. "
+                "Move it, or choose another --output_dir."
+            )
 
     def start(self, record: ModelRecord) -> str | None:
         """Claim the folder. Returns the checkpoint to resume from, if there is one."""
         self._record = record
         PartialState().wait_for_everyone()
-        asked = self._args.resume_from_checkpoint
-        named = asked if asked and asked.lower() not in ("true", "false") else None
-        if named and not _is_whole(Path(named)):
+        named = _named_checkpoint(self._args)
+        if named and not is_whole(Path(named)):
             raise BlindcapError(
                 f"{named} is no whole checkpoint. Leave --resume_from_checkpoint out to resume "
                 "from the last whole one."
@@ -93,7 +113,7 @@ class RunFolder(TrainerCallback):
         if self._args.should_save:
             self._claim(record, named)
         PartialState().wait_for_everyone()
-        checkpoint = named or next(map(str, reversed(self._checkpoints())), None)
+        checkpoint = named or next(map(str, reversed(checkpoints_in(self.path))), None)
         if checkpoint:
             logger.info("Resuming from %s.", checkpoint)
         return checkpoint
@@ -104,13 +124,13 @@ class RunFolder(TrainerCallback):
         if marker.exists():
             before = read_versioned(marker, FORMAT_VERSION)["run"]
             changed = [name for name in run if before.get(name, run[name]) != run[name]]
-            started = any(map(_is_whole, self._checkpoints()))
+            started = any(map(is_whole, checkpoints_in(self.path)))
             if changed and started and not (self._args.overwrite_output_dir or named):
                 raise BlindcapError(
                     f"{self.path} holds an unfinished run that differs in {', '.join(changed)}. "
                     "Repeat its command to resume it, or add --overwrite_output_dir to start anew."
                 )
-        checkpoints = self._checkpoints()
+        checkpoints = checkpoints_in(self.path)
         resumed = [path.resolve() for path in checkpoints]
         # Checkpoints after a named one belong to a future that this run will not have.
         if named and Path(named).resolve() in resumed:
@@ -119,7 +139,7 @@ class RunFolder(TrainerCallback):
             # Without the optimizer's state, resuming would end at other weights.
             keep = 0 if changed or named or self._args.save_only_model else len(checkpoints)
         for index, checkpoint in enumerate(checkpoints):
-            if index >= keep or not _is_whole(checkpoint):
+            if index >= keep or not is_whole(checkpoint):
                 shutil.rmtree(checkpoint)
         remove_leftovers(self.path)
         write_json(marker, {"format_version": FORMAT_VERSION, "run": run})
@@ -130,15 +150,12 @@ class RunFolder(TrainerCallback):
             return
         checkpoint = self.path / f"checkpoint-{state.global_step}"
         self._record.save(checkpoint)
-        files = [
-            path for path in checkpoint.iterdir() if path.is_file() and path.name != _SEAL_FILE
-        ]
-        for path in files:
-            with open(path, "rb+") as file:
-                os.fsync(file.fileno())
-        sizes = {path.name: path.stat().st_size for path in files}
-        write_json(checkpoint / _SEAL_FILE, {"format_version": FORMAT_VERSION, "sizes": sizes})
-        for old in self._checkpoints()[: -self._limit] if self._limit else []:
+        seal(checkpoint)
+        self._prune(_KEPT_WHILE_TRAINING if self._limit is None else self._limit, state)
+
+    def _prune(self, kept: int, state: Any) -> None:
+        """A limit of 0 keeps all, as in Transformers."""
+        for old in list(filter(is_ours, checkpoints_in(self.path)))[:-kept]:
             if old.name != Path(state.best_model_checkpoint or "").name:
                 shutil.rmtree(old)
 
@@ -156,22 +173,37 @@ class RunFolder(TrainerCallback):
                 f"{explain_write_error(self.path, full)} Training resumes from its last checkpoint."
             ) from None
 
-    def finish(self, trainer: Any, predictions: list[dict[str, Any]] | None) -> None:
+    def _describe(self, trainer: Any, folder: Path) -> None:
+        name = self._args.hub_model_id or self.path.resolve().name
+        card = model_card(self._record, name, trainer.model)
+        (folder / "README.md").write_text(card, encoding="utf-8")
+        self._record.save(folder)
+        trainer.state.save_to_json(str(folder / "trainer_state.json"))
+
+    def save_model(self, trainer: Any) -> None:
         """Put the model, its card and its record in place, all or none."""
-        if self._args.should_save:
-            name = self._args.hub_model_id or self.path.resolve().name
-            with (
-                self.explaining_write_errors(),
-                staged(self.path, last=RECORD_FILE, manifest=".blindcap-model") as staging,
-            ):
-                trainer.model.save_pretrained(staging)
-                trainer.processing_class.save_pretrained(staging)
-                card = model_card(self._record, name, trainer.model)
-                (staging / "README.md").write_text(card, encoding="utf-8")
-                self._record.files = sorted([RECORD_FILE, *(p.name for p in staging.iterdir())])
-                self._record.save(staging)
-                trainer.state.save_to_json(str(staging / "trainer_state.json"))
-                if predictions is not None:
-                    dump_json(staging / "predictions.json", predictions)
-            (self.path / UNFINISHED_FILE).unlink()
-            logger.info("Saved the model in %s.", self.path)
+        if not self._args.should_save:
+            return
+        with (
+            self.explaining_write_errors(),
+            self._destination.staged(last=RECORD_FILE, removes_outdated=True) as staging,
+        ):
+            trainer.model.save_pretrained(staging)
+            trainer.processing_class.save_pretrained(staging)
+            names = (path.name for path in staging.iterdir())
+            self._record.files = sorted([RECORD_FILE, "README.md", *names])
+            self._describe(trainer, staging)
+            share_like_new_files(staging)
+        logger.info("Saved the model in %s.", self.path)
+
+    def finish(self, trainer: Any, predictions: list[dict[str, Any]] | None) -> None:
+        """Add the validation scores. Checkpoints go, unless --save_total_limit asked to keep some."""
+        if not self._args.should_save:
+            return
+        with self._destination.staged() as staging:
+            self._describe(trainer, staging)
+            if predictions is not None:
+                dump_json(staging / "predictions.json", predictions)
+        (self.path / UNFINISHED_FILE).unlink()
+        for checkpoint in filter(is_ours, checkpoints_in(self.path) if self._limit is None else []):
+            shutil.rmtree(checkpoint)

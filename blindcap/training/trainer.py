@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ from transformers import Seq2SeqTrainer, logging
 
 from blindcap.reading.ids import as_number
 from blindcap.scoring.lists import corpus_bleu
+from blindcap.support.errors import BlindcapError
+from blindcap.training import checkpoints
 from blindcap.training.batches import EpochBatches, PairDataset, split_by_length
 from blindcap.training.data import Split
 from blindcap.translation.record import ModelRecord
@@ -45,6 +48,7 @@ class BlindTrainer(Seq2SeqTrainer):
             args.train_sampling_strategy,
             args.seed if args.data_seed is None else args.data_seed,
             current_epoch,
+            args.world_size,
         )
         loader = self.accelerator.prepare(
             DataLoader(
@@ -97,6 +101,25 @@ class BlindTrainer(Seq2SeqTrainer):
         loss = total / (len(inputs["labels"]) * self._mean_length)
         return (loss, outputs) if return_outputs else loss
 
+    def check_not_diverged(self) -> None:
+        """The Trainer's log hides a loss of NaN, so the weights are tried on one pair."""
+        was_training, device = self.model.training, self.model.device
+        batch = {k: v.to(device) for k, v in self.data_collator([self.train_dataset[0]]).items()}
+        with torch.no_grad():
+            loss = self.compute_loss(self.model.eval(), batch)
+        self.model.train(was_training)
+        if not (loss.isfinite() and all(p.isfinite().all() for p in self.model.parameters())):
+            raise BlindcapError(
+                f"Training diverged: by step {self.state.global_step:,} the loss was NaN. Run again "
+                "with a lower --learning_rate or without --fp16, and add --overwrite_output_dir."
+            )
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        self.check_not_diverged()
+        if output_dir and self.args.should_save:
+            checkpoints.begin(Path(output_dir))
+        super().save_model(output_dir, _internal_call)
+
     def _issue_warnings_after_load(self, load_result: Any) -> None:
         # Tied weights are saved once, and the Trainer would report the others as missing.
         tied = self.model.all_tied_weights_keys
@@ -107,6 +130,7 @@ class BlindTrainer(Seq2SeqTrainer):
         return list(eval_dataset.target_lengths.argsort(kind="stable").tolist())
 
     def evaluation_loop(self, dataloader: Any, description: str, **kwargs: Any) -> Any:
+        self.check_not_diverged()
         # Seq2SeqTrainer's own gather keeps the rows that pad the last batch of several processes.
         self.gather_function = self.accelerator.gather_for_metrics
         kwargs["prediction_loss_only"] = True

@@ -53,7 +53,9 @@ def halving_when_full(
                 waiting = waiting[len(part) :]
             except RuntimeError as error:
                 # CUDA has an exception of its own for this, but MPS has only the words.
-                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(
+                    error
+                ):
                     raise
                 if len(part) == 1:
                     raise BlindcapError(

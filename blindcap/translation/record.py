@@ -49,7 +49,11 @@ def load_record(model: str) -> ModelRecord | None:
     path: Path | None = Path(model, RECORD_FILE)
     if not os.path.isdir(model):
         if os.path.exists(model) or model.startswith((".", "/")) or model.count("/") > 1:
-            finding = "is no model folder" if os.path.exists(model) else "is no model folder: no such folder exists"
+            finding = (
+                "is no model folder"
+                if os.path.exists(model)
+                else "is no model folder: no such folder exists"
+            )
             raise BlindcapError(f"{model} {finding}. Give the --output_dir of a training run.")
         from blindcap.support.hub import fetch_optional
 
@@ -63,4 +67,6 @@ def load_record(model: str) -> ModelRecord | None:
     content = read_versioned(path, FORMAT_VERSION)
     if missing := [name for name in _FIRST_FIELDS if name not in content]:
         raise BlindcapError(f"{path} lacks {missing[0]!r}. Restore it from a copy.")
-    return ModelRecord(**{f.name: content[f.name] for f in fields(ModelRecord) if f.name in content})
+    return ModelRecord(
+        **{f.name: content[f.name] for f in fields(ModelRecord) if f.name in content}
+    )

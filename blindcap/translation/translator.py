@@ -14,7 +14,6 @@ import transformers
 from tqdm import tqdm
 
 import blindcap.rnn  # noqa: F401  (registers the RNN with the Auto classes)
-from blindcap.translation.noun_order import feeding_order
 from blindcap.support.errors import BlindcapError, check_range, counted, first_line
 from blindcap.support.machine import keep_freed_memory
 from blindcap.support.notices import warn
@@ -23,6 +22,7 @@ from blindcap.translation.beam_search import Hypothesis, best_hypotheses
 from blindcap.translation.consensus import consensus
 from blindcap.translation.decoding import Decoding
 from blindcap.translation.devices import best_device, halving_when_full, rows_for
+from blindcap.translation.noun_order import feeding_order
 from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
 
 _SHORT_SOURCE = 16
@@ -40,10 +40,15 @@ def load_checkpoint(name: str) -> tuple[Any, Any]:
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # Configs, weights and tokenizers each fail in their own way.
+        finding = f"{name} does not load as a sequence-to-sequence model"
+        if not os.path.exists(name):
+            finding = f"{name}: no such folder exists here, and the Hub did not give such a model"
         raise BlindcapError(
-            f"{name} does not load as a sequence-to-sequence model ({first_line(error)}). "
+            f"{finding} ({first_line(error)}). "
             "Give the folder of a finished training run, or a Hub name."
         ) from None
+    if not all(weights.isfinite().all() for weights in model.parameters()):
+        raise BlindcapError(f"{name} has NaN weights, so its training diverged. Train it again.")
     if report["missing_keys"] or len(tokenizer) <= len(tokenizer.all_special_ids):
         lacking = "weights" if report["missing_keys"] else "tokenizer"
         raise BlindcapError(f"{name} lacks part of its {lacking}. Copy or download it again.")

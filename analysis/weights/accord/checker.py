@@ -138,7 +138,10 @@ def train_checker(
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     for round_number in range(rounds):
         found = _as_batches(list(maker.examples(_tagged(captions.sentences))), lexicon, arrays)
-        steps, total = [*generator.sample(found, len(found)), *generator.sample(found, len(found))], 0.0
+        steps, total = (
+            [*generator.sample(found, len(found)), *generator.sample(found, len(found))],
+            0.0,
+        )
         for step, batch in enumerate(steps):
             progress = (round_number + step / len(steps)) / rounds
             optimizer.param_groups[0]["lr"] = 3e-3 * min(1 - progress, 0.01 + 50 * progress)

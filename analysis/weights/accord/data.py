@@ -21,7 +21,9 @@ class TrainingCaptions(NamedTuple):
 
 
 def training_captions(data: Path) -> TrainingCaptions:
-    kept_out = {image for name in _KEPT_OUT for image in blindcap.read_captions(data / "coco" / name)}
+    kept_out = {
+        image for name in _KEPT_OUT for image in blindcap.read_captions(data / "coco" / name)
+    }
     by_image: dict[str, list[str]] = {}
     for name in _LEARNED_FROM:
         for image, captions in blindcap.read_captions(data / "coco" / name).items():

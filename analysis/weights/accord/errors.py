@@ -167,7 +167,7 @@ class ErrorMaker:
             keywords = [word for word in keywords if word.tag.startswith("NN")]
         if kind > 0.7:
             keywords = self._random.sample(keywords, min(len(keywords), 3 + len(caption) // 2))
-        return keywords if 1 < len(keywords) and len(keywords) + 1 < len(pool) else None
+        return keywords if len(keywords) > 1 and len(keywords) + 1 < len(pool) else None
 
     def examples(self, sentences: Sequence[Caption]) -> Iterator[Example]:
         """Each caption as it is and with errors, against the other captions of its image."""

@@ -40,7 +40,9 @@ def precision_sums(found: Findings, captions: Corpus, counted: Flags | bool = Tr
 def recall_sums(found: Findings, image_of_word: Ints, counted: Flags | bool = True) -> Floats:
     """The same for the references' words, so what several people said weighs several times."""
     weight, images = found.reference_weight * counted, len(found.gist)
-    return np.array([np.bincount(image_of_word, w, images) for w in (found.covered * weight, weight)])
+    return np.array(
+        [np.bincount(image_of_word, w, images) for w in (found.covered * weight, weight)]
+    )
 
 
 def parts_of(found: Findings, captions: Corpus, image_of_word: Ints) -> Parts:
@@ -60,7 +62,9 @@ def form_of(found: Findings, captions: Corpus) -> Floats:
 
 def _share_of_new_trigrams(captions: Corpus) -> Floats:
     base, owner = int(captions.words.max(initial=0)) + 1, np.arange(len(captions.lengths))
-    for _, counts in zip(range(_REPEATED_ORDER), count_ngrams(captions, captions.caption, base), strict=False):
+    for _, counts in zip(
+        range(_REPEATED_ORDER), count_ngrams(captions, captions.caption, base), strict=False
+    ):
         owner = owner[counts.keys // base]  # A key starts with the node that it extends.
     distinct = np.bincount(owner, minlength=len(captions.lengths)).astype(np.float64)
     return ratio(distinct, captions.lengths - (_REPEATED_ORDER - 1.0), 1.0)

@@ -102,7 +102,9 @@ def _image_of_words(predictions: Predictions) -> Ints:
 def _chosen_words(corpus: Corpus, chosen: Flags, spelled: Sequence[str]) -> list[list[str]]:
     """For each caption its chosen words, each once."""
     words: list[dict[str, None]] = [{} for _ in corpus.lengths]
-    for caption, word in zip(corpus.caption[chosen].tolist(), corpus.words[chosen].tolist(), strict=True):
+    for caption, word in zip(
+        corpus.caption[chosen].tolist(), corpus.words[chosen].tolist(), strict=True
+    ):
         words[caption][spelled[word]] = None
     return list(map(list, words))
 

@@ -57,7 +57,9 @@ class Chair(DirectMetric):
             )
         return self
 
-    def _findings(self, predictions: Predictions) -> Iterator[tuple[list[Mention], set[str]] | None]:
+    def _findings(
+        self, predictions: Predictions
+    ) -> Iterator[tuple[list[Mention], set[str]] | None]:
         """For each image its caption's mentions and the objects present; None without labels."""
         references, mentions = predictions.references, self._synonyms.mentions
         groups = references.grouped(references.texts.tokens)
@@ -65,7 +67,9 @@ class Chair(DirectMetric):
             predictions.image_ids, predictions.texts.tokens, groups, strict=True
         ):
             named = {mention.object for text in group for mention in mentions(text)}
-            yield (mentions(caption), self._labels[image] | named) if image in self._labels else None
+            yield (
+                (mentions(caption), self._labels[image] | named) if image in self._labels else None
+            )
 
     def statistics(self, predictions: Predictions) -> Floats:
         rows = np.zeros((len(predictions.image_ids), 6))

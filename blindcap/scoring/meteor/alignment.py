@@ -75,7 +75,9 @@ def align(found: Candidates, predictions: Corpus, references: Corpus) -> tuple[I
 
     live = np.unique(reference)
     zeros = np.zeros_like(live)
-    paths = _Paths(live, zeros, zeros, zeros, zeros + _NONE, zeros, np.zeros_like(bits[: len(live)]))
+    paths = _Paths(
+        live, zeros, zeros, zeros, zeros + _NONE, zeros, np.zeros_like(bits[: len(live)])
+    )
     chunks = np.zeros_like(references.lengths)
     history: list[tuple[Ints, Ints, Ints]] = []  # For each step: winners, parents and choices.
     parents = choices = zeros

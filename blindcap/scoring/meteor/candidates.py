@@ -45,7 +45,9 @@ class _Relation:
 
     def find(self, first: Ints, second: Ints) -> tuple[Ints, Ints]:
         """Which of the asked pairs are in the set, and at which index each was given."""
-        asked = np.flatnonzero(self._might_hold[(first * self._SPREAD + second) & (self._SLOTS - 1)])
+        asked = np.flatnonzero(
+            self._might_hold[(first * self._SPREAD + second) & (self._SLOTS - 1)]
+        )
         index, found = search(self._keys, first[asked] << 32 | second[asked])
         return asked[found], self._order[index[found]]
 
@@ -90,7 +92,9 @@ class Matcher:
         return found.take((found.kind == EQUAL) | ~self._in_identical_sentence(found))
 
     def _of_words(self, start: int, end: int) -> list[Candidates]:
-        here, predicted = self._cross(np.arange(start, end), np.arange(len(self._predictions.words)))
+        here, predicted = self._cross(
+            np.arange(start, end), np.arange(len(self._predictions.words))
+        )
         here += start
         first, second = self._references.words[here], self._predictions.words[predicted]
         kinds = {
@@ -129,7 +133,9 @@ class Matcher:
         references, predictions = self._references, self._predictions
         reference = references.caption[found.reference_start]
         words_left = references.remaining[found.reference_start]
-        in_step = (found.kind == EQUAL) & (words_left == predictions.remaining[found.predicted_start])
+        in_step = (found.kind == EQUAL) & (
+            words_left == predictions.remaining[found.predicted_start]
+        )
         equal = np.bincount(reference[in_step], minlength=len(references.lengths))
         is_identical = (equal == references.lengths) & (equal == predictions.lengths[self._image])
         result: Flags = is_identical[reference]

@@ -73,7 +73,9 @@ class English:
                     )
                 )
         except (OSError, KeyError, zipfile.BadZipFile) as error:
-            raise BlindcapError(f"{jar} is damaged ({first_line(error)}). Fetch it again.") from None
+            raise BlindcapError(
+                f"{jar} is damaged ({first_line(error)}). Fetch it again."
+            ) from None
         self.function_words = frozenset(function_words)
         self._synsets = dict(zip(synsets[::2], synsets[1::2], strict=True))
         self._bases: dict[str, list[str]] = {}

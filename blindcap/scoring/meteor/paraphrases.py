@@ -84,7 +84,10 @@ def load_paraphrases(table: Path) -> Paraphrases:
 def _build(table: Path) -> Paraphrases:
     phrases, entries = _read_table(table)
     hashes = np.concatenate(
-        [_phrase_hashes(phrases[start : start + _CHUNK]) for start in range(0, len(phrases), _CHUNK)]
+        [
+            _phrase_hashes(phrases[start : start + _CHUNK])
+            for start in range(0, len(phrases), _CHUNK)
+        ]
     )
     order = np.argsort(hashes)
     rank = np.argsort(order).astype(np.int32)
