@@ -58,7 +58,7 @@ def score(
     seed: int = 0,
     per_image: bool | PathLike = False,
 ) -> ShownResults:
-    """Each system's scores, with intervals and paired tests: BLEU, CIDEr-D and ROUGE-L by default."""
+    """Each system's scores, with intervals and paired tests."""
     options = Options.among(locals())
     with collecting_warnings() as warnings:
         job = Job(references, predictions, options, DEFAULT)

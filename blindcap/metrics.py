@@ -68,9 +68,8 @@ def pick(
     """Score one system, and keep the named results. A list's entries also get flat keys, such as
     `bleu_4`, since a Trainer's `metric_for_best_model` must name a number."""
     run = api.bounds if "bounds" in keys else api.score
-    results = run(
-        list(references), list(predictions), **{"metrics": metric, "resamples": 0} | options
-    )
+    options = {"metrics": metric, "resamples": 0, **options}
+    results = run(list(references), list(predictions), **options)
     (system,) = results["systems"].values()
     picked = {key: system[key] for key in [*keys, "images", "empty_predictions"]}
     outputs = (Output(**fields) for fields in results["outputs"])

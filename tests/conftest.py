@@ -75,6 +75,7 @@ def tiny_flags(sample):
 def model(tiny_flags, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "tiny"
     flags = [*tiny_flags, "--num_train_epochs", 9, "--learning_rate", 6e-3, "--output_dir", folder]
+    flags += ["--save_total_limit", 1]
     assert main(["train", *map(str, flags)]) == 0
     return folder
 

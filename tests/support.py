@@ -10,6 +10,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
+
+from blindcap.scoring.contract import MetricOptions
+from blindcap.scoring.corpus import Vocabulary
+from blindcap.scoring.inputs import References, Texts
+from blindcap.scoring.registry import load_metrics
+from blindcap.scoring.statistics import Prepared
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -25,6 +33,15 @@ def write(name, content):
 
 def load(path):
     return json.loads(Path(path).read_text())
+
+
+def statistics_of(references, predictions, metrics):
+    """What the metrics count for captions that are tokenized already."""
+    tokens = [reference for group in references for reference in group]
+    ids, counts = list(map(str, range(len(references)))), np.array(list(map(len, references)))
+    truth = References(ids, Texts(tokens, Vocabulary(), tokens=tokens), counts)
+    prepared = Prepared(load_metrics(metrics, MetricOptions()), truth)
+    return prepared.measure(truth.predicted(predictions, are_tokens=True))
 
 
 def python(*arguments, status=0, interpreter=sys.executable, **environment):

@@ -9,10 +9,10 @@ from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import blindcap
-from blindcap.dataset.pairs import feeding_order
 from blindcap.experiments.blind_translation import noun_coverage
 from blindcap.translation.beam_search import _top
 from blindcap.translation.consensus import consensus
+from blindcap.translation.noun_order import feeding_order
 
 NOUNS = "dog cat table park bus food boat lake bird fence kite woman zeppelin".split()
 

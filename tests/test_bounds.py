@@ -65,7 +65,6 @@ def test_own_categories_and_single_tags():
     [
         ("nown", "Unknown category"),
         ("NOUN", "does not give"),
-        ("c=light blue", "2 tokens"),
         ("c=", "incomplete"),
     ],
 )
@@ -103,18 +102,17 @@ def test_universal_tags_need_their_own_categories():
 def test_tagged_beside_plain_text_needs_a_choice():
     with pytest.raises(blindcap.BlindcapError, match="both need one tagger"):
         bounds_of([["a dog"]], ["a_DT dog_VB"])
-    found = bounds_of([["a dog"]], ["a_DT dog_VB"], tagger="en_core_web_sm")["bounds"]
+    found = bounds_of([["a dog"]], ["a_DT dog_VB"], tagger="blindcap")["bounds"]
     assert found["noun"]["lower"]["precisions"][0] == pytest.approx(0.5)
 
 
-def test_real_systems(data):
+def test_real_systems(data, spacy_tagger):
     expected = {
         n: e["bounds"] for n, e in load(data / "expected_scores.json").items() if "bounds" in e
     }
     files = [data / f"systems/{name}.json" for name in expected]
-    found = blindcap.bounds(data / "coco/karpathy_test_references.json", files, resamples=0)[
-        "systems"
-    ]
+    references = data / "coco/karpathy_test_references.json"
+    found = blindcap.bounds(references, files, resamples=0, tagger="en_core_web_sm")["systems"]
     compared = 0
     for name, categories in expected.items():
         for category, sides in categories.items():

@@ -123,7 +123,8 @@ def test_stored_models_give_the_stored_results_and_write_over_them(
     cli(folder, *FILES.split(), *flags.split(), "--output-dir", folder)
     new = load(f"{folder}/results.json")
     assert_still_there(old, new)
-    assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
+    settings = old["signature"].split("|")[2:]  # After the versions of package and tokenizer.
+    assert set(settings) <= set(new["signature"].split("|"))
 
 
 def test_per_image_scores_are_the_stored_ones(cli):

@@ -2,16 +2,14 @@
 
 import numpy as np
 import pytest
-from blindcap.scoring.scorer import Scorer
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
-from support import load
+from support import load, statistics_of
 
 import blindcap
-from blindcap.scoring.bleu import bleu_from_counts
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.ngrams import _sort_together
 
@@ -31,16 +29,17 @@ def images(shortest, longest):
 def test_equal_to_pycocoevalcap_for_corpus_and_image(rows):
     predictions, references = zip(*rows, strict=True)
     theirs = dict(enumerate(references)), {i: [text] for i, text in enumerate(predictions)}
-    ours = Scorer(references).score(predictions)
+    ours = statistics_of(references, predictions, ["bleu", "rouge_l", "cider_d"])
+    totals, by_image = ours.totals(), ours.per_image()
     corpus, per_image = Bleu(4).compute_score(*theirs, verbose=0)
-    close = {"atol": 1e-9, "rtol": 0}
-    np.testing.assert_allclose(bleu_from_counts(ours.counts.sum(axis=0)).bleu, corpus, **close)
+    close, names = {"atol": 1e-9, "rtol": 0}, [f"bleu_{order}" for order in (1, 2, 3, 4)]
+    np.testing.assert_allclose([totals[name] for name in names], corpus, **close)
     np.testing.assert_allclose(
         blindcap.corpus_bleu(predictions, references)["bleu"], corpus, **close
     )
-    np.testing.assert_allclose(bleu_from_counts(ours.counts).bleu.T, per_image, **close)
-    np.testing.assert_allclose(ours.rouge_l, Rouge().compute_score(*theirs)[1], **close)
-    cider = 0 if ours.cider_d is None else ours.cider_d
+    np.testing.assert_allclose([by_image[name] for name in names], per_image, **close)
+    np.testing.assert_allclose(by_image["rouge_l"], Rouge().compute_score(*theirs)[1], **close)
+    cider = np.nan_to_num(by_image["cider_d"])
     np.testing.assert_allclose(cider, Cider().compute_score(*theirs)[1], **close)
 
 

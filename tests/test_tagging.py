@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import sqlite3
@@ -14,26 +15,27 @@ from support import python, serving_folder, write
 import blindcap
 from blindcap.tagging import pool
 from blindcap.tagging.cache import TagCache
-from blindcap.tagging.pipeline import DEFAULT_PIPELINE, find_pipeline
+from blindcap.tagging.pipeline import find_pipeline
 from blindcap.tagging.tagger import Tagger
 
-META = '{"lang": "en", "name": "core_web_sm", "version": "%s"}'
+META = '{"lang": "en", "name": "core_web_sm", "version": "%s", "description": "%s"}'
 FIND = """
 import sys
 from blindcap.support.console import run_command
 from blindcap.tagging.pipeline import find_pipeline
-sys.exit(run_command(lambda: print(find_pipeline("en_core_web_sm").name)))
+def show():
+    print((find_pipeline("en_core_web_sm").folder / "meta.json").read_text())
+sys.exit(run_command(show))
 """
 CAPTIONS = ["a dog sleeps on a couch", "", "two red cars"]
 TAGS = ["DT NN VBZ IN DT NN", "", "CD JJ NNS"]
 
 
 @pytest.fixture
-def location(monkeypatch, tmp_path):
-    """The real tagger, with an empty cache."""
-    found = find_pipeline(DEFAULT_PIPELINE).location
+def location(spacy_tagger, monkeypatch, tmp_path):
+    """spaCy's tagger, with an empty cache."""
     monkeypatch.setenv("BLINDCAP_CACHE", str(tmp_path / "cache"))
-    return found
+    return spacy_tagger
 
 
 def test_each_distinct_caption_is_tagged_once_and_kept(location, monkeypatch):
@@ -101,9 +103,9 @@ def test_any_pipeline_serves_and_a_changed_one_meets_no_old_tags():
 
 
 @pytest.fixture
-def fresh_machine(tmp_path):
+def fresh_machine(spacy_tagger, tmp_path):
     """No tagger, no micromamba, and stand-ins on loopback that have nothing yet."""
-    if not os.path.isdir(find_pipeline(DEFAULT_PIPELINE).location):
+    if not os.path.isdir(spacy_tagger):
         pytest.skip("en_core_web_sm is installed, so nothing would be fetched")
     with running_hub() as hub, serving_folder(tmp_path / "releases") as releases:
         settings = {"BLINDCAP_CACHE": str(tmp_path / "cache"), "PATH": str(tmp_path / "bin")}
@@ -119,36 +121,39 @@ def test_sources_are_tried_in_turn(fresh_machine, tmp_path):
     assert "python -m spacy download en_core_web_sm" in error and "Traceback" not in error
 
     def found(cache):
-        return python("-c", FIND, **environment | {"BLINDCAP_CACHE": cache}).stdout.strip()
+        meta = python("-c", FIND, **environment | {"BLINDCAP_CACHE": cache}).stdout
+        return json.loads(meta)["description"]
 
-    hub.repos["model", "spacy/en_core_web_sm"] = {
-        "config.cfg": b"[nlp]",
-        "meta.json": (META % "hub").encode(),
-    }
-    assert found("one") == "en_core_web_sm-hub"
+    files = hub.repos["model", "spacy/en_core_web_sm"] = {"config.cfg": b"[nlp]"}
+    files["meta.json"] = (META % ("3.7.1", "hub")).encode()
+    assert "version 3.7.1, and not 3.8.0" in python("-c", FIND, status=2, **environment).stderr
+    files["meta.json"] = (META % ("3.8.0", "hub")).encode()
+    assert found("one") == "hub"
 
     wheel = write("releases/en_core_web_sm-3.8.0/en_core_web_sm-3.8.0-py3-none-any.whl", "")
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/config.cfg", "")
-        archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/meta.json", META % "release")
-    assert found("two") == "en_core_web_sm-release"
-    assert found("one") == "en_core_web_sm-hub", "what was fetched is kept"
+        archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/meta.json", META % ("3.8.0", "release"))
+    assert found("two") == "release"
+    assert found("one") == "hub", "what was fetched is kept"
+    Path("one/taggers/en_core_web_sm-3.8.0/config.cfg").write_text("")
+    assert found("one") == "release", "what is no longer whole is fetched again"
 
     fake = f"""#!{sys.executable}
 import pathlib, sys
 folder = pathlib.Path(sys.argv[sys.argv.index("-p") + 1], "en_core_web_sm", "data")
 folder.mkdir(parents=True)
 (folder / "config.cfg").touch()
-(folder / "meta.json").write_text({META % "conda"!r})
+(folder / "meta.json").write_text({META % ("3.8.0", "conda")!r})
 """
     Path(write("bin/micromamba", fake)).chmod(0o755)
-    assert found("three") == "en_core_web_sm-conda"
+    assert found("three") == "conda"
 
     for name, content in (
         ("__init__.py", ""),
         ("d/config.cfg", ""),
-        ("d/meta.json", META % "installed"),
+        ("d/meta.json", META % ("3.8.0", "installed")),
     ):
         write(f"site/en_core_web_sm/{name}", content)
     environment["PYTHONPATH"] = str(tmp_path / "site")
-    assert found("three") == "en_core_web_sm-installed"
+    assert found("three") == "installed"

@@ -1,4 +1,4 @@
-"""Tags from spaCy's en_core_web_trf, kept on disk because it tags only about 40 captions a second."""
+"""Tags from spaCy's en_core_web_trf, kept on disk since it tags only 40 captions a second."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class TaggerChoice:
 
 def check_references(references: References, source: str) -> None:
     words = np.bincount(references.image, references.texts.words.lengths, len(references.counts))
-    for row in np.flatnonzero(words == 0):
+    for row in np.flatnonzero(words == 0).tolist():
         raise BlindcapError(
             f"{source}: image {references.image_ids[row]} has only empty references. "
             "Give it a caption, or remove the image."

@@ -80,7 +80,8 @@ def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: 
     tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
     if recorded not in (tagger.name, "unknown"):
         warn(
-            f"{model.name} was trained on the tags of {recorded}, and now gets those of {tagger.name}."
+            f"{model.name} was trained on the tags of {recorded}, "
+            f"and now gets those of {tagger.name}."
         )
     translator = Translator.load(model.source, **asdict(decoding))
     trained = set(model.record.training_images)

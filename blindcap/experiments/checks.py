@@ -43,8 +43,8 @@ def check_audit(audit: Audit) -> None:
         and lengths[longest] > lengths[shortest] + 3
     ):
         warn(
-            f"The systems differ much in length, from {lengths[shortest]:.1f} words ({shortest}) to "
-            f"{lengths[longest]:.1f} ({longest}), which alone moves their scores. "
+            f"The systems differ much in length, from {lengths[shortest]:.1f} words ({shortest}) "
+            f"to {lengths[longest]:.1f} ({longest}), which alone moves their scores. "
             "--first-sentence may make them more alike."
         )
 
@@ -62,8 +62,8 @@ def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
     joints = [found[0] for text in sample if (found := _JOINT.search(text.strip()))]
     if 2 * len(joints) > len(sample):
         warn(
-            f"{source}: the references look joined by {joints[0]!r}, and each such string counts as "
-            "one long reference. Give every reference its own entry."
+            f"{source}: the references look joined by {joints[0]!r}, and each such string counts "
+            "as one long reference. Give every reference its own entry."
         )
     elif len(texts) == len(tokens) and _look_like_several(audit, sample):
         warn(
@@ -87,9 +87,9 @@ def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]
     copied = sum(text in group for text, group in zip(predictions, references, strict=True))
     if copied > _MOST_COPIED_SHARE * len(predictions):
         warn(
-            f"{name}: {copied:,} of {len(predictions):,} predictions equal one of their references, "
-            "so the scores are too high. If a column of truths was read, name the system's with "
-            "--prediction-column."
+            f"{name}: {copied:,} of {len(predictions):,} predictions equal one of their "
+            "references, so the scores are too high. If a column of truths was read, name the "
+            "system's with --prediction-column."
         )
     step = max(1, len(predictions) // _SAMPLE)
     if _fitting_share(predictions[::step], references[::step]) < _LEAST_FITTING_SHARE:

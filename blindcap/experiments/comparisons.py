@@ -103,7 +103,7 @@ def _adjusted(p_values: Mapping[Pair, Mapping[str, float]]) -> dict[Pair, dict[s
 def _blind_leads(
     audit: Audit, systems: Mapping[str, Versions], pairs: list[Pair]
 ) -> dict[Pair, tuple[int, Estimate, Estimate]]:
-    """For each pair: the images with both blind captions, and on them the blind and sighted leads."""
+    """For each pair: how many images have both blind captions, and on them both leads."""
     blind = {name: versions.blind for name, versions in systems.items() if versions.blind}
     leads = {}
     for rows, members in _by_common_images(pairs, blind):

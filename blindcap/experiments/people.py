@@ -73,10 +73,11 @@ def beside_people(
             "system_on_fewer_references": described(system, len(places)),
             "people": versus(people, system, len(places)),
         }
-        rooms = zip(categories, room, people_room, strict=False)
-        found[name] = BesidePeople(
-            controls, {category.name: _room(*pair, len(categories)) for category, *pair in rooms}
-        )
+        rooms = {
+            category.name: _room(of_system, of_people, len(categories))
+            for category, of_system, of_people in zip(categories, room, people_room, strict=False)
+        }
+        found[name] = BesidePeople(controls, rooms)
     return found
 
 

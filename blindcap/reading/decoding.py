@@ -66,7 +66,7 @@ def read_bytes(path: str) -> bytes:
 def unzip(source: str, data: bytes, splits: Sequence[str]) -> tuple[dict[str, bytes], bool]:
     """The files to read from a zip, and whether the splits chose them.
 
-    That is its only file, the chosen caption files of COCO's archive, or a workbook's sheets as CSV.
+    That is its only file, the chosen caption files of COCO's archive, or a workbook's sheets.
     """
     import zipfile
 

@@ -156,7 +156,7 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
 
 
 def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) -> Judgments:
-    """ExpertAnnotations.txt and CrowdFlowerAnnotations.txt, by the protocols of published figures."""
+    """ExpertAnnotations.txt and CrowdFlowerAnnotations.txt, by their usual protocols."""
     if references is None:
         raise BlindcapError(
             f"{source} names captions by number. Add --references Flickr8k.token.txt."

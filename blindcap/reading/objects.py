@@ -22,7 +22,7 @@ def read_objects(sources: Any) -> dict[str, set[str]]:
         name = os.fspath(source) if is_path else "objects"
         text = read_text(name) if is_path else None
         try:
-            document = getattr(source, "dataset", source) if text is None else json.loads(text)
+            document: Any = getattr(source, "dataset", source) if text is None else json.loads(text)
             for image, names in _entries(document):
                 lower_case = (" ".join(label.lower().replace("_", " ").split()) for label in names)
                 objects.setdefault(image_id(image), set()).update(lower_case)

@@ -118,7 +118,7 @@ class Figures:
         return figure
 
     def recovery(self, panels: Sequence[str] = ("scores", "share")) -> Figure:
-        """Each system beside its blind translation, and the share of its score that this recovers."""
+        """Each system beside its blind translation, and the share that this recovers."""
         ranked = [name for names in layout.rankings(self._results) for name in names]
         names = [name for name in reversed(ranked) if "blind" in self._systems[name]]
         with style():

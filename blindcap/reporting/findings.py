@@ -41,7 +41,8 @@ def recovery(results: Results, name: str) -> str:
     if blind["no_share"].get(output.name) == "length":
         return (
             f"{text} No share is given, because length explains it: the system writes "
-            f"{entry['length']:.0f} words where the references have {entry['reference_length']:.0f}."
+            f"{entry['length']:.0f} words where the references have "
+            f"{entry['reference_length']:.0f}."
         )
     if output.name in blind["no_share"]:
         return (
@@ -130,7 +131,7 @@ def _masked_part(lead: Lead) -> str:
         return ""
     carrying = [c for c, change in changes.items() if _is_clear(change) and (change.value or 0) < 0]
     if not carrying:
-        return "Masking a word category, so that its words all count as right, never clearly shrinks it."
+        return "It does not clearly shrink when any one category's words all count as right."
     first, *rest = sorted(carrying, key=lambda category: changes[category].value or 0)
     others = [f"{plural([c])} {changes[c]}" for c in rest[: _NAMED_CATEGORIES - 1]]
     return (

@@ -56,7 +56,7 @@ def having(outputs: Sequence[Output], scores: Scores) -> list[Output]:
 
 def masked_outputs(results: Results, entry: SystemEntry) -> list[Output]:
     """The key outputs that have bounds."""
-    bounds = next(iter(entry.get("bounds", {}).values()), {})
+    bounds: Scores = next(iter(entry.get("bounds", {}).values()), {})
     return having(key_outputs(results), bounds.get("upper", {}))
 
 
@@ -86,7 +86,7 @@ def rankings(results: Results) -> list[list[str]]:
 def set_suffixes(results: Results) -> dict[str, str]:
     """For each system a letter for its set of images, if they are not all the same."""
     groups = rankings(results)
-    suffixes = {}
+    suffixes: dict[str, str] = {}
     for index, names in enumerate(groups):
         letter = chr(ord("A") + index) if index < 26 else f"set {index + 1}"
         suffixes |= dict.fromkeys(names, f" ({letter})" if len(groups) > 1 else "")

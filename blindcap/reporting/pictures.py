@@ -34,7 +34,8 @@ def find_pictures(folder: Path, images: Sequence[str]) -> dict[str, Path]:
     if len(found) < len(images):
         example = next(image for image in images if image not in found)
         warn(
-            f"{folder.name} has no picture of {len(images) - len(found):,} of the {len(images):,} images, such as {example}."
+            f"{folder.name} has no picture of {len(images) - len(found):,} of the "
+            f"{len(images):,} images, such as {example}."
         )
     return found
 

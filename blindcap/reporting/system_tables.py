@@ -85,7 +85,7 @@ def controls_table(results: Results, name: str) -> Table:
         ["Captions", *map(heading, outputs), f"{lead.label} gap"],
         note=sentences(
             "Gap: the system minus these captions, on the same images and references. People and "
-            "the row above them have one reference fewer, so compare those two only with each other.",
+            "the row above them have one reference fewer, so compare only those two.",
             "Blind and constant captions leave out the translator's training images."
             * ("system" in blind),
             layout.direction_note(outputs),

@@ -85,7 +85,8 @@ class Table:
         return "\n".join([printable(self.title), *body, *note]) + "\n"
 
     def markdown(self) -> str:
-        lines = [list(map(_markdown_cell, row)) for row in [self.header, *self.rows]]
+        rows: list[Sequence[Cell]] = [self.header, *self.rows]
+        lines = [list(map(_markdown_cell, row)) for row in rows]
         lines.insert(1, ["--:" if numeric else "---" for numeric in self.numeric])
         body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{_markdown(self.title)}\n\n{body}\n\n{_markdown(self.note)}".rstrip() + "\n"

@@ -1,6 +1,6 @@
 """CIDEr-D as coco-caption computes it, with document frequencies from the prepared references.
 
-Under a mask, every n-gram keeps the weight that it has in the unmasked text; docs/method.md says why.
+Under a mask, an n-gram keeps its weight from the unmasked text; docs/method.md says why.
 """
 
 from __future__ import annotations

@@ -87,7 +87,7 @@ def _checked(name: str, values: Any, predictions: Predictions) -> Floats:
             f"The metric {name} returned {len(numbers):,} numbers for {len(images):,} images. "
             "Return one for each image, in order."
         )
-    for row in np.flatnonzero(~np.isfinite(numbers)):
+    for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
         raise BlindcapError(
             f"The metric {name} returned {'NaN' if np.isnan(numbers[row]) else numbers[row]} for "
             f"image {images[row]}. Return a finite number, for empty captions too."
@@ -125,8 +125,8 @@ class ClassMetric(DirectMetric):
         self._not_means: dict[str, float] = {}
 
     def statistics(self, predictions: Predictions) -> Floats:
-        # Some scorers answer in the order of their dicts and some, like SPICE, in that of the sorted
-        # keys. Given sorted dicts, both do the same.
+        # Some scorers answer in the order of their dicts and some, like SPICE, in that of the
+        # sorted keys. Given sorted dicts, both do the same.
         keys = _keys(predictions)
         order = sorted(range(len(keys)), key=keys.__getitem__)
         references = predictions.references.grouped(predictions.references.texts.tokens)

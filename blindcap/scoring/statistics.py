@@ -56,7 +56,8 @@ class Prepared:
     def measure(
         self, predictions: Predictions, metrics: Iterable[Metric] | None = None
     ) -> Statistics:
-        rows, corpus_scores = {}, {}
+        rows: dict[Metric, Floats] = {}
+        corpus_scores: dict[str, float] = {}
         for metric in self.metrics if metrics is None else metrics:
             rows[metric] = self.counter(metric).statistics(predictions)
             corpus_scores.update(self.counter(metric).corpus_scores(predictions))

@@ -93,7 +93,7 @@ def check_can_push(
 
 
 def claim_repository(name: str, repo_type: str, token: str | None, private: bool | None) -> str:
-    """Create it if it is new, which is the one sure test that the token may. Returns its full name."""
+    """Create it if it is new, the one sure test that the token may. Returns its full name."""
     api = HfApi(token=token)
     with _asking(name):
         full_name = api.create_repo(
@@ -114,7 +114,7 @@ def push_folder(
     revision: str | None = None,
     into: str = "",
 ) -> None:
-    """Upload the files that match these patterns in one commit, `into` a folder of the repository."""
+    """Upload the files that match these patterns in one commit, `into` a folder there."""
     api = HfApi(token=token)
     try:
         name = claim_repository(name, repo_type, token, private)

@@ -44,7 +44,7 @@ def _holds_results(path: Path) -> bool:
 
 def _listed_by_first_release(folder: Path) -> dict[str, str]:
     """The files that 0.1.0 wrote into a folder, each with its kind of output."""
-    kinds = {}
+    kinds: dict[str, str] = {}
     with suppress(OSError, ValueError, KeyError):
         if _holds_results(folder / "results.json"):
             systems = json.loads((folder / "results.json").read_bytes())["systems"]

@@ -42,7 +42,8 @@ class TagNetwork:
             by_length[caption.count(" ") + 1].append(caption)
         words = list(set(" ".join(captions).split(" ")))
         vectors, index_of = self._vectors(words), {word: i for i, word in enumerate(words)}
-        labels, tags = np.array(self.labels, dtype=object), {}
+        labels = np.array(self.labels, dtype=object)
+        tags: dict[str, str] = {}
         for length, group in by_length.items():
             size = max(1, _BATCH_WORDS // length)
             for start in range(0, len(group), size):

@@ -1,4 +1,4 @@
-"""What to do on which hardware. The decisions take the facts as arguments, so a CPU can test them."""
+"""What to do on which hardware. Decisions take the facts as arguments, so a CPU can test them."""
 
 from __future__ import annotations
 

@@ -18,8 +18,9 @@ from blindcap.translation.record import ModelRecord, load_record
 
 _DECISIVE = """
     per_device_train_batch_size gradient_accumulation_steps world_size global_batch_size
-    num_train_epochs max_steps learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim
-    optim_args weight_decay adam_beta1 adam_beta2 adam_epsilon max_grad_norm label_smoothing_factor
+    num_train_epochs max_steps learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps
+    optim optim_args weight_decay adam_beta1 adam_beta2 adam_epsilon max_grad_norm
+    label_smoothing_factor
     neftune_noise_alpha mixed_precision train_sampling_strategy dataloader_drop_last seed data_seed
 """.split()
 

@@ -197,7 +197,7 @@ class RunFolder(TrainerCallback):
         logger.info("Saved the model in %s.", self.path)
 
     def finish(self, trainer: Any, predictions: list[dict[str, Any]] | None) -> None:
-        """Add the validation scores. Checkpoints go, unless --save_total_limit asked to keep some."""
+        """Add the validation scores. Checkpoints go, unless --save_total_limit keeps some."""
         if not self._args.should_save:
             return
         with self._destination.staged() as staging:

@@ -110,8 +110,9 @@ class BlindTrainer(Seq2SeqTrainer):
         self.model.train(was_training)
         if not (loss.isfinite() and all(p.isfinite().all() for p in self.model.parameters())):
             raise BlindcapError(
-                f"Training diverged: by step {self.state.global_step:,} the loss was NaN. Run again "
-                "with a lower --learning_rate or without --fp16, and add --overwrite_output_dir."
+                f"Training diverged: by step {self.state.global_step:,} the loss was NaN. Run "
+                "again with a lower --learning_rate or without --fp16, and add "
+                "--overwrite_output_dir."
             )
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:

@@ -39,13 +39,11 @@ def _better_less_worse(model: Model, rows: Sequence[Judgment]) -> Floats:
     first = _parts(model, rows, 0)
     if not rows[0].ratings:
         signs = np.array([1 - 2 * row.preferred for row in rows])
-        differences: Floats = (first - _parts(model, rows, 1)) * signs[:, None]
-        return differences
+        return (first - _parts(model, rows, 1)) * signs[:, None]
     ratings = np.array([np.mean(row.ratings) for row in rows])
     better, worse = np.random.default_rng(0).integers(len(rows), size=(2, _DRAWN_PAIRS))
     is_clear = ratings[better] - ratings[worse] > _CLEAR_GAP * ratings.max()
-    differences = first[better[is_clear]] - first[worse[is_clear]]
-    return differences
+    return first[better[is_clear]] - first[worse[is_clear]]
 
 
 def choose_blend(model: Model, tune: Path) -> Floats:

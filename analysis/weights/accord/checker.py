@@ -44,7 +44,7 @@ def slot_vectors(words: Sequence[str], texts: Sequence[str]) -> Any:
     for side, step in enumerate((1, -1)):
         neighbours = np.roll(rows, step)
         common = neighbours < _NEIGHBOURS
-        np.add.at(counts, (rows[common], side, neighbours[common]), 1)
+        np.add.at(counts, (rows[common], np.array(side), neighbours[common]), 1)
     table = counts.reshape(len(counts), -1) + 1e-9
     by_neighbour = table.sum(axis=0) ** 0.75
     pmi = np.log(table / table.sum(axis=1, keepdims=True) / (by_neighbour / by_neighbour.sum()))

@@ -67,4 +67,5 @@ def _share_of_new_trigrams(captions: Corpus) -> Floats:
     ):
         owner = owner[counts.keys // base]  # A key starts with the node that it extends.
     distinct = np.bincount(owner, minlength=len(captions.lengths)).astype(np.float64)
-    return ratio(distinct, captions.lengths - (_REPEATED_ORDER - 1.0), 1.0)
+    trigrams = captions.lengths.astype(np.float64) - (_REPEATED_ORDER - 1)
+    return ratio(distinct, trigrams, 1.0)
