@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test lint reproduce benchmark
+.PHONY: install demo test test-oldest lint reproduce benchmark weights
 
 install: .venv/installed
 
@@ -30,10 +30,19 @@ lint: .venv/installed-test
 test: lint
 	$(BIN)/pytest
 
+# The oldest torch and Hugging Face libraries that setup.cfg allows, in an environment of their own.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python -m pip install --quiet --constraint constraints-oldest.txt --editable ".[test]"
+	.venv-oldest/bin/python -m pytest $(FLAGS)
+
 reproduce: .venv/installed
 	$(if $(DATA),,$(error Name the data folder: make reproduce DATA=folder))
 	$(BIN)/python -m analysis.reproduce --data "$(DATA)" $(FLAGS)
 
 benchmark: .venv/installed-test
-	$(if $(DATA),,$(error Name the data folder: make benchmark DATA=folder))
-	$(BIN)/python -m analysis.benchmark --data "$(DATA)" --model runs/reproduction/models/translator $(FLAGS)
+	$(BIN)/python -m analysis.benchmark $(if $(DATA),--data "$(DATA)") $(FLAGS)
+
+weights: .venv/installed
+	$(if $(DATA),,$(error Name the data folder: make weights DATA=folder))
+	$(BIN)/python -m analysis.weights --data "$(DATA)" $(FLAGS)

@@ -119,7 +119,11 @@ class Job:
         if save:
             save(outcome)
         if options.per_image_file:
-            head = {"format_version": results["format_version"], "signature": results["signature"]}
             rows = {name: entry["per_image"] for name, entry in results["systems"].items()}
-            write_json(options.per_image_file, head | {"systems": rows}, None)
+            content = {
+                "format_version": results["format_version"],
+                "signature": results["signature"],
+                "systems": rows,
+            }
+            write_json(options.per_image_file, content, None)
         return ShownResults(results)

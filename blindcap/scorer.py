@@ -84,17 +84,17 @@ class Scorer:
             main = next(output for output in metrics[0].outputs if output.role == "headline")
             weights = {main.name: 1 if main.higher_is_better else -1}
         metric_of = {output.name: metric for metric in metrics for output in metric.outputs}
-        for name in (name for name in weights if name not in metric_of):
-            raise BlindcapError(f"This scorer has no {name!r}. It has {', '.join(metric_of)}.")
+        if unknown := [name for name in weights if name not in metric_of]:
+            raise BlindcapError(f"This scorer has no {unknown[0]!r}, only {', '.join(metric_of)}.")
         if not texts:
             return np.zeros(0)
         needed = list(dict.fromkeys(metric_of[name] for name in weights))
         scores = self._measure(list(map(self._row, images)), texts, needed).per_image()
-        for name in (name for name in weights if np.isnan(scores[name]).any()):
-            image = images[int(np.isnan(scores[name]).argmax())]
+        if undefined := [name for name in weights if np.isnan(scores[name]).any()]:
+            image = images[int(np.isnan(scores[undefined[0]]).argmax())]
             raise BlindcapError(
-                f"{name} has no value for image {image}. CIDEr-D needs the references of at "
-                "least two images, and CHAIR the image's labels."
+                f"{undefined[0]} has no value for image {image}. CIDEr-D needs the references of "
+                "at least two images, and CHAIR the image's labels."
             )
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
 

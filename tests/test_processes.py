@@ -81,9 +81,7 @@ def test_two_processes_predict_each_id_once_and_as_one_does(tiny_flags, sample):
     record, rows = load("m/blindcap.json"), load("m/predictions.json")
     assert record["settings"]["world_size"] == 2
     assert [row["image_id"] for row in rows] == list(test)
-    alone = blindcap.Translator.load("m", device="cpu").translate(
-        [row["nouns"] for row in rows]
-    )
+    alone = blindcap.Translator.load("m", device="cpu").translate([row["nouns"] for row in rows])
     assert [row["caption"] for row in rows] == alone and len(set(alone)) > 5
 
 

@@ -6,8 +6,8 @@ from support import load, python, statistics_of
 
 import blindcap
 from blindcap.scoring.contract import MetricOptions
-from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.estimate import Estimator
+from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.resampling import holm
 from blindcap.scoring.statistics import Statistics
 

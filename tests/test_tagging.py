@@ -133,7 +133,9 @@ def test_sources_are_tried_in_turn(fresh_machine, tmp_path):
     wheel = write("releases/en_core_web_sm-3.8.0/en_core_web_sm-3.8.0-py3-none-any.whl", "")
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/config.cfg", "")
-        archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/meta.json", META % ("3.8.0", "release"))
+        archive.writestr(
+            "en_core_web_sm/en_core_web_sm-3.8.0/meta.json", META % ("3.8.0", "release")
+        )
     assert found("two") == "release"
     assert found("one") == "hub", "what was fetched is kept"
     Path("one/taggers/en_core_web_sm-3.8.0/config.cfg").write_text("")

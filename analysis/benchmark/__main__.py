@@ -1,8 +1,8 @@
 """Time blindcap beside its peers. Run it from the repository's root, on an idle machine.
 
-    python -m analysis.benchmark --data FOLDER --model MODEL [scoring growth training translation]
+    python -m analysis.benchmark --data FOLDER [scoring report growth training translation]
 
-FOLDER is laid out as docs/reproduction.md describes. Only `translation` needs the model.
+FOLDER is laid out as docs/reproduction.md describes. `training` also runs without it.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ import tempfile
 from pathlib import Path
 
 from analysis.benchmark.timing import Setup
-from blindcap.tagging.pipeline import DEFAULT_PIPELINE, find_pipeline
+from blindcap.translation.record import SHIPPED_MODEL
 
-PARTS = ("scoring", "growth", "training", "translation")
+PARTS = ("scoring", "report", "growth", "training", "translation")
 
 
 def main() -> None:
@@ -24,21 +24,18 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"default: {' '.join(PARTS)}")
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--model")
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--model", default=SHIPPED_MODEL, help="default: the shipped translator")
     parser.add_argument("--repeats", type=int, default=5, help="medians are of this many runs")
     parser.add_argument("--pairs", type=int, default=51_200, help="for the training part")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is named {unknown.pop()}")
-    if "translation" in options.parts and not options.model:
-        parser.error("the translation part needs --model")
     os.environ["TQDM_DISABLE"] = "1"
-    tagger = find_pipeline(DEFAULT_PIPELINE).location
     for part in options.parts:
         with tempfile.TemporaryDirectory() as scratch:
             setup = Setup(
-                options.data, Path(scratch), tagger, options.model, options.repeats, options.pairs
+                options.data, Path(scratch), options.model, options.repeats, options.pairs
             )
             for table in importlib.import_module(f"analysis.benchmark.{part}").run(setup):
                 print(table.markdown(), flush=True)

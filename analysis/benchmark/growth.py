@@ -10,7 +10,8 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
-from blindcap.reporting.table import Table, count
+from blindcap.reporting.cells import count
+from blindcap.reporting.table import Table
 
 _HEADER = ["Work", "Size", "Seconds", "Growth in size", "Growth in time", "MB at most"]
 
@@ -33,8 +34,8 @@ def _measure(table: Table, work: str, runs: dict[int, list[object]], repeats: in
 
 
 def _scoring(setup: Setup) -> Table:
-    table = Table("Scoring, whole process, tags cached, intervals on", _HEADER)
-    splits = [setup.data / f"coco/{split}.tsv.gz" for split in ("train", "validation", "test")]
+    table = Table("Scoring, whole process, intervals on", _HEADER)
+    splits = [setup.file(f"coco/{split}.tsv.gz") for split in ("train", "validation", "test")]
     for name, truth, sizes in (
         ("show_and_tell", splits, (5000, 40504)),
         ("llava_long", [setup.references], (625, 5000)),
@@ -57,7 +58,6 @@ def _scoring(setup: Setup) -> Table:
             ]
         for command in ("score", "bounds"):
             runs = {size: ["-m", "blindcap", command, *flags] for size, flags in files.items()}
-            python(*runs[max(runs)])
             _measure(table, f"{command}, {name}, images", runs, min(setup.repeats, 3))
     # The same 1,000 images, with ever more of LLaVA's answers joined into each prediction.
     answers, runs = [texts[0] for texts in predictions.values()], {}
@@ -80,14 +80,28 @@ def _scoring(setup: Setup) -> Table:
     return table
 
 
+def _systems(setup: Setup) -> Table:
+    """Each system lacks another image, so that no two pairs share their references."""
+    table = Table("Systems on slightly different images, whole process", _HEADER)
+    captions = list(blindcap.read_captions(setup.system("blip2")).items())[:1000]
+    files = [
+        _write(
+            setup.scratch / f"system-{index}.json", dict(captions[:index] + captions[index + 1 :])
+        )
+        for index in range(20)
+    ]
+    flags = ["-m", "blindcap", "score", "--references", setup.references, "--predictions"]
+    _measure(table, "score, 1,000 images, systems", {n: [*flags, *files[:n]] for n in (2, 20)}, 1)
+    return table
+
+
 def _pairs(setup: Setup) -> Table:
     table = Table(
         "Reading and pair building, whole process",
         _HEADER,
-        note="The training file's captions, repeated under new ids. Their tags are cached.",
+        note="The training file's captions, repeated under new ids.",
     )
-    train = setup.data / "coco/train.tsv.gz"
-    blindcap.build_dataset(train)
+    train = setup.file("coco/train.tsv.gz")
     groups = list(blindcap.read_captions(train).values())
     reading: dict[int, list[object]] = {}
     building: dict[int, list[object]] = {}
@@ -114,4 +128,5 @@ NounPermutations(PairSettings(train=sys.argv[1:2]), cache_dir=sys.argv[2]).downl
 
 def run(setup: Setup) -> Iterator[Table]:
     yield _scoring(setup)
+    yield _systems(setup)
     yield _pairs(setup)

@@ -1,7 +1,8 @@
-"""The peer: what a researcher runs today. `python pycoco.py REFERENCES PREDICTIONS [TAGGER TAGS]`
+"""The peer: what a researcher runs today. It imports nothing of blindcap's.
 
-It imports nothing of blindcap's. With a tagger and the categories' tags as JSON it computes the
-18 bounds, else the usual scores.
+python pycoco.py score REFERENCES PREDICTIONS                BLEU, CIDEr-D and ROUGE-L
+python pycoco.py coco REFERENCES PREDICTIONS                 and METEOR
+python pycoco.py bounds REFERENCES PREDICTIONS TAGGER TAGS   TAGS: the categories' tags as JSON
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import Any
 
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
@@ -53,15 +55,18 @@ def bounds(references: Captions, predictions: Captions, tagger: str, categories:
     return results
 
 
-def main(references_file: str, predictions_file: str, *tagging: str) -> None:
+def main(work: str, references_file: str, predictions_file: str, *tagging: str) -> None:
     truth = json.loads(Path(references_file).read_text())
-    said = {str(row["image_id"]): [row] for row in json.loads(Path(predictions_file).read_text())}
-    references = PTBTokenizer().tokenize({i: [{"caption": c} for c in truth[i]] for i in said})
-    predictions = PTBTokenizer().tokenize(said)
-    if tagging:
-        print(json.dumps(bounds(references, predictions, tagging[0], json.loads(tagging[1]))))
+    rows = {str(row["image_id"]): [row] for row in json.loads(Path(predictions_file).read_text())}
+    references = PTBTokenizer().tokenize({i: [{"caption": c} for c in truth[i]] for i in rows})
+    predictions = PTBTokenizer().tokenize(rows)
+    if work == "bounds":
+        results = bounds(references, predictions, tagging[0], json.loads(tagging[1]))
     else:
-        print(json.dumps(scores(references, predictions)))
+        results = scores(references, predictions)
+    if work == "coco":
+        results["meteor"] = Meteor().compute_score(references, predictions)[0]
+    print(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -13,24 +13,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from blindcap.reporting.table import Number
+from blindcap.reporting.cells import Number
 
 
 @dataclass(frozen=True)
 class Setup:
-    data: Path
+    data: Path | None
     scratch: Path
-    tagger: str
     model: str
     repeats: int
     pairs: int
 
+    def file(self, name: str) -> Path:
+        if self.data is None:
+            raise SystemExit("This part needs real captions. Name their folder with --data.")
+        return self.data / name
+
+    def empty_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
     @property
     def references(self) -> Path:
-        return self.data / "coco/karpathy_test_references.json"
+        return self.file("coco/karpathy_test_references.json")
 
     def system(self, name: str) -> Path:
-        return self.data / f"systems/{name}.json"
+        return self.file(f"systems/{name}.json")
 
 
 class Finished(NamedTuple):
@@ -38,24 +45,29 @@ class Finished(NamedTuple):
     megabytes: float
 
 
-def python(*arguments: object, cache: Path | None = None) -> Finished:
-    """Run a whole Python process; its output and its peak memory.
+# Linux starts a child's peak at its parent's size, so a small process in between starts the child.
+_LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
-    Linux starts a child's peak at its parent's size, so a small process's is overstated.
-    """
+
+def python(*arguments: object, cache: Path | None = None) -> Finished:
+    """Run a whole Python process; its output and its own peak memory."""
     environment = os.environ | ({"BLINDCAP_CACHE": str(cache)} if cache else {})
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise SystemExit(f"{' '.join(command)} failed:\n{errors.read()}")
-        return Finished(
-            output.read(), usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _LAUNCHER, *command],
+        capture_output=True,
+        text=True,
+        env=environment,
+    )
+    if done.returncode:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
+    peak = int(done.stderr.split()[-1])
+    return Finished(done.stdout, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def medians(repeats: int, *works: Callable[[], object]) -> list[float]:

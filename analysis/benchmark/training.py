@@ -11,7 +11,9 @@ from typing import Any
 
 import blindcap
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.reporting.table import Number, Table
+from blindcap.reporting.cells import Number
+from blindcap.reporting.table import Table
+from blindcap.sample import write_sample
 
 _RANDOM = ["--train_sampling_strategy", "random"]
 _SIDES = {
@@ -46,8 +48,10 @@ def _useful_flops(model: Any, pairs: Any) -> float:
             reads_source = ".encoder." in name or name.endswith(
                 ("encoder_attn.k_proj", "encoder_attn.v_proj")
             )
-            by_source += module.weight.numel() * reads_source
-            by_target += module.weight.numel() * (not reads_source)
+            if reads_source:
+                by_source += module.weight.numel()
+            else:
+                by_target += module.weight.numel()
     return 6.0 * float(
         by_source * pairs.source_lengths.sum() + by_target * pairs.target_lengths.sum()
     )
@@ -61,6 +65,7 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     from blindcap.training.batches import PairCollator, PairDataset
     from blindcap.training.data import load_training_data
     from blindcap.training.models import create_model, set_generation_config
+    from blindcap.training.provenance import describe_hardware
     from blindcap.training.trainer import BlindTrainer
     from blindcap.translation.record import ModelRecord
 
@@ -71,9 +76,9 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     pairs = PairDataset(data.train, tokenizer, options, args.seed)
     set_generation_config(model, options, args, int(pairs.target_lengths.max()))
     shared = {"model": model, "args": args, "processing_class": tokenizer}
-    ours = {"train_dataset": pairs, "data_collator": PairCollator(tokenizer), **shared}
+    own_batches = {"train_dataset": pairs, "data_collator": PairCollator(tokenizer), **shared}
     if side.startswith("blindcap"):
-        trainer = BlindTrainer(ModelRecord(), **ours)
+        trainer = BlindTrainer(ModelRecord(), **own_batches)
     else:
         rows = [
             {"input_ids": s, "labels": t} for s, t in pairs.__getitems__(list(range(len(pairs))))
@@ -85,11 +90,12 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     peak = _matmul_peak(args.device, dtype)
     assert data.validation
     return {
+        "hardware": describe_hardware(args),
         "precision": str(dtype).removeprefix("torch."),
         "speed": len(pairs) / seconds,
         "peak": peak,
         "flops": _useful_flops(model, pairs) / seconds,
-        "bleu": BlindTrainer(ModelRecord(), **ours).bleu(data.validation)[3],
+        "bleu": BlindTrainer(ModelRecord(), **own_batches).bleu(data.validation)[3],
     }
 
 
@@ -107,7 +113,8 @@ def race(setup: Setup, dataset: object) -> Table:
         "Peak GFLOP/s",
         "% of peak",
     ]
-    table = Table(f"Training the compact model once over {setup.pairs:,} pairs", header)
+    title = f"Training the compact model once over {setup.pairs:,} pairs"
+    table = Table(f"{title}, on {runs['stock']['hardware']}", header)
     for side, run in runs.items():
         speeds = plain(run["speed"], 0), plain(run["speed"] / runs["stock"]["speed"])
         peak = max(
@@ -119,8 +126,14 @@ def race(setup: Setup, dataset: object) -> Table:
 
 
 def run(setup: Setup) -> Iterator[Table]:
-    files = setup.data / "coco/train.tsv.gz", setup.data / "coco/validation.tsv.gz"
-    blindcap.build_dataset(*files, output_dir=setup.scratch / "pairs")
+    """Without real captions, the bundled sample's are repeated. Only the speeds mean much then."""
+    if setup.data:
+        files = setup.file("coco/train.tsv.gz"), setup.file("coco/validation.tsv.gz")
+    else:
+        sample = write_sample(setup.scratch / "sample")
+        files = sample.train, sample.validation
+    pairs = None if setup.data else setup.pairs
+    blindcap.build_dataset(*files, num_pairs=pairs, output_dir=setup.scratch / "pairs")
     yield race(setup, setup.scratch / "pairs")
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.dataset.pairs import feeding_order
-from blindcap.reading.captions import ReadOptions
-from blindcap.reading.systems import load_systems
-from blindcap.reporting.table import Number, Table
-from blindcap.tagging.categories import STANDARD, kept_words
-from blindcap.tagging.tagger import Tagger
+from blindcap.reporting.cells import Number
+from blindcap.reporting.table import Table
+from blindcap.tagging.categories import STANDARD
+from blindcap.text.tokenizer import tokenized
+from blindcap.translation.noun_order import feeding_order
+from blindcap.translation.record import model_location
 
 _BATCH = 128
 
@@ -30,7 +30,7 @@ def _translate(side: str, name: str, nouns: list[list[str]]) -> tuple[float, lis
         captions = translator.translate(nouns)
         return time.perf_counter() - start, captions
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    model = AutoModelForSeq2SeqLM.from_pretrained(name).to(device)
+    model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32).to(device)
     tokenizer = AutoTokenizer.from_pretrained(name)
     sources, captions = [" ".join(feeding_order(words, 0)) for words in nouns], []
     start = time.perf_counter()
@@ -65,12 +65,12 @@ def race(model: str, nouns: list[list[str]], references: list[list[str]], scratc
 
 
 def run(setup: Setup) -> Iterator[Table]:
-    references, (system,) = load_systems(
-        setup.references, setup.system("show_attend_tell"), ReadOptions()
-    )
-    pairs = zip(system.tokens, Tagger(None).tag(system.captions, system.tokens), strict=True)
-    nouns = [kept_words(tokens, tags, [STANDARD["noun"]]) for tokens, tags in pairs]
-    yield race(setup.model, nouns, references.tokens(system.images), setup.scratch)
+    truth = blindcap.read_captions(setup.references)
+    system = blindcap.read_captions(setup.system("show_attend_tell"))
+    tagged = blindcap.tag([caption for (caption,) in system.values()])
+    nouns = [[word for word, tag in words if tag in STANDARD["noun"].tags] for words in tagged]
+    references = [list(map(tokenized, truth[image])) for image in system]
+    yield race(model_location(setup.model), nouns, references, setup.scratch)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ PAPER_SYSTEMS = {"neuraltalk": "Karpathy", "show_and_tell": "Vinyals", "show_att
 class Claim(NamedTuple):
     text: str
     paper: str
-    ours: str
+    found: str
     holds: bool
     test: str = "close"
 
@@ -29,12 +29,12 @@ def _listed(values: Sequence[float], digits: int = 1) -> str:
     return ", ".join(f"{value:.{digits}f}" for value in values)
 
 
-def _close(ours: float, paper: float) -> bool:
-    return abs(ours - paper) <= max(0.5, paper / 5)
+def _close(found: float, paper: float) -> bool:
+    return abs(found - paper) <= max(0.5, paper / 5)
 
 
-def _figures(text: str, paper: Sequence[float], ours: Sequence[float]) -> Claim:
-    return Claim(text, _listed(paper), _listed(ours), all(map(_close, ours, paper)))
+def _figures(text: str, paper: Sequence[float], found: Sequence[float]) -> Claim:
+    return Claim(text, _listed(paper), _listed(found), all(map(_close, found, paper)))
 
 
 class _Bounds:
@@ -100,9 +100,9 @@ def _bleu_1(bounds: _Bounds) -> Iterator[Claim]:
     yield Claim(text, "as for nouns", _listed(determiners), all(map(_close, determiners, nouns)))
     yield _figures("Without prepositions, BLEU-1 falls by", [15] * 3, bounds.loss("preposition", 1))
     for index, (gain, level) in enumerate([(14.0, 82.4), (11.9, 86.8), (11.1, 88.6)]):
-        ours = [bounds.room("noun", 1)[index], bounds.bound("noun", "upper", 1)[index]]
+        found = [bounds.room("noun", 1)[index], bounds.bound("noun", "upper", 1)[index]]
         who = list(PAPER_SYSTEMS.values())[index]
-        yield _figures(f"Perfect nouns, {who}: BLEU-1 gain and level", [gain, level], ours)
+        yield _figures(f"Perfect nouns, {who}: BLEU-1 gain and level", [gain, level], found)
     for category in ("verb", "adjective", "preposition"):
         room = bounds.room(category, 1)
         text = f"Perfect {category}s add up to 3 to BLEU-1"
@@ -142,9 +142,9 @@ def claims_table(systems: dict[str, Any]) -> Table:
         *_bleu_4(bounds),
     ]
     return Table(
-        "The paper's section 4 beside this run",
+        f"Of {len(claims)} checks on the paper's section 4, {sum(c.holds for c in claims)} hold",
         ["Claim", "Paper", "Ours", "Test", "Verdict"],
-        [[c.text, c.paper, c.ours, c.test, "holds" if c.holds else "doesn't"] for c in claims],
+        [[c.text, c.paper, c.found, c.test, "holds" if c.holds else "doesn't"] for c in claims],
         "Three figures in a cell are Karpathy, Vinyals, Xu. "
         "Close: within a fifth of the paper's figure, or half a point.",
     )

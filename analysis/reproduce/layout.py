@@ -11,6 +11,7 @@ from blindcap.support.files import visible_files
 
 @dataclass(frozen=True)
 class Layout:
+    folder: Path
     description: str
     systems: list[Path]
     train: Path
@@ -44,13 +45,14 @@ def find_layout(folder: Path) -> Layout:
     if not systems:
         raise BlindcapError(f"{folder / 'systems'} has no files. Put each system's captions there.")
     if files := find("captions_train2014.json", "captions_val2014.json"):
-        return Layout("COCO train2014", systems, files[0], files[1], files[1])
+        return Layout(folder, "COCO train2014", systems, files[0], files[1], files[1])
     if files := find("annotations_trainval2014.zip"):
         archive = files[0]
-        return Layout("COCO train2014", systems, archive, archive, archive, "train2014", "val2014")
+        splits = "train2014", "val2014"
+        return Layout(folder, "COCO train2014", systems, archive, archive, archive, *splits)
     if files := find("train.tsv.gz", "validation.tsv.gz", "karpathy_test_references.json"):
         description = f"{files[0].name}, not on the COCO train2014 captions that the paper used"
-        return Layout(description, systems, files[0], files[1], files[2])
+        return Layout(folder, description, systems, files[0], files[1], files[2])
     raise BlindcapError(
         f"{folder} has no captions to train on. Add annotations_trainval2014.zip, or "
         "captions_train2014.json and captions_val2014.json, or train.tsv.gz, validation.tsv.gz "

@@ -47,9 +47,9 @@ class TaggerChoice:
 
 def check_references(references: References, source: str) -> None:
     words = np.bincount(references.image, references.texts.words.lengths, len(references.counts))
-    for row in np.flatnonzero(words == 0).tolist():
+    if not words.all():
         raise BlindcapError(
-            f"{source}: image {references.image_ids[row]} has only empty references. "
+            f"{source}: image {references.image_ids[words.argmin()]} has only empty references. "
             "Give it a caption, or remove the image."
         )
     if empty := int((references.texts.words.lengths == 0).sum()):
@@ -80,9 +80,8 @@ class Audit:
         self.scored: dict[str, Scored] = {}
         for system in systems:
             captions = system.captions
-            captions = (
-                [split_sentences(text)[0] for text in captions] if first_sentence else captions
-            )
+            if first_sentence:
+                captions = [split_sentences(text)[0] for text in captions]
             rows = np.array([row_of[image] for image in system.images])
             self.scored[system.name] = self.measure(rows, captions)
 

@@ -75,9 +75,8 @@ def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
 def _look_like_several(audit: Audit, sample: Sequence[str]) -> bool:
     totals = [scored.statistics.totals() for scored in audit.scored.values()]
     are_long = all(one["reference_length"] > 2.5 * one["length"] for one in totals)
-    return are_long and 2 * sum(bool(re.search(r"[.;\n].*\w", text)) for text in sample) > len(
-        sample
-    )
+    with_several_sentences = [text for text in sample if re.search(r"[.;\n].*\w", text)]
+    return are_long and len(with_several_sentences) > len(sample) / 2
 
 
 def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:

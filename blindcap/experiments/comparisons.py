@@ -80,10 +80,8 @@ def compare(
         comparison["adjusted_p_values"] = nested(audit.outputs, adjusted[pair])
         if pair in blind:
             images, blind_lead, sighted_lead = blind[pair]
-            comparison["blind_images"], comparison["blind_difference"] = (
-                images,
-                blind_lead.as_json(),
-            )
+            comparison["blind_images"] = images
+            comparison["blind_difference"] = blind_lead.as_json()
             if images < comparison["images"]:
                 comparison["sighted_difference"] = sighted_lead.as_json()
         comparisons.append(comparison)

@@ -45,9 +45,8 @@ class Plan:
     per_image: bool = False
     baseline: str | None = None
     first_sentence: bool = False
-    needs_blind: bool = (
-        False  # Otherwise a system without an image to translate only lacks that part.
-    )
+    # Otherwise a system without an image to translate only lacks that part.
+    needs_blind: bool = False
 
     def __post_init__(self) -> None:
         check_range("--order-seeds", self.order_seeds, 1, 100)
@@ -64,9 +63,10 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
     check_audit(audit)
     bounds = _bounds(audit, plan)
     rungs = [run_blind(audit, model, plan.decoding, plan.order_seeds) for model in plan.models]
-    for rung in (rung for rung in rungs if plan.needs_blind and not rung.runs):
+    unused = [rung.model.name for rung in rungs if not rung.runs]
+    if plan.needs_blind and unused:
         raise BlindcapError(
-            f"{rung.model.name} was trained on every image, so none is left to score. "
+            f"{unused[0]} was trained on every image, so none is left to score. "
             "Give other images, or another --model."
         )
     people: dict[str, BesidePeople] = {}

@@ -110,8 +110,8 @@ def _values(fields: Mapping[str, Any], pattern: str) -> list[Any]:
 
 
 def _texts(values: Sequence[Any]) -> tuple[str, ...]:
-    for value in (value for value in values if not isinstance(value, str)):
-        raise BlindcapError(f"expected a caption but found {excerpt(value)}. {_SHAPES}")
+    if others := [value for value in values if not isinstance(value, str)]:
+        raise BlindcapError(f"expected a caption but found {excerpt(others[0])}. {_SHAPES}")
     return tuple(value.encode(errors="replace").decode() for value in values)
 
 

@@ -70,9 +70,9 @@ def rows_from_records(
         for name in columns.names
     }
     for name in columns.required:
-        for index in (i for i, value in enumerate(values[name]) if value is _MISSING):
+        if lacking := [index for index, value in enumerate(values[name]) if value is _MISSING]:
             raise BlindcapError(
-                f"{source}, {place(index)}: found {excerpt(records[index])}. "
+                f"{source}, {place(lacking[0])}: found {excerpt(records[lacking[0]])}. "
                 f"Give every entry the keys {', '.join(sorted(columns.required))}."
             )
     return rows_from_columns(source, columns, values, place)

@@ -8,13 +8,16 @@ from blindcap.reading.captions import Captions
 from blindcap.support.errors import counted, excerpt
 from blindcap.support.notices import warn
 
+_UNKNOWN_WORD = "an unknown-word token"
+# A captioner with a closed vocabulary writes "UNK" now and then, and is scored with it.
+_USUAL_SHARE_WITH_UNK = 0.01
 # Each kind of markup, with strings of which any caption that has it holds one, and its pattern.
 _MARKUP = {
     "a reasoning block or answer tag": (
         ["<", "◁", "[THINK", "[think"],
         r"(?i)[<◁\[]/?(?:think(?:ing)?|thought|reasoning|answer|analysis|reflection)[>▷\]]",
     ),
-    "an unknown-word token": (["<", "[", "UNK"], r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b"),
+    _UNKNOWN_WORD: (["<", "[", "UNK"], r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b"),
     "a leftover marker": (
         ["<", "[", "seq", "ASSISTANT:", "Assistant:"],
         r"(?i:</?(?:s|start|end|bos|eos|sos|pad|eot|image|img|mask|extra_id_\d+)>"
@@ -37,7 +40,9 @@ def warn_if_suspicious(captions: Captions) -> None:
         # Looking for the hints is many times faster than the pattern.
         present = [hint for hint in hints if hint in everything]
         likely = [text for text in texts if any(h in text for h in present)] if present else []
-        if found := [match[0] for text in likely if (match := re.search(pattern, text))]:
+        found = [match[0] for text in likely if (match := re.search(pattern, text))]
+        is_usual = kind == _UNKNOWN_WORD and len(found) < _USUAL_SHARE_WITH_UNK * len(texts)
+        if found and not is_usual:
             warn(
                 f"{captions.source}: {counted(len(found), 'caption')} with {kind} such as "
                 f"{excerpt(found[0])}. A model's markup counts as words; remove it."

@@ -58,7 +58,8 @@ class Figures:
         return self._name(system, 26) + self._suffixes[system]
 
     def _axis(self, output: Output) -> str:
-        return self._name(output.label) + " (lower is better)" * (not output.higher_is_better)
+        name = self._name(output.label)
+        return name if output.higher_is_better else f"{name} (lower is better)"
 
     def _legend(self, figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
         title = _MIXED if layout.comparability(self._results) else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Number, difference, number, percentage
-from blindcap.reporting.layout import Lead, plural, sentences
+from blindcap.reporting.layout import Lead, plural, sentences, when
 from blindcap.results import Results
 from blindcap.support.errors import listed
 
@@ -33,7 +33,9 @@ def recovery(results: Results, name: str) -> str:
         return f"{name} has a {output.label} of {_with_interval(number(entry, output))}."
     blind, words = entry["blind"], plural(entry["blind"]["keep"])
     score = number(layout.sighted(entry, blind), output)
-    where = f" on the {blind['images']:,} images that it was not trained on" * ("system" in blind)
+    where = when(
+        "system" in blind, f" on the {blind['images']:,} images that it was not trained on"
+    )
     text = (
         f"From the {words} of {name} alone, the blind translator scores {number(blind, output)} "
         f"{output.label}{where}, against the system's {score}."
@@ -55,7 +57,7 @@ def recovery(results: Results, name: str) -> str:
     verdict = "The system is reliably ahead of its blind translation."
     if not _is_clear(gap):
         verdict = "These images cannot tell the system from its blind translation."
-    return sentences(text, f"That is {_with_interval(share, '%')}.", verdict * bool(gap.interval))
+    return sentences(text, f"That is {_with_interval(share, '%')}.", when(gap.interval, verdict))
 
 
 def room(results: Results, name: str) -> str:
@@ -85,7 +87,7 @@ def room(results: Results, name: str) -> str:
         f"{name} has more room than a person in {plural([first])}: if all of them were right, its "
         f"{output.label} would gain {gains[0]} and a person's {gains[1]}, an excess of "
         f"{_with_interval(excess[first])}.",
-        f"The excess is also clear for {listed(others)}." * bool(rest),
+        when(rest, f"The excess is also clear for {listed(others)}."),
     )
 
 
@@ -101,7 +103,7 @@ def why_ahead(lead: Lead) -> str:
     )
     if not size.interval:
         return sentences(text, _blind_part(lead))
-    doubt = "These images cannot tell the two apart." * (not _is_clear(size))
+    doubt = when(not _is_clear(size), "These images cannot tell the two apart.")
     return sentences(text, doubt, _blind_part(lead), _masked_part(lead))
 
 
@@ -119,9 +121,9 @@ def _blind_part(lead: Lead) -> str:
         )
     if not _is_clear(blind):
         return f"{text}, so none of it clearly survives blind."
-    return (
-        f"{text}, so it {'survives blind to that extent' if blind.value > 0 else 'turns around'}."
-    )
+    if blind.value < 0:
+        return f"{text}, so it turns around."
+    return f"{text}, so it survives blind to that extent."
 
 
 def _masked_part(lead: Lead) -> str:

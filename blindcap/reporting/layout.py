@@ -29,6 +29,11 @@ def direction_note(outputs: Sequence[Output]) -> str:
     return "" if all(output.higher_is_better for output in outputs) else "↓: lower is better."
 
 
+def when(condition: object, text: str) -> str:
+    """A piece of text that applies only sometimes. `sentences` leaves the empty ones out."""
+    return text if condition else ""
+
+
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
@@ -135,8 +140,9 @@ def leads(results: Results) -> list[Lead]:
     for pair in results["comparisons"]:
         if (value := output.pick(pair["difference"])) is not None:
             first_is_ahead = value == 0 or (value > 0) == output.higher_is_better
-            names = [pair["first"], pair["second"]][:: 1 if first_is_ahead else -1]
-            found.append(Lead(names[0], names[1], -1 if value < 0 else 1, output, pair))
+            first, second = pair["first"], pair["second"]
+            ahead, behind = (first, second) if first_is_ahead else (second, first)
+            found.append(Lead(ahead, behind, -1 if value < 0 else 1, output, pair))
     order = [name for names in rankings(results) for name in names]
     return sorted(found, key=lambda lead: (order.index(lead.ahead), order.index(lead.behind)))
 

@@ -13,7 +13,7 @@ from blindcap.results import AgreementResults, Results
 
 
 def _html(table: Table) -> str:
-    head = "".join(f"<th>{escape(name)}</th>" for name in table.header)
+    header = "".join(f"<th>{escape(name)}</th>" for name in table.header)
     rows = "".join(
         "<tr>"
         + "".join(f"<td>{escape(str(c))} <small>{getattr(c, 'span', '')}</small></td>" for c in row)
@@ -21,7 +21,7 @@ def _html(table: Table) -> str:
         for row in table.rows
     )
     caption = f"<caption>{escape(table.title)}</caption>"
-    return f"<table>{caption}<tr>{head}</tr>{rows}</table><p>{escape(table.note)}</p>"
+    return f"<table>{caption}<tr>{header}</tr>{rows}</table><p>{escape(table.note)}</p>"
 
 
 class ShownResults(dict[str, Any]):

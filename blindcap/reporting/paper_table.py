@@ -6,12 +6,16 @@ from dataclasses import replace
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, number, p_value
+from blindcap.reporting.layout import when
 from blindcap.reporting.table import Table
 from blindcap.results import Comparison, Output, Results, outputs_of
 
 _USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice")
 _LEVEL = 0.05
 BETTER, WORSE = "†", "‡"
+_MIXED_NOTE = (
+    "Systems with different letters were scored on different images and are not comparable."
+)
 
 
 def _in_usual_order(results: Results) -> list[Output]:
@@ -65,24 +69,25 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
     best = {output: _best(results, output) for output in outputs}
     sizes = [results["systems"][names[0]]["images"] for names in layout.image_sets(results)]
     is_mixed, tested = len(sizes) > 1, outputs if with_p_values and pairs else []
-    header = ["System", *["Images"] * is_mixed, *map(layout.heading, outputs), "Length"]
+    header = ["System", "Images"] if is_mixed else ["System"]
+    header += [*map(layout.heading, outputs), "Length"]
     table = Table("Scores", header + [f"Holm p ({o.label})" for o in tested], sets_note=True)
     for name, label in layout.labels(results).items():
         entry, pair = results["systems"][name], pairs.get(name)
-        row: list[Cell] = [label, *[count(entry["images"])] * is_mixed]
+        row: list[Cell] = [label, count(entry["images"])] if is_mixed else [label]
         for output in outputs:
             cell = number(entry, output, bare=True)
             row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
         row.append(number(entry, layout.length_output(results)))
         table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
     table.note = layout.sentences(
-        "Length is the mean number of words."
-        if is_mixed
-        else f"On {sizes[0]:,} images. Length is the mean number of words.",
-        "Systems with different letters were scored on different images and are not comparable."
-        * is_mixed,
-        f"Bold: the best{' among those with its letter' * is_mixed}."
-        * (has_bold and any(best.values())),
+        when(not is_mixed, f"On {sizes[0]:,} images."),
+        "Length is the mean number of words.",
+        when(is_mixed, _MIXED_NOTE),
+        when(
+            has_bold and any(best.values()),
+            "Bold: the best among those with its letter." if is_mixed else "Bold: the best.",
+        ),
         layout.direction_note(outputs),
         _marks_note(results),
     )

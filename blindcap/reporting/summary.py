@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from blindcap.reporting import findings, layout
 from blindcap.reporting.cells import Cell, count, number
-from blindcap.reporting.layout import heading, sentences
+from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
 from blindcap.reporting.tables import NO_SHARE_NOTE, share_cell
 from blindcap.results import Output, Results, outputs_of
@@ -26,7 +26,7 @@ _MEANINGS = {
 class Summary:
     about: str
     rankings: dict[str, Table]  # By the stem of their files.
-    terms: str
+    terms: list[str]  # Paragraphs that define the rankings' columns.
     answers: dict[str, str]  # By their headings.
 
 
@@ -49,8 +49,8 @@ def _outputs(results: Results) -> list[Output]:
 def _ranking(results: Results, title: str, names: list[str], is_ranked: bool) -> Table:
     (lead, *others), systems = _outputs(results), results["systems"]
     has_share = lead.higher_is_better and any("blind" in entry for entry in systems.values())
-    header = ["System", heading(lead), *["Survives blind %"] * has_share, *map(heading, others)]
-    table = Table(title, [*header, "Length", "Images"])
+    header = ["System", heading(lead)] + (["Survives blind %"] if has_share else [])
+    table = Table(title, [*header, *map(heading, others), "Length", "Images"])
     values = [lead.pick(systems[name]) for name in names]
     for name, value in zip(names, values, strict=True):
         entry = systems[name]
@@ -76,30 +76,35 @@ def _rankings(results: Results) -> dict[str, Table]:
     return {f"ranking-{index}": table for index, table in enumerate(tables, 1)}
 
 
-def _terms(results: Results) -> str:
-    outputs = _outputs(results)
+def _share_terms(results: Results) -> str:
+    lead = layout.lead_output(results)
     blinds = [entry["blind"] for entry in results["systems"].values() if "blind" in entry]
-    meanings = [f"{o.label} {_MEANINGS[o.key]}" for o in outputs if o.key in _MEANINGS]
-    parts = []
-    if blinds:
-        given = [blind for blind in blinds if outputs[0].name not in blind["no_share"]]
-        parts = [
-            f"Survives blind: a blind translator, a small model that never sees an image, writes a "
-            f"new caption from only the {layout.plural(blinds[0]['keep'])} of the system's. This "
-            f"is its {outputs[0].label} as a share of the system's.",
-            "Over 100%, its wording matched the references better than the system's own."
-            * any((outputs[0].pick(blind["recovered"]) or 0) > 1 for blind in given),
-            NO_SHARE_NOTE * (len(given) < len(blinds)),
-            "The share leaves out the images that the translator was trained on."
-            * any(blind["training_images_skipped"] for blind in blinds),
-        ]
+    if not blinds or not lead.higher_is_better:
+        return ""
+    with_share = [blind for blind in blinds if lead.name not in blind["no_share"]]
+    is_over_100 = any((lead.pick(blind["recovered"]) or 0) > 1 for blind in with_share)
+    skips_images = any(blind["training_images_skipped"] for blind in blinds)
     return sentences(
-        *parts,
-        f"{'; '.join(meanings)}." * bool(meanings),
+        "Survives blind: a blind translator, a small model that never sees an image, writes a new "
+        f"caption from only the {layout.plural(blinds[0]['keep'])} of the system's. This is its "
+        f"{lead.label} as a share of the system's.",
+        when(is_over_100, "Over 100%, its wording fits the references better than the system's."),
+        when(len(with_share) < len(blinds), NO_SHARE_NOTE),
+        when(skips_images, "The share leaves out the images that the translator was trained on."),
+    )
+
+
+def _score_terms(results: Results) -> str:
+    outputs = _outputs(results)
+    meanings = [f"{o.label} {_MEANINGS[o.key]}." for o in outputs if o.key in _MEANINGS]
+    return sentences(
+        *meanings,
         layout.direction_note(outputs),
         "Length is in words.",
-        "Brackets hold 95% intervals: how far a figure could move on other such images."
-        * bool(results["resamples"]),
+        when(
+            results["resamples"],
+            "Brackets hold 95% intervals: how far a figure could move on other such images.",
+        ),
     )
 
 
@@ -110,7 +115,7 @@ def _other_leaders(results: Results, names: list[str]) -> str:
         values = {name: output.pick(results["systems"][name]) for name in names}
         if None not in values.values():
             best = max(names, key=lambda name: sign * values[name])
-            found += [f"By {output.label}, {best} is first."] * (best != names[0])
+            found.append(when(best != names[0], f"By {output.label}, {best} is first."))
     return sentences(*found)
 
 
@@ -128,4 +133,5 @@ def summary(results: Results) -> Summary:
         answers["What survives blind"] = findings.recovery(results, leader)
     answers[f"Where {leader} has room to improve"] = findings.room(results, leader)
     answers = {title: text for title, text in answers.items() if text}
-    return Summary(_about(results), _rankings(results), _terms(results), answers)
+    terms = [text for text in (_share_terms(results), _score_terms(results)) if text]
+    return Summary(_about(results), _rankings(results), terms, answers)

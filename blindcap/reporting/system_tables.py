@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, Words, difference, number
-from blindcap.reporting.layout import heading, sentences
+from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
 from blindcap.results import Output, Results, SystemEntry, outputs_of
 
@@ -71,7 +71,7 @@ def room_table(results: Results, name: str) -> Table:
         row: list[Cell] = [category]
         for output in outputs:
             row += [number(room[side], output, signed=True, bare=True) for side in sides[:2]]
-            mark = "†" * (output.name in room["clear"])
+            mark = when(output.name in room["clear"], "†")
             row.append(replace(number(room["excess"], output, signed=True), mark=mark))
         table.rows.append(row)
     return table
@@ -86,8 +86,7 @@ def controls_table(results: Results, name: str) -> Table:
         note=sentences(
             "Gap: the system minus these captions, on the same images and references. People and "
             "the row above them have one reference fewer, so compare only those two.",
-            "Blind and constant captions leave out the translator's training images."
-            * ("system" in blind),
+            when("system" in blind, "Blind and constant captions leave out the training images."),
             layout.direction_note(outputs),
         ),
     )

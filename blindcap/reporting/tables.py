@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, difference, number, p_value, percentage
-from blindcap.reporting.layout import comparability, heading, labels, plural, sentences
+from blindcap.reporting.layout import comparability, heading, labels, plural, sentences, when
 from blindcap.reporting.paper_table import paper_table
 from blindcap.reporting.table import Table
 from blindcap.results import BlindEntry, Output, Results, outputs_of
@@ -66,18 +66,24 @@ def leads_table(results: Results) -> Table:
     pairs = results["comparisons"]
     categories = list(pairs[0].get("masked", {}))
     has_blind = any("blind_difference" in pair for pair in pairs)
+    header = ["First", "Second", "Score", "Images", "Difference"] + (["Blind"] if has_blind else [])
     table = Table(
         "Where each difference comes from, first minus second",
-        ["First", "Second", "Score", "Images", "Difference", *["Blind"] * has_blind, *categories],
+        [*header, *categories],
         note=sentences(
-            "Blind: the difference between the two systems' blind captions." * has_blind,
-            "A category's column is the change in the difference when all its words count as one "
-            "and the same word, in captions and references alike." * bool(categories),
+            when(has_blind, "Blind: the difference between the two systems' blind captions."),
+            when(
+                categories,
+                "A category's column is the change in the difference when all its words count as "
+                "one and the same word, in captions and references alike.",
+            ),
         ),
     )
     for pair in pairs:
         for output in outputs_of(results, "headline"):
-            parts = [pair["difference"], *[pair.get("blind_difference", {})] * has_blind]
+            parts = [pair["difference"]]
+            if has_blind:
+                parts.append(pair.get("blind_difference", {}))
             parts += [pair["masked"][category]["change"] for category in categories]
             names: list[Cell] = [pair["first"], pair["second"], heading(output)]
             table.rows.append(
@@ -93,19 +99,15 @@ def _with_blind(results: Results) -> dict[str, str]:
 def _skipped_note(results: Results) -> str:
     blinds = {label: results["systems"][n]["blind"] for n, label in _with_blind(results).items()}
     left = [f"{n} {b['images']:,}" for n, b in blinds.items() if b["training_images_skipped"]]
-    return f"Without the translator's training images, which leaves: {', '.join(left)}." * bool(
-        left
-    )
+    return when(left, f"Without the translator's training images, which leaves: {', '.join(left)}.")
 
 
 def blind_table(results: Results) -> Table:
     """The paper's Table 1, with the main scores beside the precisions."""
     outputs = [*outputs_of(results, "detail"), *layout.key_outputs(results)]
     header = ["System", "Captions", *map(heading, outputs), "Length"]
-    table, length = (
-        Table("Each system beside its blind translation", header),
-        layout.length_output(results),
-    )
+    table = Table("Each system beside its blind translation", header)
+    length = layout.length_output(results)
     for name, label in _with_blind(results).items():
         blind = results["systems"][name]["blind"]
         for kind, scores in (
@@ -148,11 +150,12 @@ def ladder_table(results: Results) -> Table:
             if "order_spread" in rung:
                 row.append(Number(rung["order_spread"]["standard_deviation"], digits=2))
             table.rows.append(row)
-    table.header += ["SD over orders"] * ("order_spread" in rungs[0])
+    if "order_spread" in rungs[0]:
+        table.header.append("SD over orders")
     table.note = sentences(
         f"Gap and Recovered are of the system's {lead.label}. Coverage is the share of input words "
         "that appear in the output.",
-        NO_SHARE_NOTE * any(lead.name in rung["no_share"] for rung in rungs),
+        when(any(lead.name in rung["no_share"] for rung in rungs), NO_SHARE_NOTE),
     )
     return table
 

@@ -37,7 +37,7 @@ def _bounds_tables(results: Results, name: str) -> list[Table]:
 def _report(results: Results) -> list[str]:
     answer = summary(results)
     blocks = [_paragraph(answer.about), *(table.text() for table in answer.rankings.values())]
-    blocks.append(_paragraph(answer.terms))
+    blocks += map(_paragraph, answer.terms)
     return blocks + [f"{printable(title)}\n{_paragraph(t)}" for title, t in answer.answers.items()]
 
 
@@ -79,4 +79,6 @@ def table_text(results: Results, form: str) -> str:
 
 def agreement_text(results: AgreementResults) -> str:
     blocks = [table.text() for table in agreement_tables(results)]
-    return "\n".join([*blocks, *[_SCALE_NOTE] * bool(results["resamples"]), results["signature"]])
+    if results["resamples"]:
+        blocks.append(_SCALE_NOTE)
+    return "\n".join([*blocks, results["signature"]])

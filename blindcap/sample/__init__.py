@@ -32,8 +32,8 @@ def _scenes() -> list[_Scene]:
     text = Path(__file__).with_name("scenes.txt").read_text(encoding="utf-8")
     scenes = []
     for block in text.strip().split("\n\n")[1:]:
-        head, *sentences = block.split("\n")
-        slots = dict(slot.split("=") for slot in head.split("; "))
+        slot_line, *sentences = block.split("\n")
+        slots = dict(slot.split("=") for slot in slot_line.split("; "))
         scenes.append(_Scene({name: words.split("/") for name, words in slots.items()}, sentences))
     return scenes
 

@@ -87,7 +87,8 @@ def _checked(name: str, values: Any, predictions: Predictions) -> Floats:
             f"The metric {name} returned {len(numbers):,} numbers for {len(images):,} images. "
             "Return one for each image, in order."
         )
-    for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
+    if not np.isfinite(numbers).all():
+        row = int(np.isfinite(numbers).argmin())
         raise BlindcapError(
             f"The metric {name} returned {'NaN' if np.isnan(numbers[row]) else numbers[row]} for "
             f"image {images[row]}. Return a finite number, for empty captions too."

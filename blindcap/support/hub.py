@@ -132,7 +132,8 @@ def push_folder(
             name, additions, commit_message=message, repo_type=repo_type, revision=revision
         )
     except Exception as error:  # Refusals and network faults share no base class.
-        retry = ["blindcap", "push", str(folder), name, *["--private"] * bool(private)]
+        retry = ["blindcap", "push", str(folder), name]
+        retry += ["--private"] if private else []
         retry += ["--revision", revision] if revision else []
         raise BlindcapError(
             f"The upload to {name} failed ({first_line(error)}). {folder} is whole. "

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import torch
 from transformers import HfArgumentParser, Seq2SeqTrainingArguments
@@ -95,7 +95,7 @@ def parse_arguments(
     given = parser.parse_args(argv)
     check_ranges(vars(given))
     preset = given.preset or ("t5" if given.model_name_or_path else "compact")
-    defaults = _DEFAULTS | PRESETS[preset] | {"preset": preset}
+    defaults: dict[str, Any] = _DEFAULTS | PRESETS[preset] | {"preset": preset}
     if not (given.train_file or given.dataset_name):
         defaults |= SAMPLE_DEFAULTS
     elif not given.output_dir:

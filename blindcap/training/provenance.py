@@ -20,8 +20,8 @@ _DECISIVE = """
     per_device_train_batch_size gradient_accumulation_steps world_size global_batch_size
     num_train_epochs max_steps learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps
     optim optim_args weight_decay adam_beta1 adam_beta2 adam_epsilon max_grad_norm
-    label_smoothing_factor
-    neftune_noise_alpha mixed_precision train_sampling_strategy dataloader_drop_last seed data_seed
+    label_smoothing_factor neftune_noise_alpha mixed_precision train_sampling_strategy
+    dataloader_drop_last seed data_seed
 """.split()
 
 
@@ -38,11 +38,10 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
             name: settings[name] for name in settings if "length" in name or name == "preset"
         }
         settings["model_name_or_path"] = display_name(base)
+    global_batch = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
     values = args.to_dict() | {
         "world_size": args.world_size,
-        "global_batch_size": args.train_batch_size
-        * args.gradient_accumulation_steps
-        * args.world_size,
+        "global_batch_size": global_batch,
         "mixed_precision": args.mixed_precision,
     }
     return ModelRecord(

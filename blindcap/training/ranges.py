@@ -22,14 +22,9 @@ _RANGES: dict[str, tuple[float, float]] = {
     "seed data_seed": (0, LARGEST_SEED),
     "num_pairs max_train_samples max_eval_samples gradient_accumulation_steps": (1, _MANY),
     "per_device_train_batch_size per_device_eval_batch_size eval_accumulation_steps": (1, _MANY),
-    "learning_rate weight_decay max_grad_norm adam_epsilon warmup_steps num_train_epochs": (
-        0,
-        _MANY,
-    ),
-    "logging_steps save_steps eval_steps eval_delay save_total_limit neftune_noise_alpha": (
-        0,
-        _MANY,
-    ),
+    "learning_rate weight_decay max_grad_norm adam_epsilon neftune_noise_alpha": (0, _MANY),
+    "warmup_steps num_train_epochs": (0, _MANY),
+    "logging_steps save_steps eval_steps eval_delay save_total_limit": (0, _MANY),
     "max_steps": (-1, _MANY),
     "dropout adam_beta1 adam_beta2 label_smoothing_factor": (0, 1),
 }

@@ -76,7 +76,7 @@ class RunFolder(TrainerCallback):
                     f"{self.path} holds files of something else. Choose a new --output_dir, "
                     "or add --overwrite_output_dir to write beside them."
                 )
-        self._destination.check([*_MODEL_FILES, *["predictions.json"] * args.do_predict])
+        self._destination.check(_MODEL_FILES + (["predictions.json"] if args.do_predict else []))
         self._check_checkpoints(is_unfinished)
 
     def _check_checkpoints(self, is_unfinished: bool) -> None:
@@ -88,9 +88,9 @@ class RunFolder(TrainerCallback):
             and "global_batch_size" not in read_versioned(marker, FORMAT_VERSION)["run"]
         ):
             found = found[:-1]
-        for checkpoint in (checkpoint for checkpoint in found if not is_ours(checkpoint)):
+        if foreign := [checkpoint for checkpoint in found if not is_ours(checkpoint)]:
             raise BlindcapError(
-                f"{checkpoint} was not written by blindcap, and could be replaced. "
+                f"{foreign[0]} was not written by blindcap, and could be replaced. "
                 "Move it, or choose another --output_dir."
             )
 

@@ -53,9 +53,8 @@ def halving_when_full(
                 waiting = waiting[len(part) :]
             except RuntimeError as error:
                 # CUDA has an exception of its own for this, but MPS has only the words.
-                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(
-                    error
-                ):
+                is_full = isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+                if not is_full:
                     raise
                 if len(part) == 1:
                     raise BlindcapError(

@@ -49,12 +49,10 @@ def load_record(model: str) -> ModelRecord | None:
     path: Path | None = Path(model, RECORD_FILE)
     if not os.path.isdir(model):
         if os.path.exists(model) or model.startswith((".", "/")) or model.count("/") > 1:
-            finding = (
-                "is no model folder"
-                if os.path.exists(model)
-                else "is no model folder: no such folder exists"
+            cause = "it is a file" if os.path.exists(model) else "no such folder exists"
+            raise BlindcapError(
+                f"{model} is no model folder: {cause}. Give the --output_dir of a training run."
             )
-            raise BlindcapError(f"{model} {finding}. Give the --output_dir of a training run.")
         from blindcap.support.hub import fetch_optional
 
         path = fetch_optional(model, RECORD_FILE, "model")

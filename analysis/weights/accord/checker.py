@@ -19,6 +19,7 @@ from blindcap.scoring.accord.lexicon import Lexicon, WordTable, unit
 from blindcap.scoring.accord.matching import CLUES, PADDING, batches, compare
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.tagging.tagger import Tagger
+from blindcap.training.devices import native_precision
 
 logger = logging.getLogger("blindcap.weights")
 
@@ -138,14 +139,12 @@ def train_checker(
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     for round_number in range(rounds):
         found = _as_batches(list(maker.examples(_tagged(captions.sentences))), lexicon, arrays)
-        steps, total = (
-            [*generator.sample(found, len(found)), *generator.sample(found, len(found))],
-            0.0,
-        )
+        steps = [*generator.sample(found, len(found)), *generator.sample(found, len(found))]
+        total = 0.0
         for step, batch in enumerate(steps):
             progress = (round_number + step / len(steps)) / rounds
             optimizer.param_groups[0]["lr"] = 3e-3 * min(1 - progress, 0.01 + 50 * progress)
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, native_precision(use_cpu=True) == "bf16"):
                 logits = model(batch.rows, batch.clues.float())
             loss = _loss(logits, batch)
             optimizer.zero_grad()

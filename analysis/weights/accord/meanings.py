@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from analysis.weights.accord.data import TrainingCaptions
+from blindcap.training.devices import native_precision
 
 WIDTH = 256
 _HIDDEN = 512
@@ -40,7 +41,8 @@ def teacher_vectors(teacher: str, texts: Sequence[str], store: Path) -> Tensor:
 
         tokenizer = AutoTokenizer.from_pretrained(teacher)
         model = AutoModel.from_pretrained(teacher, attn_implementation="eager")
-        model.to(torch.bfloat16)
+        if native_precision(use_cpu=True) == "bf16":
+            model.to(torch.bfloat16)
         lengths = torch.tensor([len(ids) for ids in tokenizer(list(texts)).input_ids])
         vectors = torch.empty(len(texts), model.config.hidden_size)
         for rows in lengths.argsort().split(128):

@@ -48,9 +48,9 @@ def recall_sums(found: Findings, image_of_word: Ints, counted: Flags | bool = Tr
 def parts_of(found: Findings, captions: Corpus, image_of_word: Ints) -> Parts:
     most_doubt = 1.0 * (captions.lengths == 0)
     np.maximum.at(most_doubt, captions.caption, found.doubt)
-    supported, said = precision_sums(found, captions)
+    supported, predicted = precision_sums(found, captions)
     covered, referenced = recall_sums(found, image_of_word)
-    precision, recall = ratio(supported, said, 0.0), ratio(covered, referenced, 0.0)
+    precision, recall = ratio(supported, predicted, 0.0), ratio(covered, referenced, 0.0)
     return Parts(np.clip(found.gist, 0, 1), precision, recall, 1 - most_doubt)
 
 

@@ -58,10 +58,8 @@ class Model:
         caption_rows = row_of[captions.words]
         reference_rows = np.append(row_of[references.words], PADDING)
         match, logits = np.zeros((2, len(caption_rows)))
-        covered, (gist, disorder) = (
-            np.zeros(len(reference_rows)),
-            np.zeros((2, len(captions.lengths))),
-        )
+        covered = np.zeros(len(reference_rows))
+        gist, disorder = np.zeros((2, len(captions.lengths)))
         for images, positions, reference_positions in batches(captions, references, image):
             rows = caption_rows[positions]
             found = compare(table, rows, reference_rows[reference_positions], self.arrays)

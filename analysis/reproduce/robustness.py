@@ -1,0 +1,100 @@
+"""Do the findings hold with another tagger, other training seeds and another corpus?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import blindcap
+from analysis.reproduce.layout import Layout
+from blindcap.reporting.cells import Cell, count, number
+from blindcap.reporting.table import Table
+from blindcap.reporting.tables import share_cell
+from blindcap.results import Output
+
+_BLEU_4 = Output("bleu", "BLEU-4", position=3)
+_TAGGERS = ("blindcap", "en_core_web_sm")
+_FIRST_CATEGORIES = 4
+
+Captions = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Flickr:
+    captions: Path
+
+    def split(self, name: str) -> Path:
+        return self.captions.with_name(f"Flickr_8k.{name}Images.txt")
+
+    @property
+    def training_flags(self) -> list[str]:
+        """It has a fifth of COCO's captions, and so gets more epochs, with dropout."""
+        return [
+            *("--train_file", str(self.captions), str(self.split("train"))),
+            *(f"--validation_file={self.split('dev')}", f"--test_file={self.split('test')}"),
+            *("--num_train_epochs=5", "--dropout=0.1"),
+        ]
+
+
+def find_flickr(folder: Path) -> Flickr | None:
+    return next(map(Flickr, sorted(folder.rglob("Flickr8k.token.txt"))), None)
+
+
+def _person_as_system(captions: Captions) -> tuple[Captions, dict[str, str]]:
+    """The other references, and each image's first caption."""
+    return {i: c[1:] for i, c in captions.items()}, {i: c[0] for i, c in captions.items()}
+
+
+def _shares(layout: Layout, models: Mapping[str, Path]) -> Table:
+    options: dict[str, Any] = {"split": layout.reference_split, "metrics": "bleu"}
+    runs = [
+        blindcap.blind(layout.references, layout.systems, model, **options)["systems"]
+        for model in models.values()
+    ]
+    rows: list[list[Cell]] = [
+        [name, *(share_cell(run[name]["blind"], _BLEU_4) for run in runs)] for name in runs[0]
+    ]
+    return Table("BLEU-4 recovered, in %, by translator", ["System", *models], rows)
+
+
+def _orders(references: Any, predictions: Any, **options: Any) -> list[list[Cell]]:
+    """For each system and tagger, the categories whose upper bound adds most to BLEU-4."""
+
+    def order(entry: dict[str, Any]) -> str:
+        room = {c: _BLEU_4.pick(sides["upper"]["distance"]) for c, sides in entry["bounds"].items()}
+        return ", ".join(sorted(room, key=room.__getitem__, reverse=True)[:_FIRST_CATEGORIES])
+
+    options |= {"metrics": "bleu", "resamples": 0}
+    runs = [blindcap.bounds(references, predictions, tagger=t, **options) for t in _TAGGERS]
+    return [[name, *(order(run["systems"][name]) for run in runs)] for name in runs[0]["systems"]]
+
+
+def robustness_tables(
+    layout: Layout,
+    default: Path,
+    models: Mapping[str, Path],
+    flickr: Flickr | None,
+    flickr_model: Path | None,
+) -> list[Table]:
+    orders = Table("The categories with most BLEU-4 room, by tagger", ["System", *_TAGGERS])
+    orders.rows += _orders(layout.references, layout.systems, split=layout.reference_split)
+    people = Table(
+        "A held-out person as the system",
+        ["Corpus", "Translator trained on", "Images", "BLEU-4", "Blind", "Recovered %"],
+    )
+    corpora = {"COCO": blindcap.read_captions(layout.references, split=layout.reference_split)}
+    translators = {"COCO": {"COCO": default}}
+    if flickr and flickr_model:
+        corpora["Flickr8k"] = blindcap.read_captions(flickr.captions, split=flickr.split("test"))
+        translators["Flickr8k"] = {"Flickr8k": flickr_model, "COCO": default}
+    for corpus, captions in corpora.items():
+        references, person = _person_as_system(captions)
+        orders.rows += _orders(references, {f"a person, {corpus}": person})
+        for trained_on, model in translators[corpus].items():
+            (entry,) = blindcap.blind(references, person, model, metrics="bleu")["systems"].values()
+            scores = [number(side, _BLEU_4, bare=True) for side in (entry, entry["blind"])]
+            share = share_cell(entry["blind"], _BLEU_4)
+            people.rows.append([corpus, trained_on, count(entry["images"]), *scores, share])
+    return [_shares(layout, models), orders, people]

@@ -1,0 +1,48 @@
+"""Train the default translator, and pack it small enough to ship."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from safetensors.numpy import load_file, save
+
+from blindcap.cli.commands import train
+from blindcap.support.errors import BlindcapError
+from blindcap.translation.record import FORMAT_VERSION, RECORD_FILE, load_record
+
+_SETTINGS = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
+_WEIGHTS = "model.safetensors"
+
+
+def pack(trained: Path, folder: Path) -> None:
+    """Half precision and JSON without spaces. blindcap loads it in full precision."""
+    record = load_record(str(trained))
+    assert record
+    arrays = {
+        name: array.astype("float16") for name, array in load_file(trained / _WEIGHTS).items()
+    }
+    weights = save(arrays, {"format": "pt"})
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _WEIGHTS).write_bytes(weights)
+    for name in _SETTINGS:
+        content = json.loads((trained / name).read_bytes())
+        (folder / name).write_text(json.dumps(content, separators=(",", ":")) + "\n")
+    name = f"blindcap-translator-{FORMAT_VERSION}+{zlib.crc32(weights):08x}"
+    files = sorted([*_SETTINGS, _WEIGHTS, RECORD_FILE, "README.md"])
+    replace(record, name=name, files=files).save(folder)
+
+
+def build(data: Path, work: Path, folder: Path) -> None:
+    flags = {
+        "train_file": data / "coco/train.tsv.gz",
+        "validation_file": data / "coco/validation.tsv.gz",
+        "max_eval_samples": 5000,
+        "output_dir": work / "translator",
+        "overwrite_output_dir": True,
+    }
+    if train([f"--{name}={value}" for name, value in flags.items()]):
+        raise BlindcapError("Training the translator failed, for the reason above.")
+    pack(work / "translator", folder)
