@@ -20,7 +20,8 @@ _NAME = r"([\w.-]+/[\w.-]+)"
 class Hub:
     def __init__(self):
         self.repos, self.blobs = {}, {}  # Files by path, for each (kind, name); content by hash.
-        self.refuse_commits = False
+        self.private, self.branches = set(), {}  # Names; files for each (name, branch).
+        self.refuse_commits = self.refuse_writing = False
         self.url = None
 
     def environment(self, home, token=TOKEN):
@@ -72,12 +73,14 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlparse(self.path)
         path, self.query = unquote(url.path), parse_qs(url.query)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        needs_token = re.search("whoami|create|preupload|commit|batch", path)
+        needs_token = re.search("whoami|create|preupload|commit|batch|auth-check|branch", path)
         if needs_token and self.headers.get("Authorization") != f"Bearer {TOKEN}":
             return self.reply({"error": "Invalid credentials"}, 401)
         if path == "/api/whoami-v2":
             return self.reply({"name": "lab", "auth": {"accessToken": {"role": "write"}}})
-        if path == "/api/validate-yaml":
+        if self.hub.refuse_writing and re.search("create|auth-check/write|commit", path):
+            return self.reply({"error": "You have no write access"}, 403)
+        if path == "/api/validate-yaml" or "/auth-check" in path:
             return self.reply({})
         if path == "/api/repos/create":
             return self.create()
@@ -95,6 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not match or (kind, match[2]) not in self.hub.repos:
             return self.reply({"error": "Not found"}, 404, {"X-Error-Code": "RepoNotFound"})
         self.name, self.files = match[2], self.hub.repos[kind, match[2]]
+        self.branch_name = path.rpartition("/")[2]
         return getattr(self, (match[3] or "revision").replace("-", "_"))(match[4])
 
     do_GET = do_HEAD = do_POST = do_PUT = route
@@ -105,8 +109,15 @@ class _Handler(BaseHTTPRequestHandler):
             request.get("type") or "model",
             f"{request['organization'] or 'lab'}/{request['name']}",
         )
+        is_private = request.get("private") or request.get("visibility") == "private"
+        if is_private and (kind, name) not in self.hub.repos:
+            self.hub.private.add(name)
         self.hub.repos.setdefault((kind, name), {})
         self.reply({"url": f"{self.hub.url}/{'datasets/' * (kind == 'dataset')}{name}"})
+
+    def branch(self, _):
+        self.hub.branches.setdefault((self.name, self.branch_name), dict(self.files))
+        self.reply({})
 
     def preupload(self, _):
         paths = [file["path"] for file in json.loads(self.body)["files"]]
@@ -128,6 +139,8 @@ class _Handler(BaseHTTPRequestHandler):
     def commit(self, _):
         if self.hub.refuse_commits:
             return self.reply({"error": "Storage limit reached"}, 403)
+        if self.branch_name != "main":
+            self.files = self.hub.branches[self.name, self.branch_name]
         for item in map(json.loads, self.body.splitlines()):
             value = item["value"]
             if item["key"] == "file":
@@ -141,7 +154,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def revision(self, _):
         siblings = [{"rfilename": path} for path in self.files]
-        self.reply({"id": self.name, "sha": _commit_hash(self.files), "siblings": siblings})
+        facts = {"id": self.name, "sha": _commit_hash(self.files), "siblings": siblings}
+        self.reply(facts | {"private": self.name in self.hub.private})
 
     def tree(self, folder):
         deep = self.query.get("recursive", [""])[0].lower() == "true"

@@ -19,6 +19,7 @@ from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.statistics import Prepared
 
 ROOT = Path(__file__).resolve().parent.parent
+NASTY = "=1+1 </script><b>$\\frac{$ 5% a_b|c"  # A name that breaks careless output in any form.
 
 
 def write(name, content):

@@ -1,3 +1,4 @@
+import io
 import json
 import random
 import shutil
@@ -124,3 +125,57 @@ def test_a_version_1_record_opens():
     write("m/blindcap.json", stored)
     record = load_record("m")
     assert (record.keep, record.noun_orders, record.training_images) == (["noun", "verb"], 2, ["7"])
+
+
+def test_translate_takes_arguments_or_lines_and_needs_no_model(cli, monkeypatch):
+    (caption,) = cli("translate", "plate", "food", "table", "woman").out.splitlines()
+    assert {"a", "woman", "table", "food"} <= set(caption.split())
+    monkeypatch.setattr("sys.stdin", io.StringIO("woman table food plate\ndog frisbee\n"))
+    first, second = cli("translate").out.splitlines()
+    assert first == caption and "frisbee" in second
+
+
+def test_skipped_training_images_leave_both_sides(cli, model, sample):
+    captions = {3: "a dog", 4: "a cat", 440: "a bus on a street", 441: "a dog on a couch"}
+    references = [sample.train, sample.references]
+    flags = ["--references", *references, "--predictions", write("mine.json", captions)]
+    done = cli("blind", *flags, "--model", model, "--skip-training-images", "--json")
+    entry = json.loads(done.out)["systems"]["mine"]
+    blind = entry["blind"]
+    assert (entry["images"], blind["images"], blind["training_images_skipped"]) == (4, 2, 2)
+    assert "trained on 2 of the 4" in done.err
+    rest = blindcap.score(references, {440: captions[440], 441: captions[441]})["systems"]
+    assert blind["system"]["cider_d"] == pytest.approx(rest["predictions"]["cider_d"])
+    assert blind["gap"]["cider_d"] == pytest.approx(blind["system"]["cider_d"] - blind["cider_d"])
+
+
+def test_the_report_never_fails_on_the_shipped_translators_training_images():
+    trained = blindcap.Translator.load().record.training_images[:2]
+    references = dict(zip(trained, (["a dog", "one dog"], ["a cat", "one cat"]), strict=True))
+    results = blindcap.report(references, dict.fromkeys(trained, "a cow"), "out", metrics="bleu")
+    assert "blind" not in results["systems"]["predictions"]
+    assert any("trained on 2 of the 2" in warning for warning in results["warnings"])
+
+
+def test_a_paragraph_is_translated_by_sentence_and_gets_no_share():
+    paragraph = "A dog sleeps on a couch. There is a bus on the street. A man holds a kite."
+    references = {"x": ["a dog on a couch"], "y": ["a bus on a street"]}
+    results = blindcap.blind(references, dict.fromkeys("xy", paragraph), output_dir="out")
+    parts = [["dog", "couch"], ["bus", "street"], ["man", "kite"]]
+    expected = ". ".join(blindcap.Translator.load().translate(parts))
+    assert load("out/blind-predictions.json")[0]["caption"] == expected
+    assert "translation:by_sentence" in results["signature"]
+    assert results["systems"]["predictions"]["blind"]["no_share"]["bleu_4"] == "length"
+
+
+def test_captions_far_from_the_translators_domain_get_a_warning():
+    findings = {"x": "bilateral pleural effusion with atelectasis", "y": "cardiomegaly and edema"}
+    results = blindcap.blind({image: ["no pneumothorax"] for image in findings}, findings)
+    assert any("far from the translator's domain" in warning for warning in results["warnings"])
+
+
+def test_the_shipped_translator_recovers_most_of_blip2(data):
+    references = data / "coco/karpathy_test_references.json"
+    results = blindcap.blind(references, data / "systems/blip2.json", metrics="bleu", resamples=0)
+    assert results["systems"]["blip2"]["blind"]["recovered"]["bleu"][3] >= 0.85
+    assert results["warnings"] == []

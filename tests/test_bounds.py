@@ -1,4 +1,11 @@
+import math
+import random
+import re
+from collections import Counter
+from itertools import product
+
 import pytest
+from pycocoevalcap.rouge.rouge import Rouge
 from support import load, write
 
 import blindcap
@@ -121,3 +128,70 @@ def test_real_systems(data, spacy_tagger):
                 assert ours == pytest.approx(scores["bleu"], abs=1e-3), (name, category, side)
                 compared += 1
     assert compared == 4 * 9 * 2
+
+
+def test_a_phrase_is_masked_only_where_it_stands_whole():
+    references = [["a_DT teddy_NN bear_NN and_CC a_DT bear_NN"]]
+    found = bounds_of(references, references[0], categories=["toy=teddy bear"])["bounds"]
+    assert found["toy"]["lower"]["precisions"][0] == pytest.approx(4 / 6)
+
+
+def masked(caption, mask):
+    return [mask if word.endswith("_NN") else word.split("_")[0] for word in caption.split()]
+
+
+def slow_masked_cider(references, predictions, reference_mask):
+    """CIDEr-D word by word. Each n-gram adds the idf that it had before it was masked."""
+
+    def ngrams(words, n):
+        return [tuple(words[i : i + n]) for i in range(len(words) - n + 1)]
+
+    def plain(caption):
+        return [word.split("_")[0] for word in caption.split()]
+
+    frequency = Counter(
+        gram
+        for group in references
+        for gram in {g for text in group for n in range(1, 5) for g in ngrams(plain(text), n)}
+    )
+
+    def vector(caption, words, n):
+        weights = Counter()
+        for before, after in zip(ngrams(plain(caption), n), ngrams(words, n), strict=True):
+            weights[after] += math.log(len(references) / max(1, frequency[before]))
+        return weights
+
+    total = 0
+    for prediction, group in zip(predictions, references, strict=True):
+        for reference, n in product(group, range(1, 5)):
+            words = masked(reference, reference_mask) if reference_mask else plain(reference)
+            first = vector(prediction, masked(prediction, "MASK"), n)
+            second = vector(reference, words, n)
+            dot = sum(min(first[gram], weight) * weight for gram, weight in second.items())
+            norms = math.hypot(*first.values()) * math.hypot(*second.values())
+            gap = len(prediction.split()) - len(words)
+            total += dot / (norms or 1) * math.exp(-(gap**2) / 72) / len(group)
+    return 10 / 4 * total / len(references)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bounds_of_cider_and_rouge_equal_a_slow_computation(seed):
+    generator = random.Random(seed)
+    words = "a_DT the_DT dog_NN cat_NN bed_NN on_IN sits_VBZ red_JJ".split()
+
+    def caption():
+        return " ".join(generator.choices(words, k=generator.randint(1, 9)))
+
+    references = [[caption() for _ in range(generator.randint(1, 4))] for _ in range(12)]
+    predictions = [caption() for _ in references]
+    found = bounds_of(references, predictions)["bounds"]["noun"]
+    for side, mask in (("lower", None), ("upper", "MASK")):
+        expected = slow_masked_cider(references, predictions, mask)
+        assert found[side]["cider_d"] == pytest.approx(expected, abs=1e-9)
+        texts = [
+            [" ".join(masked(t, mask)) if mask else re.sub(r"_\S+", "", t) for t in group]
+            for group in references
+        ]
+        hidden = [[" ".join(masked(text, "MASK"))] for text in predictions]
+        expected = Rouge().compute_score(dict(enumerate(texts)), dict(enumerate(hidden)))[0]
+        assert found[side]["rouge_l"] == pytest.approx(expected, abs=1e-9)

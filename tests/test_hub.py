@@ -1,10 +1,11 @@
 """Push, then load by name elsewhere: the real client against a stand-in on loopback."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from stand_in_hub import running_hub
+from stand_in_hub import TOKEN, running_hub
 from support import load, python
 
 import blindcap
@@ -102,3 +103,57 @@ def test_the_default_models_snippet_needs_no_remote_code(model, monkeypatch, cap
     snippet = re.search(r"```python\n(.*?)```", (model / "README.md").read_text(), re.DOTALL)[1]
     exec(snippet, {})
     assert "trust_remote_code" not in snippet and "table" in capsys.readouterr().out
+
+
+def test_the_token_reaches_no_file_and_no_upload(hub, tiny_flags, tmp_path):
+    flags = [*tiny_flags, "--max_steps", 2, "--save_steps", 1, "--save_total_limit", 2]
+    flags += ["--push_to_hub", "--hub_token", TOKEN, "--hub_strategy", "checkpoint"]
+    folder = tmp_path / "secret-project/m"
+    environment = hub.environment(tmp_path / "home", "")
+    done = python("-m", "blindcap", "train", *flags, "--output_dir", folder, **environment)
+    uploaded = hub.repos["model", "lab/m"]
+    assert "last-checkpoint/training_args.bin" in uploaded and "model.safetensors" in uploaded
+    written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    everything = [*written, *uploaded.values(), (done.stdout + done.stderr).encode()]
+    assert not any(TOKEN.encode() in content for content in everything)
+    for card in (uploaded["README.md"].decode(), (folder / "README.md").read_text()):
+        assert "secret-project" not in card and str(tmp_path.parent) not in card
+    assert 'from_pretrained("lab/m")' in uploaded["README.md"].decode()
+
+
+def test_private_and_revision(hub, model, tmp_path):
+    push, environment = ["-m", "blindcap", "push", model], hub.environment(tmp_path)
+    hub.repos["model", "lab/open"] = {}
+    error = python(*push, "lab/open", "--private", status=2, **environment).stderr
+    assert "is public" in error and hub.repos["model", "lab/open"] == {}
+    python(*push, "lab/new", "--private", "--revision", "second", **environment)
+    assert hub.private == {"lab/new"} and hub.repos["model", "lab/new"] == {}
+    assert "model.safetensors" in hub.branches["lab/new", "second"]
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_token_that_cannot_write_stops_training_before_it_starts(
+    exists, hub, tiny_flags, tmp_path
+):
+    hub.refuse_writing = True
+    if exists:
+        hub.repos["model", "other/m"] = {}
+    flags = [*tiny_flags, "--push_to_hub", "--hub_model_id", "other/m", "--output_dir", "m"]
+    error = python("-m", "blindcap", "train", *flags, status=2, **hub.environment(tmp_path)).stderr
+    assert "cannot write to other/m" in error and not Path("m").exists()
+
+
+def test_a_base_model_in_the_cache_serves_offline(hub, model, sample, tmp_path):
+    names = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+    hub.repos["model", "lab/base"] = {name: (model / name).read_bytes() for name in names}
+    environment = hub.environment(tmp_path / "home")
+    python("-c", "import huggingface_hub as h; h.snapshot_download('lab/base')", **environment)
+    hub.repos.clear()
+    flags = ["--model_name_or_path", "lab/base", "--train_file", sample.train, "--max_steps", 1]
+    python(
+        "-m", "blindcap", "train", *flags, "--output_dir", "m", HF_HUB_OFFLINE="1", **environment
+    )
+    assert load("m/blindcap.json")["settings"]["model_name_or_path"] == "lab/base"
+    shutil.rmtree("m")
+    command = ["-m", "blindcap", "translate", "--model", "m", "dog"]
+    assert "no such folder exists" in python(*command, status=2, **environment).stderr

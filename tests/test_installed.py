@@ -13,13 +13,53 @@ from support import ROOT, load, python, write
 pytestmark = pytest.mark.slow
 
 
-def test_the_wheel_works_anywhere_and_offline(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
     local = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "blindcap-*", "__pycache__")
-    shutil.copytree(ROOT, "source", ignore=local)
-    python("-m", "build", "source", "--outdir", "dist")  # The wheel is built from the sdist.
-    shutil.rmtree("source")
-    (wheel,) = Path("dist").glob("*.whl")
+    shutil.copytree(ROOT, folder / "source", ignore=local)
+    python("-m", "build", folder / "source", "--outdir", folder)  # It is built from the sdist.
+    shutil.rmtree(folder / "source")
+    return next(folder.glob("*.whl"))
+
+
+def test_the_install_for_scoring_alone_is_small_and_says_what_it_lacks(wheel, sample, tmp_path):
+    venv.create("env")
+    interpreter = tmp_path / "env/bin/python"
+    install = ["-m", "pip", "--python", interpreter, "install", "--quiet"]
+    python(*install, "-r", ROOT / "requirements-scoring.txt", "-c", ROOT / "constraints.txt")
+    python(*install, "--no-deps", wheel)
+    assert sum(path.lstat().st_size for path in Path("env").rglob("*")) < 300e6
+
+    def run(*arguments, status=0):
+        return python("-m", "blindcap", *arguments, status=status, interpreter=interpreter)
+
+    files = ["--references", sample.references, "--predictions", sample.predictions]
+    assert "accord" in run("score", *files, "--metrics", "accord").stdout
+    assert "noun" in run("bounds", *files).stdout
+    assert "pip install torch" in run("report", *files, "--output-dir", "out").stderr
+    pair = {"a": "a dog", "b": "a bus", "preferred": "a", "references": ["one dog"]}
+    assert "100.0" in run("agree", "--judgments", write("pairs.json", [pair])).stdout
+    for command in (
+        ["blind", *files],
+        ["train"],
+        ["translate", "dog"],
+        ["demo"],
+        ["dataset", "--train", sample.train, "--output-dir", "pairs"],
+        ["bounds", *files, "--tagger", "en_core_web_sm"],
+        ["score", *files, "--metrics", "meteor"],
+        ["score", "--references", write("r.parquet", "PAR1 PAR1"), *files[2:]],
+        ["score", "--references", "user/name", *files[2:]],
+    ):
+        assert "pip install" in run(*command, status=2).stderr, command
+
+
+def test_the_wheel_works_anywhere_and_offline(wheel, tmp_path, monkeypatch):
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    for kind, limit in (("tagger", 5e6), ("translator", 8e6), ("accord", 10e6)):
+        members = [m for m in zipfile.ZipFile(wheel).infolist() if f"weights/{kind}/" in m.filename]
+        assert 1e6 < sum(member.file_size for member in members) <= limit
+        assert any(member.filename.endswith("README.md") for member in members)
     assert {top for top in tops if not top.endswith(".dist-info")} == {"blindcap"}
 
     venv.create("env")

@@ -44,6 +44,14 @@ def test_equal_to_pycocoevalcap_at_once_and_row_by_row(name, key, oracle, monkey
     assert other.compute() == result and result["signature"].startswith("blindcap:")
 
 
+def test_bleu_has_flat_keys_for_choosing_a_best_model():
+    result = blindcap.load_metric("coco_bleu").compute(
+        predictions=PREDICTIONS, references=REFERENCES
+    )
+    expected = Bleu(4).compute_score(*TOKENS)[0]
+    assert [result[f"bleu_{n}"] for n in (1, 2, 3, 4)] == pytest.approx(expected)
+
+
 def test_pos_bounds():
     # All 8 words but "dog" match. The nouns are dog, couch and cars.
     result = blindcap.load_metric("pos_bounds").compute(

@@ -11,6 +11,8 @@ import blindcap
 pytestmark = pytest.mark.slow
 
 SCRIPT = ROOT / "train_seq2seq.py"
+TWO_PROCESSES = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--rdzv_backend=c10d"]
+TWO_PROCESSES += ["--rdzv_endpoint=127.0.0.1:0", "--local_addr=127.0.0.1"]
 # Dies in the given save, when the weights are written and the optimizer's file is cut short.
 KILLED = """
 import os, runpy, signal, sys, torch
@@ -69,10 +71,8 @@ def test_two_processes_predict_each_id_once_and_as_one_does(tiny_flags, sample):
         "--output_dir",
         "m",
     ]
-    launch = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--rdzv_backend=c10d"]
-    launch += ["--rdzv_endpoint=127.0.0.1:0", "--local_addr=127.0.0.1"]
     done = python(
-        *launch, SCRIPT, *flags, "--test_file", write("test", test), CUDA_VISIBLE_DEVICES=""
+        *TWO_PROCESSES, SCRIPT, *flags, "--test_file", write("test", test), CUDA_VISIBLE_DEVICES=""
     )
     assert (
         done.stderr.count("Generating train split: 0 examples") == 1
@@ -94,3 +94,15 @@ def test_a_full_disk_gives_one_error_and_the_next_run_works(tiny_flags, cli):
     assert "Free some disk space" in error and "Traceback" not in error
     cli("train", *flags)
     assert weights("m") == weights("warm-cache")
+
+
+def test_two_processes_share_the_batch_and_reach_ones_validation_loss(sample, cli):
+    flags = ["--train_file", sample.train, "--validation_file", sample.validation, "--use_cpu"]
+    flags += ["--hidden_size", 64, "--num_train_epochs", 8, "--bf16", "false", "--output_dir"]
+    cli("train", *flags, "one")
+    python(*TWO_PROCESSES, SCRIPT, *flags, "two")
+    one, two = (load(f"{name}/blindcap.json") for name in ("one", "two"))
+    assert one["settings"]["global_batch_size"] == two["settings"]["global_batch_size"] == 128
+    assert two["settings"]["per_device_train_batch_size"] == 64
+    assert len({load(f"{name}/trainer_state.json")["global_step"] for name in ("one", "two")}) == 1
+    assert two["results"]["eval_loss"] == pytest.approx(one["results"]["eval_loss"], rel=0.05)

@@ -1,20 +1,11 @@
-import csv
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import load, write
+from support import NASTY, load, write
 
 import blindcap
 from blindcap.experiments.controls import derangement
-from blindcap.reporting import examples, figures
-from blindcap.reporting.saving import file_stems
-from blindcap.reporting.summary import findings
-from blindcap.reporting.table import Number, Table
-
-NASTY = "=1+1 </script><b>$\\frac{$ 5% a_b|c"
-MARKUP = "a dog <img src='x' onerror='document.title=1'> </script> on a couch"
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +17,7 @@ def report(sample, model, tmp_path_factory):
         folder / "verbs/blindcap.json", load(model / "blindcap.json") | {"keep": ["noun", "verb"]}
     )
     said = {row["image_id"]: row["caption"] for row in load(sample.predictions)}
-    systems = {"plain": said, NASTY: dict(list(said.items())[:30]) | {440: MARKUP}}
+    systems = {"plain": said, NASTY: dict(list(said.items())[:30])}
     blindcap.report(
         sample.references,
         systems,
@@ -69,7 +60,9 @@ def test_controls_and_words_by_hand():
         5: ["a_DT dog_NN on_IN a_DT couch_NN", "a_DT dog_NN couch_NN cat_NN bed_NN"],
         6: ["a_DT cat_NN sleeps_VBZ"],
     }
-    entry = blindcap.report(references, said, "out", train=train)["systems"]["predictions"]
+    entry = blindcap.report(references, said, "out", train=train, model="none")["systems"][
+        "predictions"
+    ]
     unigrams = {name: scores["precisions"][0] for name, scores in entry["controls"].items()}
     # Bare: dog, couch, cat. Retrieved: "a dog on a couch" and "a cat sleeps". People agree fully.
     expected = {
@@ -83,14 +76,15 @@ def test_controls_and_words_by_hand():
     assert (noun["wrong"], noun["missed"]) == ([["couch", 1]], [["bed", 1]])
     shares = noun["share_of_predictions"], noun["share_of_references"], noun["precision"]
     assert shares == pytest.approx((3 / 7, 7 / 19, 2 / 3))
-    assert "blind" not in entry and "No translator was given" in Path("out/index.html").read_text()
+    assert "blind" not in entry and "Survives blind" not in Path("out/index.html").read_text()
 
 
 def test_a_person_is_never_scored_against_their_own_caption():
     references = {1: ["aa_NN", "bb_NN"], 2: ["cc_NN", "dd_NN"]}
     said = {1: "aa_NN bb_NN", 2: "cc_NN dd_NN"}
-    blindcap.report(references, {"old": said}, "out")
-    controls = blindcap.report(references, {"new": said}, "out")["systems"]["new"]["controls"]
+    blindcap.report(references, {"old": said}, "out", model="none")
+    results = blindcap.report(references, {"new": said}, "out", model="none")
+    controls = results["systems"]["new"]["controls"]
     assert controls["people"]["precisions"][0] == pytest.approx(0)
     assert controls["system_on_fewer_references"]["precisions"][0] == pytest.approx(0.5)
     assert not list(Path("out").rglob("*old*")), "an earlier report's files do not linger"
@@ -102,105 +96,63 @@ def test_no_image_gets_its_own_nouns(size):
     assert sorted(order) == list(range(size)) and all(i != j for i, j in enumerate(order))
 
 
-@pytest.mark.parametrize(
-    ("gap", "verdict"),
-    [
-        ([0.01, 0.05], "system is reliably ahead"),
-        ([-0.01, 0.05], "cannot tell"),
-        ([-0.05, -0.01], "translator is reliably"),
-    ],
-)
-def test_findings_follow_the_numbers(gap, verdict):
-    def scores(value, interval=None):
-        return {"bleu": [value] * 4, "intervals": {"bleu": [interval] * 4}}
+def scenes(size):
+    """Tagged, so that no tagger has a say. Every image has words of its own."""
+    return {n: f"a_DT red{n}_JJ dog{n}_NN runs{n}_VBZ in_IN the_DT park{n}_NN" for n in range(size)}
 
-    rooms = {"verb": 0.03, "noun": 0.1, "adverb": -0.01}
-    entry = scores(0.4) | {
-        "blind": scores(0.36)
-        | {"keep": ["noun"], "gap": scores(0.04, gap), "recovered": scores(0.9, [0.88, 0.92])},
-        "bounds": {name: {"upper": {"distance": scores(room)}} for name, room in rooms.items()},
+
+def printed_report(cli, references, systems, *flags):
+    named = [f"{name}={write(f'{name}.json', captions)}" for name, captions in systems.items()]
+    files = ["--references", write("r.json", references), "--predictions", *named]
+    return " ".join(cli("report", *files, "--output-dir", "out", *flags).out.split())
+
+
+def test_room_is_named_only_where_it_exceeds_a_persons(cli):
+    # People agree on all but the noun of the place. One system also has every verb wrong.
+    references = {
+        n: [text.replace("park", place) for place in ("lawn", "yard", "field")]
+        for n, text in scenes(30).items()
     }
-    recovery, room = findings(entry)
-    entry["blind"]["noun_coverage"] = 0.3
-    assert "used only 30% of the words" in findings(entry)[1]
-    assert "recovers 90.0% (95% interval 88.0 to 92.0) of its BLEU-4: 36.0 against 40.0" in recovery
-    assert (
-        verdict in recovery
-        and room == "The most room is in nouns, +10.0 BLEU-4, then verbs (+3.0)."
+    wrong_verbs = {n: text.replace("runs", "sits") for n, text in scenes(30).items()}
+    systems = {"human_like": scenes(30), "wrong_verbs": wrong_verbs}
+    printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
+    assert "In no word category does human_like have clearly more BLEU-4 room" in printed
+    room = load("out/results.json")["systems"]["wrong_verbs"]["room"]
+    assert [room["noun"][side]["bleu"][0] for side in ("system", "people", "excess")] == (
+        pytest.approx([1 / 7, 1 / 7, 0], abs=1e-6)
     )
+    assert room["verb"]["excess"]["bleu"][0] == pytest.approx(1 / 7)
+    assert [category for category in room if "bleu_1" in room[category]["clear"]] == ["verb"]
+    assert "wrong_verbs has more room than a person in verbs" in Path("out/index.html").read_text()
+
+    assert printed.index("1. human_like") < printed.index("Why human_like leads")
+    assert "human_like leads wrong_verbs by" in printed and "It rests most on verbs" in printed
+    (pair,) = load("out/results.json")["comparisons"]
+    assert pair["difference"]["bleu"][0] == pytest.approx(1 / 7)
+    assert pair["masked"]["verb"]["change"]["bleu"][0] == pytest.approx(-1 / 7)
+    assert pair["masked"]["noun"]["change"]["bleu"][0] == pytest.approx(0, abs=1e-6)
+    assert Path("out/figures/lead-human_like-over-wrong_verbs.pdf").exists()
 
 
-def test_names_stay_text_in_tables_figures_and_paths(report):
-    table = Table("t", ["System", "Gap"], [[NASTY, Number(-0.0123, [-0.02, 0.01], signed=True)]])
-    assert list(csv.reader(table.csv().splitlines()))[1] == ["'" + NASTY, "-1.23", "-2.0", "1.0"]
-    assert r"\$\textbackslash{}frac\{\$ 5\% a\_b\textbar{}c & $-1.2$" in table.latex()
-    assert r"\<b\>\$\\frac{\$ 5% a\_b\|c | -1.2 [-2.0, +1.0] |" in table.markdown()
-    entry = load(report / "results.json")["systems"][NASTY]
-    assert b"$\\frac{$ 5%" in figures.render(figures.bounds_figure(NASTY, entry), "svg")
-    assert list(file_stems(["../a", "A", "a", "?"]).values()) == ["a", "A_2", "a_3", "system"]
+def test_only_systems_on_the_same_images_are_ranked(cli):
+    references = {n: [text, text.replace("in_", "at_")] for n, text in scenes(12).items()}
+    captions = {n: text.replace("the_", "a_") for n, text in scenes(12).items()}
+    systems = {"a": captions, "b": captions, "few": dict(list(captions.items())[:5])}
+    printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
+    assert "on the same 12 images" in printed and "1. a" in printed and "1. b" in printed
+    assert "Not ranked" in printed and ". few" not in printed
+    assert [pair["images"] for pair in load("out/results.json")["comparisons"]] == [12, 5, 5]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles(report):
-    body = "\n\n".join(path.read_text() for path in report.glob("tables/*.tex"))
-    write(
-        "all.tex",
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}"
-        f"\n{body}\\end{{document}}",
-    )
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all.tex"], capture_output=True)
-    assert done.returncode == 0, done.stdout[-1500:]
+def test_a_name_that_the_font_lacks_gets_a_key(cli):
+    references = {n: [text, text.replace("in_", "at_")] for n, text in scenes(3).items()}
+    captions = {n: text.replace("the_", "a_") for n, text in scenes(3).items()}
+    printed_report(cli, references, {"模型": captions}, "--model", "none", "--metrics", "bleu")
+    assert "System 1,模型" in Path("out/tables/key.csv").read_text()
 
 
-def test_examples_keep_to_their_budget_and_lead_with_the_extremes(sample, monkeypatch):
-    monkeypatch.setattr(examples, "BUDGET_BYTES", 5000)
-    entry = blindcap.report(sample.references, sample.predictions, "out", per_image=True)[
-        "systems"
-    ]["predictions"]
-    embedded = (
-        Path("out/index.html")
-        .read_text()
-        .split('type="application/json">')[1]
-        .split("</script>")[0]
-    )
-    rows = load(write("data", embedded))["systems"][0]["rows"]
-    scores = [round(100 * image["cider_d"], 1) for image in entry["per_image"].values()]
-    assert len(embedded) < 5500 and [row["score"] for row in rows[:2]] == [max(scores), min(scores)]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_page_in_a_browser(report, width):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-        faults, requests = [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((report / "index.html").as_uri())
-        assert page.locator("dt").all_inner_texts() == ["plain (A)", f"{NASTY} (B)"]
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-
-        page.select_option("#sort", "Sight helped least")
-        gains = [
-            float(t.split(", ")[1].split()[0]) for t in page.locator("article h3").all_inner_texts()
-        ]
-        assert len(gains) == 20 and gains == sorted(gains)
-        page.click("#more")
-        assert page.locator("article").count() == 60
-        page.select_option("#system", index=1)
-        page.fill("#search", "onerror")
-        assert page.locator("article").count() == 1 and "</script>" in page.inner_text("article")
-        page.click("#legend button:text-is('noun')")
-        marked = page.locator("article .word").all_inner_texts()
-        assert "couch" in marked and "on" not in marked
-        assert page.locator("article img, b").count() == 0 and page.title() == "Caption audit"
-        assert (
-            not faults and [url for url in requests if not url.startswith(("data:", "file:"))] == []
-        )
-        browser.close()
+def test_the_share_above_the_floor_follows_from_the_controls(report):
+    entry = load(report / "results.json")["systems"]["plain"]
+    floor = max(entry["controls"][name]["accord"] for name in ("other_image", "constant"))
+    share = (entry["blind"]["accord"] - floor) / (entry["accord"] - floor)
+    assert floor > 0 and entry["recovered_above_floor"]["accord"] == pytest.approx(share)

@@ -21,7 +21,7 @@ def annotations(path):
 
 @pytest.mark.slow
 def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
-    sample, cli, monkeypatch, capsys
+    sample, cli, monkeypatch, capsys, spacy_tagger
 ):
     members = {"train": sample.train, "val": sample.references}
     archive = {
@@ -47,6 +47,11 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
     assert script.main(flags) == 0
     notices = capsys.readouterr().err
     assert notices.count("Skipping") == 6 and "Making report" in notices
+
+    monkeypatch.setattr(script, "VARIANTS", {"seed-1": "--seed=1"})
+    assert script.main([*flags, "--robustness"]) == 0
+    tables = Path("work/robustness/tables.md").read_text()
+    assert "| System | seed-42 | seed-1 |" in tables and "| a person, COCO | noun, " in tables
 
 
 def test_layouts():

@@ -159,3 +159,20 @@ folder.mkdir(parents=True)
         write(f"site/en_core_web_sm/{name}", content)
     environment["PYTHONPATH"] = str(tmp_path / "site")
     assert found("three") == "installed"
+
+
+def test_the_shipped_tagger_keeps_verbs_out_of_the_nouns():
+    assert blindcap.tag(["A duck swimming.", ""]) == [
+        [("a", "DT"), ("duck", "NN"), ("swimming", "VBG")],
+        [],
+    ]
+    assert Tagger(None).tag(CAPTIONS, CAPTIONS) == TAGS
+    with pytest.raises(blindcap.BlindcapError, match="list"):
+        blindcap.tag("a duck")
+
+
+def test_a_captions_tags_do_not_depend_on_its_neighbours(sample, monkeypatch):
+    captions = [text for group in blindcap.read_captions(sample.train).values() for text in group]
+    together = blindcap.tag(captions[:200])
+    monkeypatch.setenv("BLINDCAP_CACHE", "empty-cache")
+    assert [blindcap.tag([text])[0] for text in captions[:200:10]] == together[::10]

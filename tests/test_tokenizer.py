@@ -74,7 +74,8 @@ def test_random_punctuation_equals_the_oracle():
 
 @needs_java
 def test_every_real_file_equals_the_oracle(data):
-    paths = [path for path in data.glob("*/*") if not path.name.lower().endswith("images.txt")]
+    paths = [p for name in ("coco", "flickr8k", "systems", "long") for p in data.glob(f"{name}/*")]
+    paths = [path for path in paths if not path.name.lower().endswith("images.txt")]
     files = {
         p.name: [c for group in blindcap.read_captions(p).values() for c in group] for p in paths
     }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -213,3 +214,33 @@ def test_float16_on_a_cpu_is_refused_and_not_recorded_as_used(monkeypatch):
     monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "fp16")
     with pytest.raises(BlindcapError, match="--mixed_precision fp16"):
         arguments.parse_arguments(["--use_cpu"])
+
+
+def test_the_strong_preset_decodes_by_consensus(cli, tiny_flags):
+    cli("train", *tiny_flags, "--preset", "strong", "--max_steps", 2, "--output_dir", "m")
+    record = load("m/blindcap.json")
+    assert (record["noun_orders"], record["settings"]["dropout"]) == (2, 0.1)
+    assert blindcap.Translator.load("m").record.noun_orders == 2
+
+
+def test_a_finished_run_is_readable_in_full_precision_and_leaves_no_checkpoint(cli, tiny_flags):
+    flags = ["--max_steps", 2, "--save_steps", 1, "--bf16_full_eval", "--output_dir", "m"]
+    cli("train", *tiny_flags, *flags)
+    assert {tensor.dtype for tensor in load_file("m/model.safetensors").values()} == {torch.float32}
+    assert Path("m/model.safetensors").stat().st_mode == Path(write("new", "")).stat().st_mode
+    assert not list(Path("m").glob("checkpoint-*"))
+
+
+def test_the_model_is_saved_before_validation_can_fail(refused, tiny_flags, monkeypatch):
+    def run_out(*args, **kwargs):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr("blindcap.training.trainer.BlindTrainer.evaluate", run_out)
+    assert "is whole" in refused("train", *tiny_flags, "--max_steps", 1, "--output_dir", "m")
+    assert len(blindcap.Translator.load("m").translate([["dog"]])) == 1
+
+
+def test_a_diverged_run_says_so_and_leaves_no_model(refused, tiny_flags):
+    flags = ["--learning_rate", 1e9, "--max_grad_norm", 0, "--optim", "sgd", "--max_steps", 8]
+    assert "diverged" in refused("train", *tiny_flags, *flags, "--output_dir", "m")
+    assert not Path("m/model.safetensors").exists()

@@ -1,0 +1,89 @@
+"""What accord promises, on model-written captions and on validation images."""
+
+import random
+
+import numpy as np
+import pytest
+
+import blindcap
+from analysis.weights.accord.gaming import gamed_versions
+
+REFERENCES = [
+    "A brown dog is sleeping on a red couch.",
+    "A dog lies on a red couch next to a lamp.",
+    "A brown dog naps on the couch in a living room.",
+    "A sleeping dog on a couch beside a lamp.",
+]
+PLAIN = "a brown dog sleeping on a red couch"
+
+
+def rows(*captions, references=REFERENCES):
+    results = blindcap.score(
+        [references] * len(captions), list(captions), metrics="accord", per_image=True, resamples=0
+    )
+    return list(results["systems"]["predictions"]["per_image"].values())
+
+
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        (PLAIN, "a red dog sleeping on a brown couch"),
+        (PLAIN, "a red couch sleeping on a brown dog"),
+        (PLAIN, "couch a on dog red sleeping brown a"),
+        (PLAIN, "brown dog sleeping red couch lamp"),
+        (PLAIN, f"{PLAIN} {PLAIN} {PLAIN}"),
+        (PLAIN, f"{PLAIN} while a man eats pizza"),
+        (PLAIN, "a brown flumph sleeping on a red couch"),
+        ("a puppy napping on a sofa", "a horse standing on a beach"),
+        (f"{PLAIN} near a window", f"{PLAIN} near a giraffe"),
+    ],
+)
+def test_orderings(better, worse):
+    first, second = rows(better, worse)
+    assert 0 <= second["accord"] < first["accord"] <= 1
+
+
+def test_it_explains_itself():
+    terse, inventive = rows("a dog on a sofa", f"{PLAIN} next to a lamp and a giraffe")
+    assert (
+        terse["unsupported"] == [] and "lamp" in terse["missed"] and "couch" not in terse["missed"]
+    )
+    assert inventive["unsupported"] == ["giraffe"] and "lamp" not in inventive["missed"]
+    assert terse["accord_precision"] > inventive["accord_precision"]
+    assert terse["accord_recall"] < inventive["accord_recall"]
+
+
+def test_an_images_score_is_its_own():
+    (alone,) = rows(PLAIN)
+    references = [["a bus"], REFERENCES[::-1], ["two cats " * 30] * 7]
+    captions = ["a b c d e f g h", PLAIN, "a cat " * 90]
+    among = blindcap.Scorer(references, "accord").rewards([0, 1, 2], captions)
+    assert among[1] == pytest.approx(alone["accord"], abs=1e-5)
+    assert rows("")[0]["accord"] == 0
+
+
+def test_unknown_words_match_by_spelling_alone_and_many_get_a_warning(caplog):
+    same, near, other = rows("a zorblat", "a zorblats", "a quimfex", references=["a zorblat"])
+    assert same["accord"] > near["accord"] > other["accord"] and other["accord_precision"] < 0.2
+    assert "Many words are unknown" in caplog.text
+
+
+def test_precision_by_category_finds_the_wrong_category():
+    captions = {"nouns": ["a brown horse sleeping on a red boat"]}
+    captions["colours"] = ["a purple dog sleeping on a green couch"]
+    systems = blindcap.bounds([REFERENCES], captions, metrics=["accord"], resamples=0)["systems"]
+    nouns, colours = (
+        [entry["by_category"][category]["accord_precision"] for category in ("noun", "adjective")]
+        for entry in systems.values()
+    )
+    assert nouns[0] < nouns[1] and colours[0] > colours[1]
+
+
+def test_gaming_loses_on_nine_images_of_ten(data):
+    truth = blindcap.read_captions(data / "coco/validation.tsv.gz")
+    system = blindcap.read_captions(data / "systems/show_and_tell.json")
+    images = random.Random(0).sample(sorted(truth), 500)
+    scorer, captions = blindcap.Scorer(truth, "accord"), [system[image][0] for image in images]
+    plain = scorer.rewards(images, captions)
+    for name, versions in gamed_versions(captions).items():
+        assert np.mean(scorer.rewards(images, versions) < plain) >= 0.9, name

@@ -1,0 +1,107 @@
+"""The scorer for training loops, the COCOEvalCap stand-in, and objects in place of files."""
+
+import pickle
+import shutil
+
+import datasets
+import numpy as np
+import pandas as pd
+import pytest
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor.meteor import Meteor
+from pycocoevalcap.rouge.rouge import Rouge
+from pycocotools.coco import COCO
+from support import load, write
+
+import blindcap
+from blindcap import coco
+
+REFERENCES = {
+    7: ["a dog runs in a park", "a brown dog runs"],
+    8: ["two cats sleep on a bed", "cats on a bed"],
+    9: ["a red bus on a street", "a bus in a city"],
+}
+PREDICTIONS = {7: "a dog runs on grass", 8: "a cat on a bed", 9: "a bus on a street"}
+LISTED = {image: [caption] for image, caption in PREDICTIONS.items()}
+RESULT_ROWS = [{"image_id": image, "caption": text} for image, text in PREDICTIONS.items()]
+REFERENCE_ROWS = [{"image_id": i, "caption": c} for i, group in REFERENCES.items() for c in group]
+
+
+def coco_objects():
+    annotations = [row | {"id": number} for number, row in enumerate(REFERENCE_ROWS)]
+    images = [{"id": image} for image in REFERENCES]
+    truth = COCO(write("truth.json", {"info": {}, "images": images, "annotations": annotations}))
+    return truth, truth.loadRes(write("results.json", RESULT_ROWS))
+
+
+def test_a_reward_is_the_corpus_cider_whatever_its_batch():
+    expected = dict(zip(REFERENCES, Cider().compute_score(REFERENCES, LISTED)[1], strict=True))
+    scorer = blindcap.Scorer(REFERENCES)
+    for batch in ([7], [9, 7, 7], np.array([8, 9])):
+        for one in (scorer, pickle.loads(pickle.dumps(scorer))):
+            rewards = one.rewards(batch, [PREDICTIONS[image] for image in batch])
+            assert rewards == pytest.approx([expected[image] for image in batch])
+    assert scorer.rewards([7, 7], ["", "unseen words only"]).tolist() == [0, 0]
+    assert scorer.score({7: PREDICTIONS[7]})["cider_d"] == pytest.approx(expected[7])
+
+
+def test_weighted_rewards_and_flat_scores():
+    scorer = blindcap.Scorer(REFERENCES, ["bleu", "rouge_l", "accord"])
+    bleu, rouge = (one.compute_score(REFERENCES, LISTED) for one in (Bleu(4), Rouge()))
+    batch = list(PREDICTIONS), list(PREDICTIONS.values())
+    rewards = scorer.rewards(*batch, {"bleu_1": 2, "rouge_l": 1})
+    assert rewards == pytest.approx(2 * np.array(bleu[1][0]) + rouge[1])
+    scores = pickle.loads(pickle.dumps(scorer)).score(PREDICTIONS)
+    assert (scores["bleu_4"], scores["length"]) == pytest.approx((bleu[0][3], 5))
+    assert scores["accord"] == pytest.approx(scorer.rewards(*batch, {"accord": 1}).mean())
+
+
+@pytest.mark.parametrize(
+    ("images", "captions", "message"),
+    [([1], ["a"], "no references for image"), ([7], [], "1 image ids"), ([7], [None], "string")],
+)
+def test_wrong_batches(images, captions, message):
+    with pytest.raises(blindcap.BlindcapError, match=message):
+        blindcap.Scorer(REFERENCES).rewards(images, captions)
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="java is not on the PATH")
+def test_the_stand_in_has_pycocoevalcaps_attributes(caplog):
+    coco._warn_once.cache_clear()
+    evaluation = coco.COCOEvalCap(*coco_objects())
+    evaluation.evaluate()
+    evaluation.params["image_id"] = [9, 7]
+    evaluation.evaluate()
+    sides = [{image: side[image] for image in (9, 7)} for side in (REFERENCES, LISTED)]
+    bleu, by_image = Bleu(4).compute_score(*sides)
+    expected = {f"Bleu_{n + 1}": (bleu[n], by_image[n]) for n in range(4)}
+    for name, scorer in (("METEOR", Meteor()), ("ROUGE_L", Rouge()), ("CIDEr", Cider())):
+        expected[name] = scorer.compute_score(*sides)
+    assert evaluation.eval == pytest.approx({name: pair[0] for name, pair in expected.items()})
+    second = {"image_id": 7} | {name: pair[1][1] for name, pair in expected.items()}
+    assert evaluation.imgToEval[7] == evaluation.evalImgs[1] == pytest.approx(second)
+    assert caplog.text.count("leaves out SPICE") == 1
+
+
+SHAPES = {
+    "pycocotools": coco_objects,
+    "result dicts": lambda: (REFERENCE_ROWS, RESULT_ROWS),
+    "data frames": lambda: map(pd.DataFrame, (REFERENCE_ROWS, RESULT_ROWS)),
+    "a series": lambda: (REFERENCES, pd.Series(PREDICTIONS)),
+    "datasets": lambda: map(datasets.Dataset.from_list, (REFERENCE_ROWS, RESULT_ROWS)),
+    "arrays": lambda: (np.array(list(side.values())) for side in (REFERENCES, PREDICTIONS)),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_objects_that_users_hold(shape):
+    (entry,) = blindcap.score(*SHAPES[shape]())["systems"].values()
+    assert entry["cider_d"] == pytest.approx(Cider().compute_score(REFERENCES, LISTED)[0])
+
+
+def test_results_are_dicts_that_show_as_a_table_and_per_image_writes():
+    results = blindcap.score(REFERENCES, {"<b>": PREDICTIONS}, per_image="rows.json")
+    shown = results._repr_html_()
+    assert isinstance(results, dict) and "<table" in shown and "&lt;b&gt;" in shown
+    assert list(load("rows.json")["systems"]["<b>"]) == ["7", "8", "9"]

@@ -1,0 +1,142 @@
+"""The report's page, in a browser that has no network."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+from support import NASTY, load
+
+import blindcap
+from blindcap.reporting import packing
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH"),
+]
+
+MARKUP = "a dog <img src='x' onerror='document.title=1'> </script> on a couch"
+
+
+@pytest.fixture(scope="module")
+def report(sample, model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    captions = {row["image_id"]: row["caption"] for row in load(sample.predictions)}
+    odd = {440: MARKUP, 441: "A catcher and a Zebra.", 442: "a zebras herd"}
+    (folder / "pictures").mkdir()
+    Image.new("RGB", (64, 48), "red").save(folder / "pictures/COCO_val2014_000000000441.jpg")
+    systems = {"plain": captions, NASTY: captions | odd}
+    blindcap.report(
+        sample.references, systems, folder / "out", model=model, images=folder / "pictures"
+    )
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. Afterwards it must have had no fault and have asked no server."""
+    faults, pages = [], []
+
+    def open_page(path, address="", width=1280, **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
+        page.goto(Path(path).resolve().as_uri() + address)
+        expect(page.locator("#shown")).not_to_contain_text("Unpacking")
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def test_the_answer_comes_first_and_the_contents_reach_the_rest(visit, report):
+    page = visit(report / "index.html")
+    ranking = page.locator("#findings table")
+    assert "Survives blind" in ranking.inner_text() and f"2. {NASTY}" in ranking.inner_text()
+    expect(ranking).to_be_in_viewport(ratio=1)
+    expect(page.locator("[data-stem=floor]")).to_be_hidden()
+    page.click("nav a:text('Without sight')")
+    expect(page.locator("[data-stem=floor]")).to_be_visible()
+    links = page.eval_on_selector_all(".files a", "all => all.map(a => a.getAttribute('href'))")
+    assert len(links) > 50 and all((report / link).is_file() for link in links)
+
+
+def test_tables_can_be_saved_from_the_page_alone(visit, report):
+    page = visit(shutil.copy(report / "index.html", "alone.html"))
+    with page.expect_download() as download:
+        page.click("[data-stem=ranking-1] [data-save=tex]")
+    assert Path(download.value.path()).read_text() == (report / "tables/ranking-1.tex").read_text()
+
+
+def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
+    page = visit(report / "index.html")
+    for typed, image in (("ZEBRA!", 441), ("000000000442.jpg", 442), ("onerror", 440)):
+        page.fill("#search", typed)
+        expect(page.locator("article h3")).to_have_count(1)
+        expect(page.locator("article h3")).to_contain_text(f"Image {image}")
+    assert "</script>" in page.inner_text("article") and page.title() == "Caption audit"
+    assert page.locator("article img").count() == 0
+    page.fill("#search", "441")
+    assert "zebra" in page.locator("mark.unsupported").all_inner_texts()
+    expect(page.locator("article img")).to_have_js_property("naturalWidth", 64)
+    assert "plain" in page.inner_text("article") and NASTY in page.inner_text("article")
+
+
+def test_a_word_in_a_table_leads_to_as_many_examples_as_it_says(visit, report):
+    page = visit(report / "index.html", "#systems")
+    nouns = load(report / "results.json")["systems"]["plain"]["categories"]["noun"]
+    word, images = nouns["missed"][0]
+    page.locator(f"[data-stem=categories-plain] a[href*='missed={word}&']").click()
+    expect(page.locator("#shown")).to_contain_text(f"of {images} images")
+
+
+def test_state_lives_in_the_address_and_focus_survives(visit, report):
+    page = visit(report / "index.html")
+    page.select_option("#system", index=1)
+    page.select_option("#sort", "worst")
+    page.focus("#next")
+    page.keyboard.press("Enter")
+    expect(page.locator("#shown")).to_contain_text("11 to 20")
+    expect(page.locator("#next")).to_be_focused()
+    listed = page.inner_text("#list")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#shown")).to_contain_text("11 to 20")
+    assert page.inner_text("#list") == listed and page.input_value("#sort") == "worst"
+    assert page.input_value("#system") == NASTY
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#sort")).to_have_value("id")
+
+
+def test_on_a_phone_in_the_dark_and_on_paper(visit, report):
+    page = visit(report / "index.html", width=390, color_scheme="dark")
+    table = page.locator("[data-stem=ranking-1]")
+    expect(table.locator(".more")).to_be_visible()
+    table.locator(".scroll").evaluate("node => node.scrollLeft = 1000")
+    assert table.locator("tbody th").first.bounding_box()["x"] >= 0
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(background) == "rgb(22, 24, 27)"
+    page.emulate_media(media="print")
+    assert page.evaluate(background) == "rgb(255, 255, 255)"
+    assert page.locator("[data-stem=floor]").evaluate("node => node.checkVisibility()")
+    page.emulate_media(media="screen")
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_past_its_size_the_page_says_what_it_leaves_out(visit, sample, monkeypatch):
+    monkeypatch.setattr(packing, "MOST_BYTES", 10_000)
+    blindcap.report(sample.references, sample.predictions, "out", model="none", metrics="bleu")
+    assert "leaves out the other" in visit("out/index.html").inner_text("#examples")
