@@ -27,7 +27,7 @@ def chair(references, predictions, objects, **options):
 
 def test_worked_example():
     predictions = {
-        1: "Two puppies and a man on a sofa, and another man.",  # 4 mentions; both men are invented
+        1: "Two puppies and a man on a sofa/bench, and a man.",  # 4 mentions; both men are invented
         2: "Women eat a hot dog with knives.",  # 3; the references vouch for the knife
         3: "A teddy bear on the seat of a toilet.",  # 2; this seat is no chair
         4: "A bear.",  # Without labels.

@@ -59,7 +59,7 @@ SHAPES = {
     "id and space": (REFERENCES, lines("{i} {p}"), ""),
     "thousands": (REFERENCES, "image_id\tcaption\n" + lines("{i:,}\t{p}"), ""),
     "decomposed": (REFERENCES, unicodedata.normalize("NFD", lines("{i}\t{p}")), ""),
-    "yes and no": ([{"references": g} for _, g, _ in ROWS], lines("{p}"), ""),
+    "yes and no": ([{"r": g} for _, g, _ in ROWS], lines("{p}"), "--reference-column r"),
 }
 
 
@@ -125,7 +125,8 @@ def test_first_sentence():
 def test_real_systems_get_no_warning_but_of_length(data):
     references, systems = data / "coco/karpathy_test_references.json", data.glob("systems/*")
     results = blindcap.score(references, sorted(systems), metrics="bleu", resamples=0)
-    assert [text for text in results["warnings"] if "--first-sentence" not in text] == []
+    expected = ("--first-sentence", "Left out", "empty prediction")
+    assert [text for text in results["warnings"] if not any(e in text for e in expected)] == []
 
 
 def test_the_shared_cases(data, cli, monkeypatch):

@@ -64,8 +64,9 @@ class Synonyms:
         return self._singulars[word]
 
     def mentions(self, tokens: str) -> list[Mention]:
-        """In the singular, in the caption's order, with repeats."""
-        waiting, found = [self._singular(word) for word in reversed(tokens.split())], []
+        """In the singular, in the caption's order, with repeats. "cups/bowls" names two."""
+        caption = tokens.replace("/", " ").split()
+        waiting, found = [self._singular(word) for word in reversed(caption)], []
         while waiting:
             words = waiting.pop()
             pair = f"{words} {waiting[-1]}" if waiting else ""
