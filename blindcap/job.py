@@ -12,7 +12,7 @@ from blindcap.experiments.audit import Audit, TaggerChoice
 from blindcap.experiments.blind_models import BlindModel, TrainingImages, checked_model
 from blindcap.experiments.whole_audit import Outcome, Plan, run_audit
 from blindcap.options import Names, Options, PathLike, names, path_or_none
-from blindcap.reading.systems import Source, load_systems, named_sources, paths_in
+from blindcap.reading.systems import Source, load_systems, paths_in
 from blindcap.reporting import saving
 from blindcap.reporting.notebook import ShownResults
 from blindcap.scoring.estimate import Estimator
@@ -50,7 +50,7 @@ class Job:
                 f"{listed(self._names)}. Name one of them."
             )
         sources = [references, options.split, options.objects, options.synonyms, other_inputs]
-        sources += named_sources(predictions, False).values()
+        sources += [system.path for system in self._systems]
         self._inputs = [path for source in sources for path in paths_in(source)]
         if options.per_image_file:
             check_results_file(options.per_image_file, self._inputs)

@@ -105,3 +105,8 @@ def test_results_are_dicts_that_show_as_a_table_and_per_image_writes():
     shown = results._repr_html_()
     assert isinstance(results, dict) and "<table" in shown and "&lt;b&gt;" in shown
     assert list(load("rows.json")["systems"]["<b>"]) == ["7", "8", "9"]
+
+
+def test_two_images_may_have_the_same_prediction():
+    results = blindcap.score([["a dog"], ["a cat"]], ["a dog", "a dog"], metrics="bleu")
+    assert results["systems"]["predictions"]["bleu"][0] == pytest.approx(3 / 4)

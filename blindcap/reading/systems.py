@@ -31,6 +31,7 @@ class System:
     name: str
     file: Captions
     images: tuple[str, ...]
+    path: str | None  # None if the captions were given in memory.
 
     @property
     def captions(self) -> list[str]:
@@ -65,16 +66,14 @@ def load_system(name: str, source: Source, truth: Captions, options: ReadOptions
     # The references choose the images, so a system's own splits matter only where it has several.
     splits = tuple(split for split in options.splits if not os.path.isfile(split))
     options = replace(options, splits=splits or (EVERY_SPLIT,))
-    if _is_path(source):
-        file = read_source(os.fspath(source), options)
-    else:
-        file = read_object(name, source, options)
+    path = os.fspath(source) if _is_path(source) else None
+    file = read_object(name, source, options) if path is None else read_source(path, options)
     if file.is_id_list:
         raise BlindcapError(f"{file.source} lists only image ids. Give a file of captions.")
     check_alignment([truth, file])
     file = keyed_like(truth, file)
     _keep_one_prediction(file, truth)
-    return System(name, file, _shared_images(name, file, truth))
+    return System(name, file, _shared_images(name, file, truth), path)
 
 
 def _restrict_to_common(systems: Sequence[System]) -> list[System]:
