@@ -10,6 +10,7 @@ from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import blindcap
+from blindcap.cli.main import main
 from blindcap.support.errors import BlindcapError
 from blindcap.training import arguments
 from blindcap.training.batches import EpochBatches, PairDataset
@@ -56,6 +57,8 @@ def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monk
 
 def test_the_trainer_moves_through_the_epochs(cli, tiny_flags, monkeypatch):
     seen, real = [], PairDataset.source
+    # It would read a pair of its own at each save.
+    monkeypatch.setattr("blindcap.training.trainer.BlindTrainer.check_not_diverged", lambda _: None)
     monkeypatch.setattr(
         PairDataset,
         "source",
@@ -231,12 +234,13 @@ def test_a_finished_run_is_readable_in_full_precision_and_leaves_no_checkpoint(c
     assert not list(Path("m").glob("checkpoint-*"))
 
 
-def test_the_model_is_saved_before_validation_can_fail(refused, tiny_flags, monkeypatch):
+def test_the_model_is_saved_before_validation_can_fail(capsys, tiny_flags, monkeypatch):
     def run_out(*args, **kwargs):
         raise torch.OutOfMemoryError("CUDA out of memory")
 
     monkeypatch.setattr("blindcap.training.trainer.BlindTrainer.evaluate", run_out)
-    assert "is whole" in refused("train", *tiny_flags, "--max_steps", 1, "--output_dir", "m")
+    assert main(["train", *map(str, tiny_flags), "--max_steps=1", "--output_dir=m"]) == 2
+    assert "is whole" in capsys.readouterr().err
     assert len(blindcap.Translator.load("m").translate([["dog"]])) == 1
 
 
