@@ -48,8 +48,9 @@ class TaggerChoice:
 def check_references(references: References, source: str) -> None:
     words = np.bincount(references.image, references.texts.words.lengths, len(references.counts))
     if not words.all():
+        image = references.image_ids[int(words.argmin())]
         raise BlindcapError(
-            f"{source}: image {references.image_ids[words.argmin()]} has only empty references. "
+            f"{source}: image {image} has only empty references. "
             "Give it a caption, or remove the image."
         )
     if empty := int((references.texts.words.lengths == 0).sum()):

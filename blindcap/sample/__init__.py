@@ -42,6 +42,19 @@ def _caption(sentence: str, words: dict[str, str]) -> str:
     return re.sub(r"\b([Aa]) ([aeiou])", r"\1n \2", sentence.format(**words)) + "."
 
 
+def _in_coco_format(references: dict[int, list[str]]) -> dict[str, object]:
+    """The same references for pycocotools, which reads no other shape."""
+    rows = [(image, text) for image, texts in references.items() for text in texts]
+    return {
+        "info": {"description": CREDIT},
+        "images": [{"id": image} for image in references],
+        "annotations": [
+            {"id": number, "image_id": image, "caption": text}
+            for number, (image, text) in enumerate(rows)
+        ],
+    }
+
+
 def write_sample(folder: Path) -> Sample:
     """Fill the scenes' blanks at random: 400 training images, 40 validation and 100 test."""
     generator, scenes = random.Random(0), _scenes()
@@ -66,5 +79,6 @@ def write_sample(folder: Path) -> Sample:
     with Destination(folder, "sample").staged() as staging:
         for name, content in zip(Sample._fields, contents, strict=True):
             dump_json(staging / f"{name}.json", content)
+        dump_json(staging / "annotations.json", _in_coco_format({i: captions[i] for i in test}))
         (staging / "README.txt").write_text(CREDIT + "\n", encoding="utf-8")
     return Sample(*(folder / f"{name}.json" for name in Sample._fields))

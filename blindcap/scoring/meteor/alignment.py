@@ -30,7 +30,7 @@ class _Paths(NamedTuple):
     used: Bits  # A bit for each word of the prediction, in as many columns as that takes.
 
     def take(self, chosen: Ints | Flags) -> _Paths:
-        return self._make(column[chosen] for column in self)
+        return _Paths._make(column[chosen] for column in self)
 
 
 def _best_first(paths: _Paths) -> Ints:
