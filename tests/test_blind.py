@@ -107,6 +107,13 @@ def test_a_long_source_is_counted(model, caplog):
     assert "1 source longer than the model's 128 tokens" in caplog.text
 
 
+def test_a_translators_warning_names_each_system(model):
+    long = [" and ".join(f"a {noun}" for noun in NOUNS * 30)]
+    results = blindcap.blind([["a dog"]], {"one": long, "two": long}, model, metrics="bleu")
+    cut = [text.partition(":")[0] for text in results["warnings"] if "source longer" in text]
+    assert cut == ["The blind translation of one", "The blind translation of two"]
+
+
 def test_broken_models(refused, model):
     assert "no model folder" in refused("translate", "--model", "./gone", "dog")
     shutil.copytree(model, "m")

@@ -18,7 +18,7 @@ from blindcap.results import BlindEntry, BlindFacts
 from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
 from blindcap.scoring.estimate import Estimate
 from blindcap.support.errors import counted
-from blindcap.support.notices import warn
+from blindcap.support.notices import warn, warnings_about
 from blindcap.tagging.categories import Category, kept_words, parse_categories
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
@@ -99,7 +99,8 @@ def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: 
         inputs = [sentence_inputs(*row, keep) for row in zip(captions, tokens, tags, strict=True)]
         by_sentence |= any(len(parts) > 1 for parts in inputs)
         seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
-        written = [_translate(translator, inputs, seed) for seed in seeds]
+        with warnings_about(f"The blind translation of {name}"):
+            written = [_translate(translator, inputs, seed) for seed in seeds]
         blind = audit.measure(rows, written[0])
         nouns = [[w for part in parts for w in feeding_order(part, seeds[0])] for parts in inputs]
         own, estimate = audit.estimator.estimates([sighted.statistics, blind.statistics])

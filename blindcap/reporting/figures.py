@@ -88,7 +88,8 @@ class Figures:
             axes.plot(places, ends, marker, color=color, markersize=6, label=f"{side} bound")
             for place, end in zip(places, ends, strict=True):
                 anchor, offset = (max(end, score), 6) if side == "upper" else (min(end, score), -14)
-                axes.annotate(f"{end - score:+z.1f}", (place, anchor), (0, offset), **_LABEL)
+                change = Number(end - score, signed=True, scale=1)
+                axes.annotate(str(change), (place, anchor), (0, offset), **_LABEL)
         axes.axhline(score, color="black", linestyle=":", label=f"system: {score:.1f}")
         names = [self._name(category, 20) for category in categories]
         axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")

@@ -11,15 +11,16 @@ from blindcap.results import BlindEntry, Output, Results, outputs_of
 
 NO_SHARE_NOTE = (
     "No share is given where length or style explains it: the translator writes like the "
-    "references, and a system that does not loses for how it writes, not for what it sees."
+    "references, so it beats a system that writes otherwise, whatever that system sees."
 )
 
 
 def scores_table(results: Results, details: bool = False) -> Table:
     outputs = outputs_of(results, *(["detail"] if details else ["headline", "score"]))
     outputs += [] if details else [layout.length_output(results)]
-    lengths = sorted({f"{entry['reference_length']:.1f}" for entry in results["systems"].values()})
-    length_note = f"Length is the mean number of words; the references have {' or '.join(lengths)}."
+    lengths = [entry["reference_length"] for entry in results["systems"].values()]
+    span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(lengths), max(lengths))))
+    length_note = f"Length is the mean number of words; the references have {span}."
     table = Table(
         "N-gram precisions" if details else "Scores",
         ["System", "Images", *map(heading, outputs)],
@@ -153,8 +154,9 @@ def ladder_table(results: Results) -> Table:
     if "order_spread" in rungs[0]:
         table.header.append("SD over orders")
     table.note = sentences(
-        f"Gap and Recovered are of the system's {lead.label}. Coverage is the share of input words "
-        "that appear in the output.",
+        f"The scores are the blind translation's. Gap is the system's {lead.label} less that one, "
+        "and Recovered is their ratio. Coverage is the share of input words that appear in the "
+        "output.",
         when(any(lead.name in rung["no_share"] for rung in rungs), NO_SHARE_NOTE),
     )
     return table

@@ -10,16 +10,27 @@ from contextvars import ContextVar
 logger = logging.getLogger("blindcap")
 
 _collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_subject: ContextVar[str] = ContextVar("subject", default="")
 
 
 def warn(message: str) -> None:
     """While warnings are being collected, each is given only once."""
-    collected = _collected.get()
+    collected, message = _collected.get(), _subject.get() + message
     if collected is not None:
         if message in collected:
             return
         collected.append(message)
     logger.warning("%s", message)
+
+
+@contextmanager
+def warnings_about(subject: str) -> Iterator[None]:
+    """Name the subject before warnings from code that does not know it."""
+    token = _subject.set(f"{subject}: ")
+    try:
+        yield
+    finally:
+        _subject.reset(token)
 
 
 @contextmanager
