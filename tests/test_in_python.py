@@ -94,6 +94,11 @@ SHAPES = {
 }
 
 
+def test_captions_without_ids_are_not_matched_to_references_with_ids():
+    with pytest.raises(blindcap.BlindcapError, match="references have image ids"):
+        blindcap.score(REFERENCES, pd.Series(list(PREDICTIONS.values())))
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_objects_that_users_hold(shape):
     (entry,) = blindcap.score(*SHAPES[shape]())["systems"].values()

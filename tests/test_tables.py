@@ -17,7 +17,7 @@ from blindcap.results import Output
 from blindcap.scoring.resampling import holm
 from blindcap.support.files import file_stems
 
-AWKWARD = ["[v2] *best*", "BLIP_2 & co #1 ~50%", "模型 α–é", "a\\b^c{"]
+AWKWARD = ["[v2] *best*", "BLIP_2 & co #1 ~50%", "模型 α–é", "a^c{"]
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ def everything():
 @pytest.fixture
 def files(sample):
     shutil.copy(sample.predictions, "mine.json")
-    return ["--references", sample.references, "--predictions", "mine.json", "--resamples", 20]
+    return ["--references", sample.references, "--predictions", "mine.json", "--resamples", 40]
 
 
 @pytest.mark.parametrize(

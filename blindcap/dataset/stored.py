@@ -32,10 +32,10 @@ class Pairs:
 
 def export_destination(folder: Path, inputs: Sequence[str]) -> Destination:
     destination = Destination(folder, "dataset", inputs)
-    if visible_files(folder) and not (folder / FACTS_FILE).exists():
+    if (others := visible_files(folder)) and not (folder / FACTS_FILE).exists():
         raise BlindcapError(
-            f"{folder} holds other files, which `load_dataset` could mistake for data. "
-            "Choose a new or empty folder."
+            f"{folder} holds other files, such as {min(others)}, which `load_dataset` could "
+            "mistake for data. Choose a new or empty folder."
         )
     splits = (f"data/{name}.parquet" for name in ("train", "validation", "test"))
     destination.check([FACTS_FILE, "README.md", *splits])

@@ -30,7 +30,8 @@ Agreement = Callable[[Floats], dict[str, Floats]]
 def judged_scores(judgments: Judgments, metrics: Sequence[Metric]) -> dict[Output, Floats]:
     """Each output for every caption: the rated ones, or all first ones and then all second ones.
 
-    Each caption counts as an image of its own for document frequencies, as in published figures.
+    For document frequencies, each rated caption counts as an image of its own, as in published
+    figures. Among compared pairs, each set of references counts once.
     """
     rows = judgments.rows
     number_of: dict[tuple[str, tuple[str, ...]], int] = {}
@@ -42,7 +43,8 @@ def judged_scores(judgments: Judgments, metrics: Sequence[Metric]) -> dict[Outpu
     predictions = references.predicted(
         [row.captions[side] for side in range(sides) for row in rows]
     )
-    statistics = Prepared(metrics, references).measure(predictions)
+    documents = references if judgments.is_rated else distinct
+    statistics = Prepared(metrics, documents).measure(predictions)
     scores, found = statistics.per_image(), {}
     for output in (output for output in statistics.outputs if output.role in ("headline", "score")):
         if np.isnan(scores[output.name]).any():

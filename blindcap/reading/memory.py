@@ -29,7 +29,7 @@ def as_plain(value: Any) -> Any:
     if isinstance(value, str) or is_table(value):
         return value
     if _is_from(value, "pandas") and type(value).__name__ == "Series":
-        value = value.tolist() if type(value.index).__name__ == "RangeIndex" else _by_index(value)
+        value = value.tolist() if _counts_rows(value.index) else _by_index(value)
     elif hasattr(value, "tolist"):
         value = value.tolist()
     elif _is_from(value, "datasets"):
@@ -37,6 +37,11 @@ def as_plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: as_plain(item) for key, item in value.items()}
     return list(map(as_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _counts_rows(index: Any) -> bool:
+    """pandas also keeps evenly spaced ids as a range, but its own numbering is 0, 1, 2."""
+    return type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
 
 
 def _by_index(series: Any) -> list[dict[str, Any]]:

@@ -89,6 +89,10 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def _looks_like_caption(path: str) -> bool:
+    return " " in path and not os.path.exists(path) and not re.search(r"[/\\]|\.\w+$", path)
+
+
 def is_path_list(value: object) -> bool:
     return isinstance(value, list | tuple) and bool(value) and all(map(_is_path, value))
 
@@ -112,7 +116,7 @@ def load_captions(source: Source, options: ReadOptions, name: str) -> Captions:
         return read_sources([name], options, read=lambda _, given: read_object(name, source, given))
     paths = list(map(os.fspath, source))
     for path in paths:
-        if " " in path and not os.path.exists(path) and not re.search(r"[/\\]|\.\w+$", path):
+        if _looks_like_caption(path):
             raise BlindcapError(
                 f"{name}: {excerpt(path)} is no file. For captions, give a list for each "
                 'image: [["a dog runs", "a dog"], ...].'
@@ -130,6 +134,11 @@ def named_sources(predictions: Source, by_position: bool) -> dict[str, Source]:
         predictions = [predictions]
     elif by_position or not is_path_list(predictions):
         return {"predictions": predictions}
+    elif _looks_like_caption(os.fspath(predictions[0])):
+        raise BlindcapError(
+            f"predictions: {excerpt(predictions[0])} is no file. The references have image ids, "
+            'so give the captions with theirs: {42: "a dog runs", ...}.'
+        )
     return named_paths(predictions, "system", "--predictions")
 
 
