@@ -26,7 +26,7 @@ def files(sample):
         ("score", ["--per-image", "./mine.json"], "mine.json"),
         ("bounds", ["--output-dir", "."], "results.json"),
         ("bounds", ["--output-dir", "."], "bounds-mine.png"),
-        ("blind", ["--output-dir", "."], "blind-mine.json"),
+        ("blind", ["--output-dir", ".", "--skip-training-images"], "blind-mine.json"),
         ("report", ["--output-dir", "."], "index.html"),
         ("report", ["--output-dir", "."], "figures/systems.png"),
         ("report", ["--output-dir", "."], "tables"),
