@@ -13,7 +13,7 @@ from blindcap.scoring.ngrams import count_ngrams
 
 # A caption that is surely no sentence keeps this share of its score.
 _LEFT_WITHOUT_FORM = 0.35
-_BENEFIT_OF_DOUBT = 1.0  # In logits: terse captions are sentences too.
+_BENEFIT_OF_DOUBT = 3.0  # In logits: terse captions are sentences too.
 _REPEATED_ORDER = 3
 
 
