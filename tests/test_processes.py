@@ -34,7 +34,7 @@ def weights(folder):
 def test_killed_while_saving_resumes_to_the_uninterrupted_weights(tiny_flags, cli, refused):
     # 9 steps an epoch, so step 12 is inside the second and a third follows.
     flags = [*tiny_flags, "--max_train_samples", 200, "--max_steps", 22, "--dropout", 0.1]
-    flags += ["--save_steps", 4, "--save_total_limit", 1, "--max_eval_samples", 2]
+    flags += ["--save_steps", 4, "--save_total_limit", 1, "--max_eval_samples", 2, "--threads", 1]
     launch = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "accelerate_config.yaml"]
     python(*launch, SCRIPT, *flags, "--output_dir", "whole", CUDA_VISIBLE_DEVICES="")
     flags += ["--use_cpu", "--output_dir", "killed"]

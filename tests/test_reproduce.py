@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -51,7 +52,8 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
     monkeypatch.setattr(script, "VARIANTS", {"seed-1": "--seed=1"})
     assert script.main([*flags, "--robustness"]) == 0
     tables = Path("work/robustness/tables.md").read_text()
-    assert "| System | seed-42 | seed-1 |" in tables and "| a person, COCO | noun, " in tables
+    assert "| System | seed-42 | seed-1 |" in tables and "| COCO | COCO | 100 |" in tables
+    assert re.search(r"\| a person, COCO( \| \w+(, \w+){3}){2} \|", tables)
 
 
 def test_layouts():
