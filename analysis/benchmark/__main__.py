@@ -8,11 +8,13 @@ FOLDER is laid out as docs/reproduction.md describes. `training` also runs witho
 from __future__ import annotations
 
 import argparse
+import compileall
 import importlib
 import os
 import tempfile
 from pathlib import Path
 
+import blindcap
 from analysis.benchmark.timing import Setup
 from blindcap.translation.record import SHIPPED_MODEL
 
@@ -32,6 +34,8 @@ def main() -> None:
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is named {unknown.pop()}")
     os.environ["TQDM_DISABLE"] = "1"
+    # pip compiled the peers when it installed them. It leaves an editable install uncompiled.
+    compileall.compile_dir(Path(blindcap.__file__).parent, quiet=1)
     for part in options.parts:
         with tempfile.TemporaryDirectory() as scratch:
             setup = Setup(

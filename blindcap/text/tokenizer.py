@@ -14,7 +14,7 @@ TOKENIZER = "ptb-2"
 _LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 # Words of ASCII letters with nothing attached but a hyphen, "'s", a comma or a period. Nearly
 # every caption is one such run, and its tokens can be had without the rules.
-_PLAIN_RUN = re.compile(r"(?:[A-Za-z]*[ \n]|[A-Za-z]+(?:-[A-Za-z]+|'s)?[,.]?[ \n])+")
+_PLAIN_RUN = re.compile(r"(?:[A-Za-z ]*[ \n]|[A-Za-z]+(?:-[A-Za-z]+|'s)?[,.]?[ \n])+")
 _NOT_PLAIN = frozenset(
     [f"{word.lower()}." for word in lexicon.CAPITALIZED_ABBREVIATIONS]
     + [f"{word}." for word in lexicon.CLOSING_ABBREVIATIONS + lexicon.OPENING_ABBREVIATIONS]

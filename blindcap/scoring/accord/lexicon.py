@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ def unit(vectors: Singles) -> Singles:
     return result
 
 
+@lru_cache(maxsize=8192)
 def spelling_vector(word: str, width: int) -> Singles:
     """Close to that of a word with the same letter triples, and to nothing else."""
     vector, padded = np.zeros(width, dtype=np.float32), f"<{word}>"

@@ -6,6 +6,7 @@ import collections
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from blindcap.scoring.accord.blend import form_of, parts_of, precision_sums, rec
 from blindcap.scoring.accord.model import Findings, Model
 from blindcap.scoring.contract import DirectMetric, MetricOptions, ratio
 from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints
-from blindcap.scoring.inputs import Predictions
+from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name
 from blindcap.tagging.categories import Category
@@ -22,6 +23,9 @@ from blindcap.tagging.categories import Category
 _MANY_UNKNOWN = 0.1
 _SAYS_SOMETHING = 0.45  # The weight from which a word is worth listing.
 _MATCHED = 0.5
+
+# Scores, categories and examples all ask for a system's findings, which last as long as its texts.
+_FINDINGS: WeakKeyDictionary[Texts, tuple[Model, References, Findings]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=2)
@@ -42,19 +46,21 @@ class Accord(DirectMetric):
         super().__init__(options)
         self._path = weights_file("accord", options.accord_weights)
         self.signature = {"accord": weights_name(self._path)}
-        self._last: tuple[Predictions, Findings] | None = None
 
     @property
     def model(self) -> Model:
         return _model(self._path, self.signature["accord"])
 
     def findings(self, predictions: Predictions) -> Findings:
-        """The last ones are kept, since each category asks for them again."""
-        if self._last is None or self._last[0] is not predictions:
-            corpora = predictions.words, predictions.reference_words
-            vocabulary, image = predictions.texts.vocabulary, predictions.references.image
-            self._last = predictions, self.model.findings(vocabulary, *corpora, image)
-        return self._last[1]
+        texts, references, model = predictions.texts, predictions.references, self.model
+        kept = _FINDINGS.get(texts)
+        if kept and kept[0] is model and kept[1] is references:
+            return kept[2]
+        found = model.findings(
+            texts.vocabulary, texts.words, references.texts.words, references.image
+        )
+        _FINDINGS[texts] = model, references, found
+        return found
 
     def statistics(self, predictions: Predictions) -> Floats:
         """Each output as a sum and what it is divided by, which for a whole caption is 1."""
