@@ -26,7 +26,7 @@ class Claim(NamedTuple):
 
 
 def _listed(values: Sequence[float], digits: int = 1) -> str:
-    return ", ".join(f"{value:.{digits}f}" for value in values)
+    return ", ".join(f"{value:z.{digits}f}" for value in values)
 
 
 def _close(found: float, paper: float) -> bool:
