@@ -131,7 +131,7 @@ def blind_table(results: Results) -> Table:
 
 def share_cell(blind: BlindEntry, output: Output) -> Cell:
     if reason := blind["no_share"].get(output.name):
-        return f"none ({reason})"
+        return f"n/a ({reason})"
     return percentage(blind["recovered"], output) if output.higher_is_better else Number(None)
 
 
