@@ -125,3 +125,12 @@ def test_cider_gives_its_published_agreement(data):
     )["sets"].values()
     found = [(s["rows"], round(100 * s["metrics"]["cider_d"][s["statistic"]], 1)) for s in sets]
     assert found == [(5664, 43.9), (47830, 24.6), (4000, 80.0)]
+
+
+def test_an_empty_caption_is_not_scored_in_silence():
+    rows = [
+        {"a": first, "b": "a cat", "preferred": "a", "references": ["a dog"]}
+        for first in ("a dog", " ")
+    ]
+    (warning,) = blindcap.agree(write("pairs.json", rows), metrics="bleu")["warnings"]
+    assert "1 row with an empty caption, from entry 2" in warning

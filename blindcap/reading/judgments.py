@@ -15,7 +15,7 @@ from blindcap.reading.delimited import cells_of, records, split_lines
 from blindcap.reading.ids import image_id
 from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json
 from blindcap.reading.lists_in_text import parse_list
-from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
 _FLICKR_LINE = re.compile(r"\s*(\S+\.jpg)\s+(\S+\.jpg)#(\d+)\s+([\d.]+)\s+([\d.]+)\s+([\d.]+)\s*")
@@ -74,8 +74,8 @@ def _table_records(source: str, lines: Sequence[str]) -> dict[str, Any]:
             for number, cells in records(source, lines, index + 1, delimiter, len(names), 0):
                 if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
                     raise BlindcapError(
-                        f"{source}, line {number}: {len(cells)} cells where the table has "
-                        f"{len(names)}. Put quotes around a cell that holds {delimiter!r}."
+                        f"{source}, line {number}: {counted(len(cells), 'cell')} where the table "
+                        f"has {len(names)}. Put quotes around a cell that holds {delimiter!r}."
                     )
                 found[f"line {number}"] = dict(zip(names, cells, strict=False))
             return found
@@ -97,6 +97,9 @@ def from_records(source: str, entries: Mapping[str, Any], references: Captions |
             raise BlindcapError(f"{source}, {place}: {error}") from None
     if not rows:
         raise BlindcapError(f"{source} holds no judgments. {_SHAPES}")
+    places = zip(entries, rows, strict=True)
+    if empty := [place for place, row in places if not all(map(str.strip, row.captions))]:
+        warn(f"{source}: {counted(len(empty), 'row')} with an empty caption, from {empty[0]} on.")
     return Judgments(source, rows, "kendall_c" if rows[0].ratings else "accuracy")
 
 
