@@ -115,7 +115,7 @@ def test_the_docs_commands_parse_and_their_links_resolve():
     for page in pages:
         text = page.read_text().replace("\\\n", " ")
         commands = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-        for line in re.findall(r"^blindcap (?!train)(.+)$", commands, re.MULTILINE):
+        for line in re.findall(r"^blindcap (?!train)([^>\n]+)", commands, re.MULTILINE):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
