@@ -69,16 +69,16 @@ def write_sample(folder: Path) -> Sample:
         predictions.append(
             _caption(generator.choice(chosen[3:]), words | {slot: scene.draw(generator)[slot]})
         )
-    test = range(440, 540)
+    references = {image: captions[image] for image in range(440, 540)}
     contents = (
         {image: captions[image] for image in range(400)},
         {image: captions[image] for image in range(400, 440)},
-        {image: captions[image] for image in test},
-        [{"image_id": image, "caption": predictions[image]} for image in test],
+        references,
+        [{"image_id": image, "caption": predictions[image]} for image in references],
     )
     with Destination(folder, "sample").staged() as staging:
         for name, content in zip(Sample._fields, contents, strict=True):
             dump_json(staging / f"{name}.json", content)
-        dump_json(staging / "annotations.json", _in_coco_format({i: captions[i] for i in test}))
+        dump_json(staging / "annotations.json", _in_coco_format(references))
         (staging / "README.txt").write_text(CREDIT + "\n", encoding="utf-8")
     return Sample(*(folder / f"{name}.json" for name in Sample._fields))
