@@ -18,12 +18,15 @@ from transformers import set_seed
 
 from blindcap.support.console import run_command
 from blindcap.support.errors import BlindcapError
-from blindcap.training.arguments import parse_arguments
-from blindcap.training.batches import PairCollator, PairDataset
+from blindcap.support.machine import keep_freed_memory
+from blindcap.training.arguments import TrainingArguments, parse_arguments
 from blindcap.training.data import load_training_data
 from blindcap.training.models import create_model, set_generation_config
+from blindcap.training.options import DataArguments, ModelArguments
 from blindcap.training.provenance import describe_hardware, describe_run
-from blindcap.training.run_folder import RunFolder, resumed_record
+from blindcap.training.run_folder import RunFolder, only_run_in, resumed_record
+from blindcap.training.termination import Termination
+from blindcap.training.token_pairs import PairDataset
 from blindcap.training.trainer import BlindTrainer
 from blindcap.training.uploads import Uploads
 
@@ -32,9 +35,13 @@ logger = logging.getLogger("blindcap.train")
 
 def train(argv: Sequence[str] | None) -> None:
     model_args, data_args, args = parse_arguments(argv, __doc__)
+    with only_run_in(args):
+        _train(model_args, data_args, args)
 
+
+def _train(model_args: ModelArguments, data_args: DataArguments, args: TrainingArguments) -> None:
     # Whatever can fail without training fails first.
-    uploads = Uploads(args)
+    uploads, termination = Uploads(args), Termination(args)
     folder = RunFolder(
         args, [*data_args.train_file, *data_args.validation_file, *data_args.test_file]
     )
@@ -61,20 +68,19 @@ def train(argv: Sequence[str] | None) -> None:
         train_dataset=train_pairs,
         eval_dataset=eval_pairs,
         processing_class=tokenizer,
-        data_collator=PairCollator(tokenizer),
-        callbacks=[folder, uploads],
+        callbacks=[folder, termination, uploads],
     )
     record.results["hardware"] = describe_hardware(args)
     logger.info(
         "Training %s parameters on %s, mixed precision: %s.",
         *(f"{model.num_parameters():,}", record.results["hardware"], args.mixed_precision),
     )
-    with folder.explaining_write_errors():
+    with termination.listening(), folder.explaining_write_errors():
         record.results |= trainer.train(resume_from_checkpoint=folder.start(record)).metrics
+        # The model is saved first, so that nothing that fails from here on can lose it.
+        trainer.check_not_diverged()
+        folder.save_model(trainer)
 
-    # The model is saved first, so that nothing that fails from here on can lose it.
-    trainer.check_not_diverged()
-    folder.save_model(trainer)
     try:
         if data.validation:
             record.results |= trainer.evaluate() | {"eval_images": len(set(data.validation.images))}
@@ -90,6 +96,7 @@ def train(argv: Sequence[str] | None) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    keep_freed_memory()
     return run_command(lambda: train(argv))
 
 

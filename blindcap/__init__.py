@@ -16,12 +16,24 @@ if TYPE_CHECKING:
     from blindcap.api import agree, blind, bounds, build_dataset, read_captions, report, score, tag
     from blindcap.metrics import load_metric
     from blindcap.scorer import Scorer
+    from blindcap.scoring.accord.metric import Accord
+    from blindcap.scoring.bleu import Bleu
+    from blindcap.scoring.chair.metric import Chair
+    from blindcap.scoring.cider import CiderD
     from blindcap.scoring.lists import corpus_bleu
+    from blindcap.scoring.meteor.metric import Meteor
+    from blindcap.scoring.rouge import RougeL
     from blindcap.text.tokenizer import tokenize
     from blindcap.translation.translator import Translator
 
 __all__ = [
+    "Accord",
+    "Bleu",
     "BlindcapError",
+    "Chair",
+    "CiderD",
+    "Meteor",
+    "RougeL",
     "Scorer",
     "Translator",
     "__version__",
@@ -39,6 +51,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Accord": "scoring.accord.metric",
+    "Bleu": "scoring.bleu",
+    "Chair": "scoring.chair.metric",
+    "CiderD": "scoring.cider",
+    "Meteor": "scoring.meteor.metric",
+    "RougeL": "scoring.rouge",
     "Scorer": "scorer",
     "Translator": "translation.translator",
     "corpus_bleu": "scoring.lists",
@@ -46,7 +64,7 @@ _HOMES = {
     "tokenize": "text.tokenizer",
 }
 # What an install for scoring alone lacks.
-_NEEDS = {"Translator": ("torch", "transformers"), "load_metric": ("datasets", "evaluate")}
+_NEEDS = {"load_metric": ("datasets", "evaluate")}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from blindcap.experiments.whole_audit import Outcome, Plan
 from blindcap.job import Job
-from blindcap.options import Metrics, Names, Options, PathLike, names, path_or_none
+from blindcap.options import (
+    FOR_AGREEMENT,
+    FOR_AUDITS,
+    Names,
+    Options,
+    PathLike,
+    also_takes,
+    names,
+    path_or_none,
+)
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import Source, load_captions, paths_in
 from blindcap.reporting import saving
@@ -18,7 +26,7 @@ from blindcap.results import FORMAT_VERSION, AgreementResults
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
-from blindcap.scoring.signature import metric_fields, signature
+from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
 from blindcap.support.errors import BlindcapError, excerpt, require
 from blindcap.support.notices import collecting_warnings
 from blindcap.tagging.categories import parse_categories
@@ -34,37 +42,19 @@ def read_captions(
     return load_captions(source, options, "captions").by_image
 
 
+@also_takes(FOR_AUDITS)
 def score(
     references: Source,
     predictions: Source,
-    *,
-    metrics: Metrics = None,
-    objects: Any = None,
-    synonyms: PathLike | None = None,
-    meteor_data: PathLike | None = None,
-    accord_weights: PathLike | None = None,
-    brevity_penalty: bool = True,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    reference_column: Names = None,
-    prediction_column: Names = None,
-    reference_id_column: Names = None,
-    prediction_id_column: Names = None,
-    common_images: bool = False,
-    first_sentence: bool = False,
-    baseline: str | None = None,
-    resamples: int = 1000,
-    seed: int = 0,
-    per_image: bool | PathLike = False,
+    **options: Any,
 ) -> ShownResults:
     """Each system's scores, with intervals and paired tests."""
-    options = Options.among(locals())
     with collecting_warnings() as warnings:
         job = Job(references, predictions, options, DEFAULT)
-        return job.run(job.audit(), Plan(), warnings)
+        return job.run(Plan(), warnings)
 
 
+@also_takes(FOR_AUDITS)
 def bounds(
     references: Source,
     predictions: Source,
@@ -72,28 +62,9 @@ def bounds(
     categories: str | Sequence[str] | None = None,
     tagger: PathLike | None = None,
     output_dir: PathLike | None = None,
-    metrics: Metrics = None,
-    objects: Any = None,
-    synonyms: PathLike | None = None,
-    meteor_data: PathLike | None = None,
-    accord_weights: PathLike | None = None,
-    brevity_penalty: bool = True,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    reference_column: Names = None,
-    prediction_column: Names = None,
-    reference_id_column: Names = None,
-    prediction_id_column: Names = None,
-    common_images: bool = False,
-    first_sentence: bool = False,
-    baseline: str | None = None,
-    resamples: int = 1000,
-    seed: int = 0,
-    per_image: bool | PathLike = False,
+    **options: Any,
 ) -> ShownResults:
     """The scores, and their lower and upper bounds for each word category."""
-    options = Options.among(locals())
     with collecting_warnings() as warnings:
         plan = Plan(categories=parse_categories(categories))
         job = Job(references, predictions, options, DEFAULT)
@@ -103,9 +74,10 @@ def bounds(
             if destination:
                 saving.save_bounds(outcome.results, destination)
 
-        return job.run(job.audit(), plan, warnings, save)
+        return job.run(plan, warnings, save, tagger)
 
 
+@also_takes(FOR_AUDITS)
 def blind(
     references: Source,
     predictions: Source,
@@ -120,30 +92,12 @@ def blind(
     length_penalty: float | None = None,
     noun_orders: int | None = None,
     device: str | None = None,
-    metrics: Metrics = None,
-    objects: Any = None,
-    synonyms: PathLike | None = None,
-    meteor_data: PathLike | None = None,
-    accord_weights: PathLike | None = None,
-    brevity_penalty: bool = True,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    reference_column: Names = None,
-    prediction_column: Names = None,
-    reference_id_column: Names = None,
-    prediction_id_column: Names = None,
-    common_images: bool = False,
-    first_sentence: bool = False,
-    baseline: str | None = None,
-    resamples: int = 1000,
-    seed: int = 0,
-    per_image: bool | PathLike = False,
+    engine: str | None = None,
+    **options: Any,
 ) -> ShownResults:
     """The scores, and those of a blind translator that is given only each system's nouns."""
-    options = Options.among(locals())
     with collecting_warnings() as warnings:
-        decoding = Decoding(num_beams, length_penalty, noun_orders, device)
+        decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
         job = Job(references, predictions, options, DEFAULT)
         models = job.models(model, allow_training_images, skip_training_images)
         plan = Plan(models=models, decoding=decoding, order_seeds=order_seeds, needs_blind=True)
@@ -155,9 +109,10 @@ def blind(
             if destination:
                 saving.save_blind(outcome.results, outcome.blind_captions, destination)
 
-        return job.run(job.audit(models, tags_references=False), plan, warnings, save)
+        return job.run(plan, warnings, save, tagger)
 
 
+@also_takes(FOR_AUDITS)
 def report(
     references: Source,
     predictions: Source,
@@ -169,7 +124,6 @@ def report(
     categories: str | Sequence[str] | None = None,
     tagger: PathLike | None = None,
     note: str | None = None,
-    images: PathLike | None = None,
     allow_training_images: bool = False,
     skip_training_images: bool = False,
     order_seeds: int = 1,
@@ -177,95 +131,63 @@ def report(
     length_penalty: float | None = None,
     noun_orders: int | None = None,
     device: str | None = None,
-    metrics: Metrics = None,
-    objects: Any = None,
-    synonyms: PathLike | None = None,
-    meteor_data: PathLike | None = None,
-    accord_weights: PathLike | None = None,
-    brevity_penalty: bool = True,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    reference_column: Names = None,
-    prediction_column: Names = None,
-    reference_id_column: Names = None,
-    prediction_id_column: Names = None,
-    common_images: bool = False,
-    first_sentence: bool = False,
-    baseline: str | None = None,
-    resamples: int = 1000,
-    seed: int = 0,
-    per_image: bool | PathLike = False,
+    engine: str | None = None,
+    **options: Any,
 ) -> ShownResults:
     """The whole audit, written as a page, results.json, tables and figures."""
-    options = Options.among(locals())
     from blindcap.experiments.examples import examples
-    from blindcap.reporting.pictures import find_pictures
 
     with collecting_warnings() as warnings:
         chosen = parse_categories(categories)
-        decoding = Decoding(num_beams, length_penalty, noun_orders, device)
+        decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
         job = Job(references, predictions, options, WITH_ACCORD, other_inputs=train)
         models = job.models(model, allow_training_images, skip_training_images, is_optional=True)
         destination = job.destination(output_dir, "report", len(models))
-        reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
+        reading = ReadOptions(
+            names(train_split), names(job.options.id_column), names(job.options.caption_column)
+        )
         training = None if train is None else load_captions(train, reading, "training captions")
         plan = Plan(chosen, models, decoding, order_seeds, with_controls=True, training=training)
-        audit = job.audit(models)
-        pictures = find_pictures(Path(images), audit.references.image_ids) if images else {}
 
         def save(outcome: Outcome) -> None:
-            if note:
-                outcome.results["note"] = note
+            outcome.results.note = note or None
+            audit, pictures = outcome.audit, {}
+            if audit.references.pictures:
+                paths = zip(audit.references.image_ids, audit.references.picture_paths, strict=True)
+                pictures = {image: path for image, path in paths if path}
             rows = examples(audit, outcome.rungs[0] if outcome.rungs else None, chosen)
             saving.save_report(outcome.results, outcome.blind_captions, rows, pictures, destination)
 
-        return job.run(audit, plan, warnings, save)
+        return job.run(plan, warnings, save, tagger)
 
 
+@also_takes(FOR_AGREEMENT)
 def agree(
     judgments: Source,
     *,
     references: Source | None = None,
-    metrics: Metrics = None,
-    objects: Any = None,
-    synonyms: PathLike | None = None,
-    meteor_data: PathLike | None = None,
-    accord_weights: PathLike | None = None,
-    brevity_penalty: bool = True,
-    split: Names = None,
-    id_column: Names = None,
-    caption_column: Names = None,
-    reference_column: Names = None,
-    reference_id_column: Names = None,
-    resamples: int = 1000,
-    seed: int = 0,
+    **options: Any,
 ) -> ShownResults:
     """How well each metric agrees with people's ratings or preferences."""
-    options = Options.among(locals())
     from blindcap.experiments.agreement import agreement
     from blindcap.reading.judgment_sets import load_judgment_sets
 
     with collecting_warnings() as warnings:
-        estimator, chosen = Estimator(resamples, seed), options.load_metrics(WITH_ACCORD)
-        reading = options.reading("reference")
+        given = Options.of(options, FOR_AGREEMENT)
+        estimator, chosen = Estimator(given.resamples, given.seed), given.load_metrics(WITH_ACCORD)
+        reading, pictures = given.reading("reference"), given.pictures()
         truth = None if references is None else load_captions(references, reading, "references")
-        sets = load_judgment_sets(judgments, truth)
-        found = {name: agreement(rows, chosen, estimator) for name, rows in sets.items()}
-    results = AgreementResults(
-        format_version=FORMAT_VERSION,
-        signature=signature(
-            brevity_penalty=brevity_penalty,
-            others=metric_fields(chosen),
-            resamples=resamples,
-            seed=seed,
-        ),
-        outputs=[asdict(output) for metric in chosen for output in metric.outputs],
-        resamples=resamples,
-        sets=found,
-        warnings=warnings,
+        found = {}
+        for name, rows in load_judgment_sets(judgments, truth).items():
+            found[name], outputs = agreement(rows, chosen, estimator, pictures)
+    line = signature(
+        brevity_penalty=has_brevity_penalty(chosen),
+        others=metric_fields(chosen),
+        resamples=given.resamples,
+        seed=given.seed,
     )
-    return ShownResults(results)
+    results = AgreementResults(FORMAT_VERSION, line, outputs, given.resamples, warnings, found)
+    return ShownResults.of(results)
 
 
 def tag(captions: Sequence[str], *, tagger: PathLike | None = None) -> list[list[tuple[str, str]]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from blindcap.api import score
 from blindcap.reading.ids import image_id
-from blindcap.results import Output, Scores
+from blindcap.results import Output
 from blindcap.scoring.meteor.language import find_data
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
@@ -35,7 +35,7 @@ def _metrics() -> list[str]:
     return ["coco"]
 
 
-def _named_as_in_coco(scores: Scores) -> dict[str, float]:
+def _named_as_in_coco(scores: dict[str, Any]) -> dict[str, float]:
     """A CIDEr without document frequencies, of which blindcap warns, is 0 in pycocoevalcap."""
     return {o.label: o.pick(scores) or 0.0 for o in _OUTPUTS if o.key in scores}
 

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from blindcap.experiments.audit import Audit, TaggerChoice
 from blindcap.experiments.blind_models import BlindModel, TrainingImages, checked_model
 from blindcap.experiments.whole_audit import Outcome, Plan, run_audit
-from blindcap.options import Names, Options, PathLike, names, path_or_none
+from blindcap.options import FOR_AUDITS, Names, Options, PathLike, names, path_or_none
 from blindcap.reading.systems import Source, load_systems, paths_in
 from blindcap.reporting import saving
 from blindcap.reporting.notebook import ShownResults
 from blindcap.scoring.estimate import Estimator
+from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, listed, require
-from blindcap.support.files import write_json
 from blindcap.support.notices import warn
-from blindcap.support.outputs import Destination, check_results_file
+from blindcap.support.outputs import Destination
+from blindcap.support.results_files import check_results_file, write_results_file
+from blindcap.translation.engines import can_translate
 from blindcap.translation.record import SHIPPED_MODEL
 
 _NO_MODEL = "none"
-_TRANSLATION_PACKAGES = ("torch", "transformers")
+_WRITING = 3  # A report's figures and page, in steps of the progress bar for each system.
 
 
 class Job:
@@ -33,11 +35,15 @@ class Job:
         self,
         references: Source,
         predictions: Source,
-        options: Options,
+        keywords: Mapping[str, Any],
         default_metrics: Sequence[str],
         other_inputs: Source = None,
     ) -> None:
-        self._options, self._estimator = options, Estimator(options.resamples, options.seed)
+        self.options = options = Options.of(keywords, FOR_AUDITS)
+        self._estimator, self._pictures = (
+            Estimator(options.resamples, options.seed),
+            options.pictures(),
+        )
         self._metrics = options.load_metrics(default_metrics)
         sides = options.reading("reference"), options.reading("prediction")
         self._truth, self._systems = load_systems(
@@ -49,7 +55,7 @@ class Job:
                 f"--baseline {options.baseline} is none of the systems, which are "
                 f"{listed(self._names)}. Name one of them."
             )
-        sources = [references, options.split, options.objects, options.synonyms, other_inputs]
+        sources = [references, options.split, *options.metric_settings.values(), other_inputs]
         sources += [system.path for system in self._systems]
         self._inputs = [path for source in sources for path in paths_in(source)]
         if options.per_image_file:
@@ -59,7 +65,7 @@ class Job:
         destination = Destination(folder, kind, self._inputs)
         patterns = saving.file_patterns(kind, self._names, models)
         destination.check(patterns)
-        if file := self._options.per_image_file:
+        if file := self.options.per_image_file:
             resolved = Path(folder).resolve()
             if any(Path(file).resolve().match(str(resolved / name)) for name in patterns):
                 raise BlindcapError(f"The {kind} has a file {file} too. Give --per-image another.")
@@ -80,50 +86,50 @@ class Job:
             raise BlindcapError("The blind experiment needs a model. Leave --model none out.")
         if is_optional and not sources:
             skip = not allow
-            if not all(map(find_spec, _TRANSLATION_PACKAGES)):
-                warn("The blind part is left out. For it, run: pip install torch transformers")
+            if not can_translate():
+                warn("The blind part is left out. For it, run: pip install ctranslate2 tokenizers")
                 return []
-        require("The blind experiment", *_TRANSLATION_PACKAGES)
+        if not can_translate():
+            require("The blind experiment", "ctranslate2", "tokenizers")
         policy: TrainingImages = "skip" if skip else "allow" if allow else "refuse"
         return [checked_model(s, self._systems, policy) for s in sources or [SHIPPED_MODEL]]
 
-    def audit(self, models: Sequence[BlindModel] = (), tags_references: bool = True) -> Audit:
-        recorded = models[0].record.tagger if models else None
-        tagger = TaggerChoice(path_or_none(self._options.tagger), recorded, tags_references)
+    def _audit(self, plan: Plan, tagger: PathLike | None) -> Audit:
+        recorded = plan.models[0].record.tagger if plan.models else None
         return Audit(
             self._truth,
             self._systems,
             self._metrics,
             self._estimator,
-            tagger,
-            self._options.first_sentence,
+            TaggerChoice(path_or_none(tagger), recorded, tags_references=not plan.needs_blind),
+            self.options.first_sentence,
+            self._pictures,
         )
 
     def run(
         self,
-        audit: Audit,
         plan: Plan,
         warnings: list[str],
         save: Callable[[Outcome], None] | None = None,
+        tagger: PathLike | None = None,
     ) -> ShownResults:
-        options = self._options
+        options = self.options
         plan = replace(
             plan,
             per_image=bool(options.per_image),
             baseline=options.baseline,
             first_sentence=options.first_sentence,
         )
-        outcome = run_audit(audit, plan)
-        results = outcome.results
-        results["warnings"] = list(warnings)
-        if save:
-            save(outcome)
+        writing = len(self._systems) * _WRITING if plan.with_controls else 0
+        with progress.whole_run(plan.steps(len(self._systems)) + writing):
+            outcome = run_audit(self._audit(plan, tagger), plan)
+            outcome.results.warnings = list(warnings)
+            if save:
+                progress.step("Writing", writing)
+                save(outcome)
+        shown = ShownResults.of(outcome.results)
         if options.per_image_file:
-            rows = {name: entry["per_image"] for name, entry in results["systems"].items()}
-            content = {
-                "format_version": results["format_version"],
-                "signature": results["signature"],
-                "systems": rows,
-            }
-            write_json(options.per_image_file, content, None)
-        return ShownResults(results)
+            content = {key: shown[key] for key in ("format_version", "signature")}
+            rows = {name: entry["per_image"] for name, entry in shown["systems"].items()}
+            write_results_file(options.per_image_file, content | {"systems": rows})
+        return shown

@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
 
 from blindcap.reading.captions import ReadOptions
-from blindcap.scoring.contract import Metric, MetricOptions
-from blindcap.scoring.registry import load_metrics
-from blindcap.support.errors import BlindcapError
+from blindcap.reading.pictures import Pictures
+from blindcap.scoring.contract import Metric
+from blindcap.scoring.registry import built_in_flags, load_metrics
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Sequence[PathLike] | None
 # A name such as "cider_d", "module:function", a function, a class or its instance; or several.
 Metrics = Any
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_REFERENCES = ("split", "id_column", "caption_column", "reference_column", "reference_id_column")
+_PREDICTIONS = ("prediction_column", "prediction_id_column")
+FOR_SCORER = ("images", *_REFERENCES, *_PREDICTIONS)
+FOR_AGREEMENT = ("metrics", "images", *_REFERENCES, "resamples", "seed")
+FOR_AUDITS = (
+    *FOR_AGREEMENT,
+    *_PREDICTIONS,
+    "common_images",
+    "first_sentence",
+    "baseline",
+    "per_image",
+)
 
 
 def names(value: Names) -> tuple[str, ...]:
@@ -32,11 +47,8 @@ class Options:
     """docs/python-api.md describes each. A function that lacks one leaves it at its default."""
 
     metrics: Metrics = None
-    objects: Any = None
-    synonyms: PathLike | None = None
-    meteor_data: PathLike | None = None
-    accord_weights: PathLike | None = None
-    brevity_penalty: bool = True
+    metric_settings: Mapping[str, Any] = field(default_factory=dict)  # Such as `accord_weights`.
+    images: PathLike | None = None
     split: Names = None
     id_column: Names = None
     caption_column: Names = None
@@ -50,12 +62,12 @@ class Options:
     resamples: int = 1000
     seed: int = 0
     per_image: bool | PathLike = False
-    tagger: PathLike | None = None
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """From a function's `locals()`, so that it need not list its keywords a second time."""
-        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+    def of(cls, keywords: Mapping[str, Any], shared: Sequence[str]) -> Options:
+        """A keyword that is not `shared` must be a metric's, which loading the metrics checks."""
+        settings = {name: value for name, value in keywords.items() if name not in shared}
+        return cls(**{n: keywords[n] for n in shared if n in keywords}, metric_settings=settings)
 
     def reading(self, role: Literal["reference", "prediction"]) -> ReadOptions:
         is_reference = role == "reference"
@@ -71,19 +83,27 @@ class Options:
         )
 
     def load_metrics(self, default: Sequence[str]) -> list[Metric]:
-        options = MetricOptions(
-            brevity_penalty=self.brevity_penalty,
-            objects=self.objects,
-            synonyms=path_or_none(self.synonyms),
-            meteor_data=path_or_none(self.meteor_data),
-            accord_weights=path_or_none(self.accord_weights),
-        )
-        metrics = load_metrics(default if self.metrics is None else self.metrics, options)
-        keys = {output.key for metric in metrics for output in metric.outputs}
-        if self.objects is not None and "chair_s" not in keys:
-            raise BlindcapError("--objects is for CHAIR alone. Add chair to --metrics.")
-        return metrics
+        return load_metrics(default if self.metrics is None else self.metrics, self.metric_settings)
+
+    def pictures(self) -> Pictures | None:
+        return Pictures(self.images) if self.images else None
 
     @property
     def per_image_file(self) -> str | None:
         return None if isinstance(self.per_image, int) else path_or_none(self.per_image)
+
+
+def also_takes(shared: Sequence[str]) -> Callable[[Function], Function]:
+    """Spell a function's `**options` out in its signature, for `help` and for editors."""
+
+    def spell_out(function: Function) -> Function:
+        defaults = {name: getattr(Options, name) for name in shared}
+        for flag in (flag for flags in built_in_flags().values() for flag in flags):
+            defaults[flag.keyword] = True if flag.takes == "off" else None
+        signature, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        *own, _ = signature.parameters.values()
+        more = [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *more])
+        return function
+
+    return spell_out

@@ -1,15 +1,17 @@
-"""The typed shape of what `--json` prints. docs/python-api.md describes it for users."""
+"""What an audit finds, as dataclasses, and their one flattening into what `--json` prints.
+
+docs/python-api.md describes the JSON for users. A field's name is its key there, a field named
+`scores` is spread out among its neighbours, and an optional field without a value is left out.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, NamedTuple
 
 FORMAT_VERSION = 1
-
-# Scores by their outputs' keys, which the chosen metrics decide, and "intervals" of the same shape.
-Scores: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,32 +38,48 @@ class Output:
         return value if self.position is None or value is None else value[self.position]
 
 
-class Room(TypedDict):
-    """What a category's upper bound adds, on the references less a held-out person's."""
+@dataclass(frozen=True)
+class Scores:
+    """Numbers by their outputs' flat names. NaN is a score that has no value."""
 
-    system: Scores
-    people: Scores
-    excess: Scores
-    clear: list[str]  # The outputs whose excess is above 0, allowing for the number of categories.
+    values: Mapping[str, float] = field(default_factory=dict)
+    intervals: Mapping[str, list[float]] = field(default_factory=dict)
 
-
-class WordErrors(TypedDict):
-    share_of_predictions: float
-    share_of_references: float
-    precision: float | None
-    wrong: list[list[Any]]  # [word, images], the most frequent first.
-    missed: list[list[Any]]
+    def of(self, output: Output) -> float | None:
+        value = self.values.get(output.name, math.nan)
+        return None if math.isnan(value) else value
 
 
-class BlindFacts(TypedDict):
-    """What stands beside the scores of a system's blind captions."""
+@dataclass
+class Measured:
+    """Some captions' scores."""
+
+    images: int
+    scores: Scores
+
+
+@dataclass
+class Versus(Measured):
+    """Other captions' scores on a system's images, and how they stand to the system's."""
+
+    gap: Scores  # The system less these.
+    recovered: Scores  # These as a share of the system.
+
+
+@dataclass
+class OrderSpread:
+    bleu_4: list[float]
+    standard_deviation: float
+
+
+@dataclass
+class Blind(Versus):
+    """A system's blind translation."""
 
     # By output, "length" or "style" where that explains the recovered share, and not sight.
     no_share: dict[str, str]
-    system: NotRequired[Scores]  # The system's own scores, if some of its images were skipped.
     noun_coverage: float | None
     without_nouns: int
-    order_spread: NotRequired[dict[str, Any]]
     model: str
     keep: list[str]
     training_pairs: int | None
@@ -70,31 +88,84 @@ class BlindFacts(TypedDict):
     noun_orders: int
     training_images_scored: int
     training_images_skipped: int
+    system: Measured | None = None  # The system's own scores, if some of its images were skipped.
+    order_spread: OrderSpread | None = None
 
 
-class SystemFacts(TypedDict, total=False):
-    """What stands beside a system's scores."""
+@dataclass
+class Bound:
+    scores: Scores
+    distance: Scores  # From the system's score.
 
-    images: int
+
+@dataclass
+class Bounds:
+    lower: Bound
+    upper: Bound
+
+
+@dataclass
+class Room:
+    """What a category's upper bound adds, on the references less a held-out person's."""
+
+    system: Scores
+    people: Scores
+    excess: Scores
+    clear: list[str]  # The outputs whose excess is above 0, allowing for the number of categories.
+
+
+@dataclass
+class WordErrors:
+    share_of_predictions: float
+    share_of_references: float
+    precision: float | None
+    wrong: list[tuple[str, int]]  # Each word with its number of images, the most frequent first.
+    missed: list[tuple[str, int]]
+
+
+@dataclass
+class ImageResult:
+    scores: Scores
+    words: dict[str, list[str] | None] = field(metadata={"is_spread": True})
+
+
+@dataclass
+class SystemResult(Measured):
     empty_predictions: int
     image_set: str  # Equal for systems whose scores can be compared.
-    per_image: dict[str, Scores]
-    bounds: dict[str, dict[str, Scores]]  # By category, then "lower" and "upper".
-    by_category: dict[str, Scores]
-    categories: dict[str, WordErrors]
-    room: dict[str, Room]
-    blind: BlindEntry
-    ladder: list[BlindEntry]
-    controls: dict[str, Scores]
-    recovered_above_floor: Scores
+    per_image: dict[str, ImageResult] | None = None
+    by_category: dict[str, Scores] | None = None
+    categories: dict[str, WordErrors] | None = None
+    bounds: dict[str, Bounds] | None = None
+    blind: Blind | None = None
+    ladder: list[Blind] | None = None
+    controls: dict[str, Measured] | None = None
+    recovered_above_floor: Scores | None = None
+    room: dict[str, Room] | None = None
+
+    @property
+    def length(self) -> float:
+        return self.scores.values["length"]
+
+    @property
+    def reference_length(self) -> float:
+        return self.scores.values["reference_length"]
+
+    def sighted(self, blind: Blind) -> Scores:
+        """The system's own scores on the images of these blind captions."""
+        return (blind.system or self).scores
 
 
-# Scores and the facts above in one dict. A TypedDict cannot hold the keys of a user's metric.
-BlindEntry: TypeAlias = dict[str, Any]
-SystemEntry: TypeAlias = dict[str, Any]
+@dataclass
+class Masked:
+    """A difference with one category masked on both sides, and how that changes it."""
+
+    difference: Scores
+    change: Scores
 
 
-class Comparison(TypedDict):
+@dataclass
+class Comparison:
     """Two systems on the images that both have. Every difference is first minus second."""
 
     first: str
@@ -102,26 +173,40 @@ class Comparison(TypedDict):
     images: int
     difference: Scores
     p_values: Scores
-    adjusted_p_values: NotRequired[Scores]
-    blind_difference: NotRequired[Scores]
-    blind_images: NotRequired[int]
-    sighted_difference: NotRequired[Scores]  # On the blind part's images, if those are fewer.
-    masked: NotRequired[dict[str, dict[str, Scores]]]  # By category: "difference" and "change".
+    adjusted_p_values: Scores
+    masked: dict[str, Masked] | None = None
+    blind_images: int | None = None
+    blind_difference: Scores | None = None
+    sighted_difference: Scores | None = None  # On the blind part's images, if those are fewer.
 
 
-class Results(TypedDict):
+@dataclass
+class AnyResults:
     format_version: int
     signature: str
-    outputs: list[dict[str, Any]]  # The fields of each `Output`.
+    outputs: list[Output]
     resamples: int
-    systems: dict[str, SystemEntry]
-    comparisons: list[Comparison]
     warnings: list[str]
-    baseline: NotRequired[str]
-    note: NotRequired[str]
+
+    def outputs_with(self, *roles: str) -> list[Output]:
+        """In the order of the metrics."""
+        return [output for output in self.outputs if output.role in roles]
+
+    def as_json(self) -> dict[str, Any]:
+        flat: dict[str, Any] = _flattened(self, self.outputs)
+        return flat
 
 
-class MetricComparison(TypedDict):
+@dataclass
+class Results(AnyResults):
+    systems: dict[str, SystemResult]
+    comparisons: list[Comparison]
+    baseline: str | None = None
+    note: str | None = None
+
+
+@dataclass
+class MetricComparison:
     """Two metrics' agreement with people: first minus second."""
 
     first: str
@@ -132,21 +217,20 @@ class MetricComparison(TypedDict):
     adjusted_p_value: float
 
 
-class AgreementSet(TypedDict):
+@dataclass
+class AgreementSet:
     rows: int
     images: int
     statistic: str  # What `comparisons` compare.
-    metrics: dict[str, Scores]  # By each output's flat name.
+    metrics: dict[
+        str, dict[str, Any]
+    ]  # By each output's flat name: statistics, and their intervals.
     comparisons: list[MetricComparison]
 
 
-class AgreementResults(TypedDict):
-    format_version: int
-    signature: str
-    outputs: list[dict[str, Any]]
-    resamples: int
+@dataclass
+class AgreementResults(AnyResults):
     sets: dict[str, AgreementSet]
-    warnings: list[str]
 
 
 class BlindCaptions(NamedTuple):
@@ -157,7 +241,16 @@ class BlindCaptions(NamedTuple):
     captions: list[str]
 
 
-class SystemExamples(TypedDict):
+@dataclass
+class MarkKind:
+    metric: str
+    kind: str
+    side: str
+    meaning: str
+
+
+@dataclass
+class SystemExamples:
     """Each list has an entry for every image of the audit, None where the system has nothing."""
 
     name: str
@@ -167,23 +260,62 @@ class SystemExamples(TypedDict):
     nouns: list[str | None]
     blind: list[str | None]
     blind_scores: list[float | None]
-    unsupported: list[str | None]
-    missed: list[str | None]
+    # Four numbers for each mark: its kind, its reference or else 0, its start and its end.
+    marks: list[list[int] | None]
 
 
-class Examples(TypedDict):
+@dataclass
+class Examples:
     """What the report's page holds of each image. Letters give each word's category."""
 
     metric: str
     higher_is_better: bool
     categories: list[str]
     are_disjoint: bool  # No word is in two categories, so its letter tells all.
+    mark_kinds: list[MarkKind]
     images: list[str]
     references: list[list[str]]
     reference_letters: list[list[str]]
     systems: list[SystemExamples]
 
 
-def outputs_of(results: Results | AgreementResults, *roles: str) -> list[Output]:
-    """The outputs with one of these roles, in the order of the metrics."""
-    return [Output(**fields) for fields in results["outputs"] if fields["role"] in roles]
+def reserved_keys() -> set[str]:
+    """The keys that stand beside scores in the JSON, which no metric's key may overwrite."""
+    names = {one.name for kind in (SystemResult, Blind, Bound) for one in fields(kind)}
+    return names - {"scores"} | {"intervals"}
+
+
+def nested(outputs: Sequence[Output], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Values by flat name, in the shape of the JSON: `bleu_4` is the last of the list `bleu`."""
+    shaped: dict[str, Any] = {}
+    sizes = {output.key: (output.position or 0) + 1 for output in outputs}
+    for output in (output for output in outputs if output.name in values):
+        value = values[output.name]
+        value = None if isinstance(value, float) and math.isnan(value) else value
+        if output.position is None:
+            shaped[output.key] = value
+        else:
+            shaped.setdefault(output.key, [None] * sizes[output.key])[output.position] = value
+    return shaped
+
+
+def _flattened(value: Any, outputs: Sequence[Output]) -> Any:
+    if isinstance(value, Scores):
+        intervals = {"intervals": nested(outputs, value.intervals)} if value.intervals else {}
+        return nested(outputs, value.values) | intervals
+    if isinstance(value, Output):
+        return dict(vars(value))
+    if isinstance(value, dict):
+        return {key: _flattened(item, outputs) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_flattened(item, outputs) for item in value]
+    if not is_dataclass(value):
+        return value
+    flat: dict[str, Any] = {}
+    for one in fields(value):
+        item = _flattened(getattr(value, one.name), outputs)
+        if one.name == "scores" or one.metadata.get("is_spread"):
+            flat |= item
+        elif item is not None or one.default is not None:
+            flat[one.name] = item
+    return flat

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
+from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from blindcap.experiments.audit import check_references
-from blindcap.options import Metrics, Names, Options, PathLike
+from blindcap.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.reading.ids import image_id, line_id
 from blindcap.reading.memory import as_plain
 from blindcap.reading.systems import Source, load_captions, load_system
-from blindcap.scoring.contract import Metric, MetricOptions
+from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import References
 from blindcap.scoring.length import Length
@@ -31,28 +32,19 @@ class Scorer:
     [7.5, 0.0]
     """
 
-    def __init__(
-        self,
-        references: Source,
-        metrics: Metrics = None,
-        *,
-        objects: Any = None,
-        synonyms: PathLike | None = None,
-        meteor_data: PathLike | None = None,
-        accord_weights: PathLike | None = None,
-        brevity_penalty: bool = True,
-        split: Names = None,
-        id_column: Names = None,
-        caption_column: Names = None,
-    ) -> None:
-        options = Options.among(locals())
-        chosen = [*options.load_metrics(["cider_d"]), Length(MetricOptions())]
+    @also_takes(FOR_SCORER)
+    def __init__(self, references: Source, metrics: Metrics = None, **keywords: Any) -> None:
+        options = replace(Options.of(keywords, FOR_SCORER), metrics=metrics)
+        chosen = [*options.load_metrics(["cider_d"]), Length()]
         self._prediction_options = options.reading("prediction")
         self._truth = load_captions(references, options.reading("reference"), "references")
         self._truth.by_image = {k: texts for k, texts in self._truth.by_image.items() if texts}
         by_image = self._truth.by_image
         self._row_of = {image: row for row, image in enumerate(by_image)}
-        self._prepared = Prepared(chosen, References.of(list(by_image), list(by_image.values())))
+        groups = list(by_image.values())
+        self._prepared = Prepared(
+            chosen, References.of(list(by_image), groups, pictures=options.pictures())
+        )
         if not by_image:
             raise BlindcapError(f"{self._truth.source} holds no captions. Give references.")
         check_references(self._prepared.references, self._truth.source)
@@ -70,8 +62,8 @@ class Scorer:
         It is the first metric's main score, negated if lower is better. `weights`, such as
         `{"cider_d": 1, "bleu_4": 0.5}`, gives a weighted sum of scores in its place.
         """
-        images = as_list(as_plain(image_ids), "image_ids")
-        texts = as_list(as_plain(captions), "captions")
+        images = _in_order(image_ids, "image_ids")
+        texts = _in_order(captions, "captions")
         if len(images) != len(texts):
             raise BlindcapError(
                 f"Got {len(images):,} image ids but {len(texts):,} captions. Give an id for each."
@@ -79,17 +71,19 @@ class Scorer:
         for index, text in enumerate(texts):
             if not isinstance(text, str):
                 raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
-        metrics = self._prepared.metrics
-        if not weights:
-            main = next(output for output in metrics[0].outputs if output.role == "headline")
-            weights = {main.name: 1 if main.higher_is_better else -1}
-        metric_of = {output.name: metric for metric in metrics for output in metric.outputs}
-        if unknown := [name for name in weights if name not in metric_of]:
-            raise BlindcapError(f"This scorer has no {unknown[0]!r}, only {', '.join(metric_of)}.")
+        if weights is not None and not _are_weights(weights):
+            raise BlindcapError(
+                f'weights is {excerpt(weights)}. Give a number for each score: {{"cider_d": 1}}.'
+            )
         if not texts:
             return np.zeros(0)
-        needed = list(dict.fromkeys(metric_of[name] for name in weights))
-        scores = self._measure(list(map(self._row, images)), texts, needed).per_image()
+        statistics = self._measure(list(map(self._row, images)), texts, self._needed(weights))
+        scores = statistics.per_image()
+        if not weights:
+            main = next(output for output in statistics.outputs if output.role == "headline")
+            weights = {main.name: 1 if main.higher_is_better else -1}
+        if unknown := [name for name in weights if name not in scores]:
+            raise BlindcapError(f"This scorer has no {unknown[0]!r}, only {', '.join(scores)}.")
         if undefined := [name for name in weights if np.isnan(scores[name]).any()]:
             image = images[int(np.isnan(scores[undefined[0]]).argmax())]
             raise BlindcapError(
@@ -106,6 +100,18 @@ class Scorer:
         rows = [self._row_of[image] for image in system.images]
         return self._measure(rows, system.captions, self._prepared.metrics).totals()
 
+    def _needed(self, weights: Mapping[str, float] | None) -> Sequence[Metric]:
+        """A name that no metric declares may yet be one of several that a user's class gives."""
+        metrics = self._prepared.metrics
+        metric_of = {output.name: metric for metric in metrics for output in metric.outputs}
+        if not weights:
+            return metrics[:1]
+        return (
+            list({metric_of[n]: 1 for n in weights})
+            if metric_of.keys() >= set(weights)
+            else metrics
+        )
+
     def _row(self, image: Any) -> int:
         is_index = self._truth.line_aligned and isinstance(image, Integral)
         row = self._row_of.get(line_id(image + 1) if is_index else image_id(image))
@@ -121,3 +127,14 @@ class Scorer:
     ) -> Statistics:
         references = self._prepared.references.take(np.array(rows))
         return self._prepared.measure(references.predicted(captions), metrics)
+
+
+def _in_order(values: Any, name: str) -> list[Any]:
+    """A DataFrame's column counts by position, whatever its index."""
+    return as_list(as_plain(values.tolist() if hasattr(values, "tolist") else values), name)
+
+
+def _are_weights(weights: Any) -> bool:
+    return isinstance(weights, Mapping) and all(
+        isinstance(weight, Real) and np.isfinite(float(weight)) for weight in weights.values()
+    )

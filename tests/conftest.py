@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,13 +24,20 @@ settings.load_profile("seeded")
 _USERS_CACHE = str(cache_dir())
 
 
+def pytest_configure(config):
+    """`datasets` and `evaluate` read these when they are imported, before any fixture runs."""
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(folder.cleanup)
+    for name in ("HF_DATASETS_CACHE", "HF_MODULES_CACHE", "HF_METRICS_CACHE"):
+        os.environ[name] = os.path.join(folder.name, name)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
     """Empty caches for the whole run."""
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLINDCAP_CACHE", str(folder))
-        patch.setenv("HF_DATASETS_CACHE", str(folder / "hf-datasets"))
         yield folder
 
 

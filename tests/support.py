@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-from blindcap.scoring.contract import MetricOptions
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.inputs import References, Texts
 from blindcap.scoring.registry import load_metrics
@@ -41,7 +40,7 @@ def statistics_of(references, predictions, metrics):
     tokens = [reference for group in references for reference in group]
     ids, counts = list(map(str, range(len(references)))), np.array(list(map(len, references)))
     truth = References(ids, Texts(tokens, Vocabulary(), tokens=tokens), counts)
-    prepared = Prepared(load_metrics(metrics, MetricOptions()), truth)
+    prepared = Prepared(load_metrics(metrics), truth)
     return prepared.measure(truth.predicted(predictions, are_tokens=True))
 
 

@@ -16,7 +16,7 @@ import blindcap
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.reader import read_data
-from blindcap.support.files import staged
+from blindcap.support.staging import staged
 
 REFERENCES = {1: ["a dog runs", "a dog"], 2: ["a cat sleeps", "the cat"]}
 PREDICTIONS = {1: "a dog", 2: "a cat"}

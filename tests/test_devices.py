@@ -62,6 +62,8 @@ def test_a_batch_is_halved_until_it_fits():
             raise torch.OutOfMemoryError("CUDA out of memory")
         return [source.upper() for source in sources]
 
-    assert halving_when_full(decode, [list("abcdefghij"), list("klmno")]) == list("ABCDEFGHIJKLMNO")
+    assert sum(halving_when_full(decode, [list("abcdefghij"), list("klmno")]), []) == list(
+        "ABCDEFGHIJKLMNO"
+    )
     with pytest.raises(BlindcapError, match="--device cpu"):
-        halving_when_full(lambda sources: decode(sources, 0), [list("ab")])
+        list(halving_when_full(lambda sources: decode(sources, 0), [list("ab")]))

@@ -5,7 +5,6 @@ import pytest
 from support import load, python, statistics_of
 
 import blindcap
-from blindcap.scoring.contract import MetricOptions
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.resampling import holm
@@ -26,7 +25,7 @@ def population():
         for _ in range(20_000)
     ]
     references = [[noisy(truth, 0.2) for _ in range(3)] for truth, _ in scenes]
-    metrics = load_metrics(["bleu", "rouge_l", "cider_d"], MetricOptions())
+    metrics = load_metrics(["bleu", "rouge_l", "cider_d"])
     return [statistics_of(references, [noisy(*s) for s in scenes], metrics) for _ in range(2)]
 
 

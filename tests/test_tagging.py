@@ -13,8 +13,8 @@ from stand_in_hub import running_hub
 from support import python, serving_folder, write
 
 import blindcap
+from blindcap.support.cache import TextCache
 from blindcap.tagging import pool
-from blindcap.tagging.cache import TagCache
 from blindcap.tagging.pipeline import find_pipeline
 from blindcap.tagging.tagger import Tagger
 
@@ -47,7 +47,7 @@ def test_each_distinct_caption_is_tagged_once_and_kept(location, monkeypatch):
 
 
 def test_a_damaged_or_unusable_cache_changes_nothing(location, caplog, monkeypatch):
-    write(TagCache(find_pipeline(location).key).path, "not a database, " * 100)
+    write(TextCache("tags", 1, find_pipeline(location).key).path, "not a database, " * 100)
     assert Tagger(location).tag(CAPTIONS, CAPTIONS) == TAGS and "damaged" in caplog.text
     monkeypatch.setenv("BLINDCAP_CACHE", write("a-file", "x"))
     assert Tagger(location).tag(CAPTIONS, CAPTIONS) == TAGS and "going on without" in caplog.text
@@ -56,9 +56,9 @@ def test_a_damaged_or_unusable_cache_changes_nothing(location, caplog, monkeypat
 def test_killed_and_concurrent_writers_leave_only_whole_entries(location):
     script = """
 import sys
-from blindcap.tagging.cache import TagCache
+from blindcap.support.cache import TextCache
 for batch in range(300):
-    TagCache("k").put({f"{sys.argv[1]} {batch} {n}": f"A B T{n}" for n in range(300)})
+    TextCache("tags", 1, "k").put({f"{sys.argv[1]} {batch} {n}": f"A B T{n}" for n in range(300)})
     print(flush=True)
 """
     writers = [
@@ -69,7 +69,7 @@ for batch in range(300):
             for _ in range(3):
                 writer.stdout.readline()
             writer.send_signal(signal.SIGKILL)
-    with closing(sqlite3.connect(TagCache("k").path)) as database:
+    with closing(sqlite3.connect(TextCache("tags", 1, "k").path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         rows = database.execute("SELECT caption, tags FROM tags").fetchall()
     assert len(rows) >= 2700 and len(rows) % 300 == 0

@@ -13,9 +13,12 @@ import blindcap
 from blindcap.cli.main import main
 from blindcap.support.errors import BlindcapError
 from blindcap.training import arguments
-from blindcap.training.batches import EpochBatches, PairDataset
+from blindcap.training.batches import EpochBatches, PairCollator
 from blindcap.training.data import Split
 from blindcap.training.options import ModelArguments
+from blindcap.training.packed_model import summed_loss
+from blindcap.training.packing import PackingCollator
+from blindcap.training.token_pairs import PairDataset
 
 
 def test_the_folder_loads_with_plain_transformers_and_has_learned(model):
@@ -35,19 +38,59 @@ def test_the_folder_loads_with_plain_transformers_and_has_learned(model):
 def test_each_epoch_has_every_pair_once_in_even_batches_with_new_shuffles(model):
     nouns = ["dog", "cat", "table", "park", "bus", "food"]
     split = Split(["1"] * 50, [nouns] * 50, ["a " * (n % 2 * 9) + "dog" for n in range(50)])
-    pairs = PairDataset(split, AutoTokenizer.from_pretrained(model), ModelArguments(), seed=0)
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    pairs = PairDataset(split, tokenizer, ModelArguments(), seed=0)
     first, again, second = (
         list(EpochBatches(pairs, 8, False, "group_by_length", 0, lambda e=e: e)) for e in (0, 0, 1)
     )
     assert first == again and sorted(sum(second, [])) == list(range(50, 100))
-    assert sum(len({len(pairs[item][1]) for item in batch}) > 1 for batch in first[:-1]) <= 1
-    assert sum(pairs.source(n) != pairs.source(n + 50) for n in range(50)) > 45
-    assert sorted(pairs.source(57).split()) == sorted(nouns)
+    assert sum(len(set(pairs.target_lengths[batch])) > 1 for batch in first[:-1]) <= 1
+    sources = pairs.__getitems__(range(100)).sources.lists()
+    assert sum(sources[n] != sources[n + 50] for n in range(50)) > 45
+    assert sorted(tokenizer.decode(sources[57], skip_special_tokens=True).split()) == sorted(nouns)
+
+
+@pytest.fixture
+def uneven_pairs(model):
+    words = "dog zeppelin crème 猫 table man's park 1/2 food".split()
+    nouns = [words[n % 4 : n % 4 + n % 6] for n in range(30)]
+    captions = [" ".join(words[n % 5 :] * (1 + n % 3)) for n in range(30)]
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    return PairDataset(
+        Split(["1"] * 30, nouns, captions), tokenizer, ModelArguments(), 3
+    ), tokenizer
+
+
+def test_shuffled_token_arrays_are_what_the_tokenizer_gives(uneven_pairs):
+    pairs, tokenizer = uneven_pairs
+    sources, targets = (side.lists() for side in pairs.__getitems__(range(30, 60)))
+    for nouns, source in zip(pairs.split.nouns, sources, strict=True):
+        text = tokenizer.decode(source, skip_special_tokens=True).strip()
+        assert sorted(text.split()) == sorted(nouns) and tokenizer(text).input_ids == source
+    limit = {"truncation": True, "max_length": ModelArguments().max_target_length}
+    assert targets == tokenizer(pairs.split.captions, **limit).input_ids
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_a_packed_batch_has_the_loss_and_gradients_of_stock_mbart(model, uneven_pairs, smoothing):
+    pairs, tokenizer = uneven_pairs
+    batch, network = pairs.__getitems__(range(30)), AutoModelForSeq2SeqLM.from_pretrained(model)
+    padded = PairCollator(tokenizer)(batch)
+    logits, labels = network(**padded).logits.flatten(0, 1), padded["labels"].flatten()
+    stock = torch.nn.functional.cross_entropy(
+        logits, labels, reduction="sum", label_smoothing=smoothing
+    )
+    packed = summed_loss(network, PackingCollator(tokenizer.pad_token_id)(batch), smoothing)
+    assert packed.item() == pytest.approx(stock.item(), rel=1e-5)
+    weights = list(network.parameters())
+    gradients = (torch.autograd.grad(loss / len(labels), weights) for loss in (packed, stock))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
 def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monkeypatch):
     flags = [*tiny_flags, "--train_sampling_strategy", "random", "--max_steps", 3, "--optim", "sgd"]
     flags += ["--learning_rate", 0.5, "--max_eval_samples", 1, "--use_cpu", "--output_dir"]
+    monkeypatch.setattr("blindcap.training.trainer.can_pack", lambda model: False)
     cli("train", *flags, "parts")
     monkeypatch.setattr("blindcap.training.trainer.split_by_length", lambda batch: [batch])
     cli("train", *flags, "whole")
@@ -56,13 +99,13 @@ def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monk
 
 
 def test_the_trainer_moves_through_the_epochs(cli, tiny_flags, monkeypatch):
-    seen, real = [], PairDataset.source
+    seen, real = [], PairDataset.__getitems__
     # It would read a pair of its own at each save.
     monkeypatch.setattr("blindcap.training.trainer.BlindTrainer.check_not_diverged", lambda _: None)
     monkeypatch.setattr(
         PairDataset,
-        "source",
-        lambda self, item: (len(self) == 50 and seen.append(item), real(self, item))[1],
+        "__getitems__",
+        lambda self, items: (len(self) == 50 and seen.extend(items), real(self, items))[1],
     )
     flags = ["--max_train_samples", 50, "--num_train_epochs", 3, "--gradient_accumulation_steps", 2]
     cli("train", *tiny_flags, *flags, "--output_dir", "m")

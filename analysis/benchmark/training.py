@@ -14,12 +14,13 @@ from analysis.benchmark.timing import Setup, plain, python
 from blindcap.reporting.cells import Number
 from blindcap.reporting.table import Table
 from blindcap.sample import write_sample
+from blindcap.support.machine import keep_freed_memory
 
 _RANDOM = ["--train_sampling_strategy", "random"]
+_MIXED = "stock with mixed precision"
 _SIDES = {
     "stock": [*_RANDOM, "--bf16", "false"],
-    "stock with mixed precision": _RANDOM,
-    "blindcap with random batches": _RANDOM,
+    _MIXED: _RANDOM,
     "blindcap": [],
 }
 
@@ -62,10 +63,10 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, set_seed
 
     from blindcap.training.arguments import parse_arguments
-    from blindcap.training.batches import PairCollator, PairDataset
     from blindcap.training.data import load_training_data
     from blindcap.training.models import create_model, set_generation_config
     from blindcap.training.provenance import describe_hardware
+    from blindcap.training.token_pairs import PairDataset
     from blindcap.training.trainer import BlindTrainer
     from blindcap.translation.record import ModelRecord
 
@@ -76,39 +77,50 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     pairs = PairDataset(data.train, tokenizer, options, args.seed)
     set_generation_config(model, options, args, int(pairs.target_lengths.max()))
     shared = {"model": model, "args": args, "processing_class": tokenizer}
-    own_batches = {"train_dataset": pairs, "data_collator": PairCollator(tokenizer), **shared}
-    if side.startswith("blindcap"):
+    own_batches = {"train_dataset": pairs, **shared}
+    if side == "blindcap":
+        keep_freed_memory()  # As train_seq2seq.py does.
         trainer = BlindTrainer(ModelRecord(), **own_batches)
     else:
-        rows = [
-            {"input_ids": s, "labels": t} for s, t in pairs.__getitems__(list(range(len(pairs))))
-        ]
+        sources, targets = pairs.__getitems__(range(len(pairs)))
+        both = zip(sources.lists(), targets.lists(), strict=True)
+        rows = [{"input_ids": source, "labels": target} for source, target in both]
         collator = DataCollatorForSeq2Seq(tokenizer, model)
         trainer = Seq2SeqTrainer(train_dataset=rows, data_collator=collator, **shared)
     seconds = trainer.train().metrics["train_runtime"]
     dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(args.mixed_precision, torch.float32)
     peak = _matmul_peak(args.device, dtype)
     assert data.validation
+    judge = BlindTrainer(ModelRecord(), **own_batches)
+    validated = judge.evaluate(PairDataset(data.validation, tokenizer, options, args.seed))
     return {
         "hardware": describe_hardware(args),
         "precision": str(dtype).removeprefix("torch."),
         "speed": len(pairs) / seconds,
         "peak": peak,
         "flops": _useful_flops(model, pairs) / seconds,
-        "bleu": BlindTrainer(ModelRecord(), **own_batches).bleu(data.validation)[3],
+        "loss": validated["eval_loss"],
+        "bleu": validated["eval_bleu"],
     }
 
 
 def race(setup: Setup, dataset: object) -> Table:
     """Each side in a process of its own, so that neither gains from the other's tuning."""
+    from blindcap.training.devices import native_precision
+
     flags = ["--dataset_name", dataset, "--output_dir", setup.scratch / "model"]
     flags += ["--max_train_samples", setup.pairs, "--num_train_epochs", 1, "--save_strategy", "no"]
-    runs = {side: json.loads(python("-m", __name__, side, *flags).output) for side in _SIDES}
+    flags += ["--max_eval_samples", 1000]
+    runs = {}
+    for side in _SIDES:
+        if side != _MIXED or native_precision(use_cpu=False) != "no":
+            runs[side] = json.loads(python("-m", __name__, side, *flags).output)
     header = [
         "Trainer",
         "Precision",
         "Pairs/s",
         "Times stock",
+        "Validation loss",
         "Validation BLEU-4",
         "Peak GFLOP/s",
         "% of peak",
@@ -121,7 +133,9 @@ def race(setup: Setup, dataset: object) -> Table:
             other["peak"] for other in runs.values() if other["precision"] == run["precision"]
         )
         use = plain(peak / 1e9, 0), Number(run["flops"] / peak)
-        table.rows.append([side, run["precision"], *speeds, Number(run["bleu"]), *use])
+        table.rows.append(
+            [side, run["precision"], *speeds, plain(run["loss"]), Number(run["bleu"]), *use]
+        )
     return table
 
 

@@ -24,7 +24,7 @@ from analysis.reproduce.stages import Stages
 from blindcap.support.bundled import bundled_path
 from blindcap.support.console import run_command
 from blindcap.support.errors import BlindcapError
-from blindcap.support.files import staged
+from blindcap.support.staging import staged
 from blindcap.translation.record import SHIPPED_MODEL, model_location
 
 LADDER = ("noun", "verb", "adjective", "preposition")

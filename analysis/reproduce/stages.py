@@ -7,7 +7,8 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from blindcap.support.files import read_versioned, write_json
+from blindcap.support.files import read_versioned
+from blindcap.support.staging import write_json
 from blindcap.version import __version__
 
 logger = logging.getLogger("blindcap.reproduce")

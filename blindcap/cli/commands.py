@@ -13,7 +13,7 @@ from typing import Any
 import blindcap
 from blindcap.reporting import terminal
 from blindcap.support.bundled import load_script
-from blindcap.support.console import printable
+from blindcap.support.console import output_kept_clean, printable
 from blindcap.support.errors import BlindcapError, require
 
 logger = logging.getLogger(__name__)
@@ -22,25 +22,28 @@ logger = logging.getLogger(__name__)
 def _audit(command: str, json: bool = False, format: str = "text", **options: Any) -> None:
     if json and format != "text":
         raise BlindcapError(f"--json and --format {format} both choose the output. Give one.")
-    results = getattr(blindcap, command)(**options)
-    for entry in results["systems"].values():
+    with output_kept_clean():
+        shown = getattr(blindcap, command)(**options)
+    results = shown.typed
+    for entry in shown["systems"].values():
         entry.pop("per_image", None)  # They went to their own file.
     if json:
-        print(dumps(results, indent=1))
+        print(dumps(shown, indent=1))
     elif format == "text":
         print(terminal.audit_text(command, results))
     else:
         print(terminal.table_text(results, format))
     if format == "csv":
-        logger.info("%s", results["signature"])
+        logger.info("%s", results.signature)
     if "output_dir" in options:
         page = "index.html" if command == "report" else ""
         logger.info("Wrote %s", Path(options["output_dir"], page))
 
 
 def _agree(json: bool = False, **options: Any) -> None:
-    results: Any = blindcap.agree(**options)
-    print(dumps(results, indent=1) if json else terminal.agreement_text(results))
+    with output_kept_clean():
+        results: Any = blindcap.agree(**options)
+    print(dumps(results, indent=1) if json else terminal.agreement_text(results.typed))
 
 
 def _dataset(

@@ -13,7 +13,6 @@ import blindcap
 from blindcap.reporting.saving import file_patterns
 from blindcap.reporting.system_tables import bounds_table
 from blindcap.reporting.tables import blind_table
-from blindcap.results import outputs_of
 from blindcap.sample import CREDIT, write_sample
 from blindcap.support.outputs import Destination
 from blindcap.training.options import SAMPLE_DEFAULTS
@@ -56,10 +55,10 @@ def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
         model=model,
         train=sample.train,
         note=CREDIT,
-    )
-    shown = [o for o in outputs_of(results, "headline", "score") if o.name in ("bleu_1", "bleu_4")]
+    ).typed
+    shown = [o for o in results.outputs_with("headline", "score") if o.name in ("bleu_1", "bleu_4")]
     print(blind_table(results).text())
-    print(bounds_table("sample", results["systems"]["sample"], shown).text())
+    print(bounds_table("sample", results.systems["sample"], shown).text())
     print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds-sample.png'}")
     print(f"Report: {folder / 'report/index.html'}")
     return 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,12 +16,21 @@ def _dashed(argument: str) -> str:
     return flag.replace("_", "-") + equals + value if flag.startswith("--") else argument
 
 
+def _tune_process() -> None:
+    """For an audit. A library may not do this to its host, so only the command does."""
+    gc.set_threshold(200_000)  # Captions make many small objects and no cycles.
+    # An audit has threads of its own, with which BLAS's would fight for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def _dispatch(argv: list[str]) -> int | None:
     if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
         from blindcap.cli.commands import train
 
         return train(["--help"] if "--help-all" in map(_dashed, argv) else argv[1:])
     options = vars(build_parser().parse_args(list(map(_dashed, argv)) or ["--help"]))
+    if "numpy" not in sys.modules:  # Otherwise another program has called `main`.
+        _tune_process()
     from blindcap.cli.commands import COMMANDS
 
     return COMMANDS[options.pop("command")](**options)

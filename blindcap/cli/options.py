@@ -6,6 +6,7 @@ import argparse
 import dataclasses
 from typing import Any, NoReturn
 
+from blindcap.scoring.registry import BUILT_IN, built_in_flags
 from blindcap.support.errors import BlindcapError
 from blindcap.version import __version__
 
@@ -62,17 +63,19 @@ def _tagger(parser: Parser) -> None:
 
 def _metrics(parser: Parser, default: str) -> None:
     text = (
-        "bleu, meteor, rouge_l, cider_d, coco (those four), chair, accord, or your own as "
-        f"module:function or module:Class (default: {default})"
+        f"{', '.join(BUILT_IN)}, coco (the first four), or your own as module:function or "
+        f"module:Class (default: {default})"
     )
     parser.several("metrics", "METRIC", text)
-    parser.several("objects", "FILE", "for chair: COCO's instances files, or {id: [names]}")
-    parser.flag("synonyms", "FILE", "for chair: its synonyms.txt (default: fetched once)")
-    parser.flag("meteor-data", "DIR", "for meteor: a folder with its jar and paraphrase table")
-    parser.flag("accord-weights", "NAME", "for accord: a folder or Hub name (default: shipped)")
-    parser.switch(
-        "no-brevity-penalty", "as NeuralTalk's script", "store_false", dest="brevity_penalty"
-    )
+    for metric, flags in built_in_flags().items():
+        for flag in flags:
+            name, text = flag.keyword.replace("_", "-"), f"for {metric}: {flag.help}"
+            if flag.takes == "off":
+                parser.switch(f"no-{name}", text, "store_false", dest=flag.keyword)
+            else:
+                add = parser.several if flag.takes == "several" else parser.flag
+                add(name, flag.metavar, text)
+    parser.flag("images", "DIR", "the pictures, for a report's examples and metrics that see them")
     parser.flag("resamples", "N", "for intervals and tests; 0 for none (default: 1000)", type=int)
     parser.flag("seed", "N", "for resamples and noun orders (default: 0)", type=int)
     parser.switch("json", "print JSON, on the scale 0 to 1, and no tables")
@@ -116,6 +119,7 @@ def _decoding(parser: Parser) -> None:
         "noun-orders", "N", "take the consensus of N orders (default: the model's)", type=int
     )
     parser.flag("device", "NAME", "cpu, cuda, ... (default: a GPU if there is one)")
+    parser.flag("engine", "NAME", "ctranslate2 or torch (default: as docs/method.md says)")
 
 
 def _blind(parser: Parser, or_none: str = "") -> None:
@@ -192,7 +196,6 @@ def build_parser() -> Parser:
         )
     _blind(commands["blind"])
     _blind(commands["report"], ", or none to leave the blind part out")
-    commands["report"].flag("images", "DIR", "show the pictures in this folder with the examples")
     commands["report"].several("train", "FILE", "training captions, for the retrieval control")
     commands["report"].several("train-split", "NAME", "their splits, or a file of image ids")
     commands["report"].flag("note", "TEXT", "a remark for the top of the page")

@@ -108,6 +108,8 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
 def _download_coco() -> str:
     """The archive never changes, so once it is here no server is asked again."""
     url = os.environ.get("BLINDCAP_COCO_URL", COCO_URL)
+    if "://" not in url:  # A copy on this machine.
+        return url
     archive = cached_download(url, os.path.basename(COCO_URL))
     if not zipfile.is_zipfile(archive):
         archive.unlink()

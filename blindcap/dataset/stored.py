@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import os
 from collections.abc import Sequence
@@ -49,8 +50,19 @@ def export_pairs(pairs: Pairs, destination: Destination, credit: str | None = No
         (staging / "data").mkdir()
         for name, split in pairs.splits.items():
             split.to_parquet(str(staging / "data" / f"{name}.parquet"))
-        (staging / "README.md").write_text(_card(pairs, facts), encoding="utf-8")
+        card = _card(pairs, facts | {"checksum": _checksum(staging / "data")})
+        (staging / "README.md").write_text(card, encoding="utf-8")
         dump_json(staging / FACTS_FILE, {"format_version": FORMAT_VERSION, **facts})
+
+
+def _checksum(folder: Path) -> str:
+    """For the card's YAML. `datasets` keys its cache on that and on the folder's last name, so
+    without it another export of the same name would load in this one's place."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        with open(path, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
 
 
 def _card(pairs: Pairs, facts: dict[str, Any]) -> str:

@@ -9,26 +9,31 @@ from typing import Any
 import numpy as np
 
 from blindcap.experiments.audit import check_references
+from blindcap.experiments.checks import check_judged
 from blindcap.experiments.correlation import Correlation
 from blindcap.reading.judgments import Judgments
+from blindcap.reading.pictures import Pictures
 from blindcap.results import AgreementSet, MetricComparison, Output
 from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import References
 from blindcap.scoring.resampling import bootstrap_weights, holm, interval
-from blindcap.scoring.statistics import Prepared
+from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.notices import warn
 
 _RESAMPLES_AT_ONCE = 8  # Few enough to stay in the processor's cache.
+_NOISE = 1e-6
 _KIND = "kind:"
 
 # From weights of the judged rows, as (rows, resamples), to each statistic in each resample.
 Agreement = Callable[[Floats], dict[str, Floats]]
 
 
-def judged_scores(judgments: Judgments, metrics: Sequence[Metric]) -> dict[Output, Floats]:
-    """Each output for every caption: the rated ones, or all first ones and then all second ones.
+def _judged_statistics(
+    judgments: Judgments, metrics: Sequence[Metric], pictures: Pictures | None
+) -> Statistics:
+    """A row for every caption: the rated ones, or all first ones and then all second ones.
 
     For document frequencies, each rated caption counts as an image of its own, as in published
     figures. Among compared pairs, each set of references counts once.
@@ -36,22 +41,41 @@ def judged_scores(judgments: Judgments, metrics: Sequence[Metric]) -> dict[Outpu
     rows = judgments.rows
     number_of: dict[tuple[str, tuple[str, ...]], int] = {}
     numbers = [number_of.setdefault((row.image, row.references), len(number_of)) for row in rows]
-    distinct = References.of([image for image, _ in number_of], [group for _, group in number_of])
+    distinct = References.of(
+        [image for image, _ in number_of], [group for _, group in number_of], pictures=pictures
+    )
     check_references(distinct, judgments.source)
     sides = len(rows[0].captions)
     references = distinct.take(np.tile(numbers, sides))
     predictions = references.predicted(
         [row.captions[side] for side in range(sides) for row in rows]
     )
+    check_judged(judgments.source, distinct, predictions)
     documents = references if judgments.is_rated else distinct
     statistics = Prepared(metrics, documents).measure(predictions)
+    statistics.check_keys()
+    return statistics
+
+
+def _ranked_scores(judgments: Judgments, statistics: Statistics) -> dict[Output, Floats]:
+    """Each output for every caption, turned so that higher is better."""
     scores, found = statistics.per_image(), {}
     for output in (output for output in statistics.outputs if output.role in ("headline", "score")):
         if np.isnan(scores[output.name]).any():
             warn(f"{judgments.source}: {output.label} is left out, since some rows have no value.")
         else:
-            found[output] = scores[output.name] * (1 if output.higher_is_better else -1)
+            found[output] = _with_ties(scores[output.name]) * (1 if output.higher_is_better else -1)
     return found
+
+
+def _with_ties(scores: Floats) -> Floats:
+    """Scores that differ only by the rounding of single precision, made equal."""
+    order = np.argsort(scores)
+    ordered = scores[order]
+    is_new = np.append(True, ~np.isclose(ordered[1:], ordered[:-1], rtol=_NOISE, atol=0))
+    tied = np.empty_like(scores)
+    tied[order] = ordered[is_new][np.cumsum(is_new) - 1]
+    return tied
 
 
 def _of_ratings(judgments: Judgments, scores: Floats) -> Agreement:
@@ -65,7 +89,7 @@ def _of_ratings(judgments: Judgments, scores: Floats) -> Agreement:
 def _of_preferences(judgments: Judgments, scores: Floats) -> Agreement:
     """The share of comparisons that the preferred caption wins; a tie counts half."""
     first, second = np.split(scores, 2)
-    first_wins = np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0.5, first > second)
+    first_wins = np.where(first == second, 0.5, first > second)
     right = np.where([row.preferred == 0 for row in judgments.rows], first_wins, 1 - first_wins)
     kinds = np.array([row.kind for row in judgments.rows])
     members = {"accuracy": np.ones(len(right))}
@@ -83,11 +107,16 @@ def _shaped(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def agreement(
-    judgments: Judgments, metrics: Sequence[Metric], estimator: Estimator
-) -> AgreementSet:
+    judgments: Judgments,
+    metrics: Sequence[Metric],
+    estimator: Estimator,
+    pictures: Pictures | None = None,
+) -> tuple[AgreementSet, list[Output]]:
+    """The agreement, and the outputs that the metrics turned out to give."""
     measure = _of_ratings if judgments.is_rated else _of_preferences
+    statistics = _judged_statistics(judgments, metrics, pictures)
     agreements = {
-        o.name: measure(judgments, s) for o, s in judged_scores(judgments, metrics).items()
+        o.name: measure(judgments, s) for o, s in _ranked_scores(judgments, statistics).items()
     }
     images, image_of_row = np.unique([row.image for row in judgments.rows], return_inverse=True)
     everything = np.ones((len(image_of_row), 1))
@@ -114,10 +143,8 @@ def agreement(
     entries = {name: _shaped(of_output) for name, of_output in values.items()}
     for name, of_output in samples.items():
         entries[name]["intervals"] = _shaped(interval(of_output))
-    headlines = [
-        o.name for m in metrics for o in m.outputs if o.role == "headline" and o.name in samples
-    ]
-    return AgreementSet(
+    headlines = [o.name for o in statistics.outputs if o.role == "headline" and o.name in samples]
+    found = AgreementSet(
         rows=len(judgments.rows),
         images=len(images),
         statistic=judgments.statistic,
@@ -127,6 +154,7 @@ def agreement(
             {name: samples[name][judgments.statistic] for name in headlines},
         ),
     )
+    return found, statistics.outputs
 
 
 def _comparisons(values: dict[str, float], samples: dict[str, Floats]) -> list[MetricComparison]:

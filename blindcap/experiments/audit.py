@@ -11,14 +11,16 @@ import numpy as np
 
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
+from blindcap.reading.pictures import Pictures
 from blindcap.reading.systems import System
-from blindcap.results import Output, Scores
-from blindcap.scoring.contract import Metric, MetricOptions
+from blindcap.results import Output, Versus
+from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate, Estimator
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.length import Length
 from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
@@ -69,12 +71,14 @@ class Audit:
         estimator: Estimator,
         tagger: TaggerChoice,
         first_sentence: bool = False,
+        pictures: Pictures | None = None,
     ) -> None:
         self.truth, self.systems, self.estimator = truth, systems, estimator
         self.chosen_metrics, self.tagger_choice = metrics, tagger
-        self.metrics = [*metrics, Length(MetricOptions())]
+        self.metrics = [*metrics, Length()]
         images = sorted({image for system in systems for image in system.images}, key=sort_key)
-        self.references = References.of(images, [truth.by_image[i] for i in images], self._tag)
+        groups = [truth.by_image[image] for image in images]
+        self.references = References.of(images, groups, self._tag, pictures)
         check_references(self.references, truth.source)
         self._prepared: dict[bytes, Prepared] = {}
         row_of = {image: row for row, image in enumerate(images)}
@@ -84,11 +88,13 @@ class Audit:
             if first_sentence:
                 captions = [split_sentences(text)[0] for text in captions]
             rows = np.array([row_of[image] for image in system.images])
+            progress.step(f"Scoring {system.name}", 1)
             self.scored[system.name] = self.measure(rows, captions)
+            self.scored[system.name].statistics.check_keys()
 
     @property
     def outputs(self) -> list[Output]:
-        return [output for metric in self.metrics for output in metric.outputs]
+        return next(iter(self.scored.values())).statistics.outputs
 
     @property
     def maskable(self) -> list[Metric]:
@@ -157,11 +163,6 @@ def _joined(lists: Iterable[Sequence[str]]) -> list[str]:
     return list(chain.from_iterable(lists))
 
 
-def described(estimate: Estimate, images: int) -> Scores:
-    return {"images": images, **estimate.as_json()}
-
-
-def versus(estimate: Estimate, system: Estimate, images: int) -> Scores:
+def versus(estimate: Estimate, system: Estimate, images: int) -> Versus:
     """Other captions' scores on a system's images, and the paired gap: system minus those."""
-    gap, recovered = (system - estimate).as_json(), (estimate / system).as_json()
-    return described(estimate, images) | {"gap": gap, "recovered": recovered}
+    return Versus(images, estimate.scores, (system - estimate).scores, (estimate / system).scores)

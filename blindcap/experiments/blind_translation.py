@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-import logging
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blindcap.experiments.audit import Audit, Scored, described, versus
+from blindcap.experiments.audit import Audit, Scored, versus
 from blindcap.experiments.blind_models import BlindModel
 from blindcap.experiments.checks import MUCH_LONGER
-from blindcap.results import BlindEntry, BlindFacts
-from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
+from blindcap.results import Blind, Measured, OrderSpread
 from blindcap.scoring.estimate import Estimate
+from blindcap.scoring.signature import has_brevity_penalty
+from blindcap.support import progress
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn, warnings_about
 from blindcap.tagging.categories import Category, kept_words, parse_categories
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
-from blindcap.text.tokenizer import tokenized
 from blindcap.translation.decoding import Decoding
 from blindcap.translation.noun_order import feeding_order
-
-if TYPE_CHECKING:
-    from blindcap.translation.translator import Translator
-
-logger = logging.getLogger(__name__)
+from blindcap.translation.translator import Translator
 
 _LOW_COVERAGE = 0.8
 _LEAST_FAMILIAR = 0.8
@@ -46,7 +40,7 @@ class BlindRun:
     sighted: Scored  # The system, on the same images as `blind`.
     blind: Scored
     nouns: list[list[str]]  # In the order in which the translator got them.
-    entry: BlindEntry
+    result: Blind
 
 
 @dataclass(frozen=True)
@@ -56,6 +50,7 @@ class Rung:
     model: BlindModel
     keep: list[Category]
     runs: dict[str, BlindRun]
+    engine: str
     by_sentence: bool  # Whether any caption was translated in parts.
 
 
@@ -72,62 +67,76 @@ def sentence_inputs(
     return [part for part in parts if part] or [[]]
 
 
-def run_blind(audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: int) -> Rung:
-    from blindcap.translation.translator import Translator
+class BlindExperiment:
+    """One model on all systems. Creating it loads the model and finds the words to translate."""
 
-    keep, recorded = parse_categories(model.record.keep), model.record.tagger
-    is_audits = recorded == audit.tagger_choice.recorded
-    tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
-    if recorded not in (tagger.name, "unknown"):
-        warn(
-            f"{model.name} was trained on the tags of {recorded}, "
-            f"and now gets those of {tagger.name}."
-        )
-    translator = Translator.load(model.source, **asdict(decoding))
-    trained = set(model.record.training_images)
-    is_trained = np.array([image in trained for image in audit.references.image_ids])
-    runs, by_sentence = {}, False
-    for name, system in audit.scored.items():
-        rows = system.rows[~is_trained[system.rows]] if model.skips_training_images else system.rows
-        if not len(rows):
-            continue
-        logger.info("Translating %s with %s.", name, model.name)
-        sighted = audit.narrow(system, rows)
-        captions, tokens = sighted.texts.text, sighted.texts.tokens
-        tags = tagger.tag(captions, tokens)
-        tagger.check(keep, tags)
-        inputs = [sentence_inputs(*row, keep) for row in zip(captions, tokens, tags, strict=True)]
-        by_sentence |= any(len(parts) > 1 for parts in inputs)
-        seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
+    def __init__(
+        self, audit: Audit, model: BlindModel, decoding: Decoding, order_seeds: int
+    ) -> None:
+        self._audit, self._model = audit, model
+        self._seeds = range(audit.estimator.seed, audit.estimator.seed + order_seeds)
+        self._keep, recorded = parse_categories(model.record.keep), model.record.tagger
+        is_audits = recorded == audit.tagger_choice.recorded
+        tagger = audit.tagger if is_audits else audit.tagger_for(recorded)
+        if recorded not in (tagger.name, "unknown"):
+            warn(
+                f"{model.name} was trained on the tags of {recorded}, "
+                f"and now gets those of {tagger.name}."
+            )
+        self._translator = Translator.load(model.source, **asdict(decoding))
+        trained = set(model.record.training_images)
+        self._is_trained = np.array([image in trained for image in audit.references.image_ids])
+        self._work: dict[str, tuple[Scored, Inputs]] = {}
+        for name, system in audit.scored.items():
+            is_skipped = self._is_trained[system.rows] & model.skips_training_images
+            if is_skipped.all():
+                continue
+            sighted = audit.narrow(system, system.rows[~is_skipped])
+            captions, tokens = sighted.texts.text, sighted.texts.tokens
+            tags = tagger.tag(captions, tokens)
+            tagger.check(self._keep, tags)
+            rows = zip(captions, tokens, tags, strict=True)
+            self._work[name] = sighted, [sentence_inputs(*row, self._keep) for row in rows]
+
+    def translate_ahead(self) -> Iterator[float]:
+        """All systems' words at once, since they share many. It yields the share that is done."""
+        every = [part for _, inputs in self._work.values() for parts in inputs for part in parts]
+        return self._translator.work_ahead(every, self._seeds)
+
+    def run(self) -> Rung:
+        runs = {name: self._run(name, *work) for name, work in self._work.items()}
+        by_sentence = any(len(parts) > 1 for _, inputs in self._work.values() for parts in inputs)
+        return Rung(self._model, self._keep, runs, self._translator.decoder.name, by_sentence)
+
+    def _run(self, name: str, sighted: Scored, inputs: Inputs) -> BlindRun:
+        audit, translator, images = self._audit, self._translator, len(sighted.rows)
+        progress.step(f"Scoring the blind translation of {name}", 1)
         with warnings_about(f"The blind translation of {name}"):
-            written = [_translate(translator, inputs, seed) for seed in seeds]
-        blind = audit.measure(rows, written[0])
-        nouns = [[w for part in parts for w in feeding_order(part, seeds[0])] for parts in inputs]
+            written = [_translate(translator, inputs, seed) for seed in self._seeds]
+        blind = audit.measure(sighted.rows, written[0])
+        nouns = [[w for p in parts for w in feeding_order(p, self._seeds[0])] for parts in inputs]
         own, estimate = audit.estimator.estimates([sighted.statistics, blind.statistics])
-        facts = BlindFacts(
+        result = Blind(
+            **vars(versus(estimate, own, images)),
             no_share=_no_share(own, estimate),
-            noun_coverage=noun_coverage(nouns, written[0]),
+            noun_coverage=noun_coverage(nouns, blind.texts.tokens),
             without_nouns=nouns.count([]),
-            model=model.name,
-            keep=[category.name for category in keep],
-            training_pairs=model.record.data.get("pairs"),
-            num_beams=translator.generation.num_beams,
-            length_penalty=translator.generation.length_penalty,
+            model=self._model.name,
+            keep=[category.name for category in self._keep],
+            training_pairs=self._model.record.data.get("pairs"),
+            num_beams=translator.decoder.search.num_beams,
+            length_penalty=translator.decoder.search.length_penalty,
             noun_orders=translator.record.noun_orders,
-            training_images_scored=int(is_trained[rows].sum()),
-            training_images_skipped=len(system.rows) - len(rows),
+            training_images_scored=int(self._is_trained[sighted.rows].sum()),
+            training_images_skipped=len(audit.scored[name].rows) - images,
         )
-        if len(rows) < len(system.rows):
-            facts["system"] = described(own, len(rows))
-        if order_seeds > 1:
+        if result.training_images_skipped:
+            result.system = Measured(images, own.scores)
+        if len(written) > 1:
             values = [_bleu_4(audit, sighted, version) for version in written]
-            facts["order_spread"] = {
-                "bleu_4": values,
-                "standard_deviation": statistics.stdev(values),
-            }
-        _warn_of_doubts(name, facts, translator.familiar_share(tokens))
-        runs[name] = BlindRun(sighted, blind, nouns, {**versus(estimate, own, len(rows)), **facts})
-    return Rung(model, keep, runs, by_sentence)
+            result.order_spread = OrderSpread(values, statistics.stdev(values))
+        _warn_of_doubts(name, result, translator.familiar_share(sighted.texts.tokens))
+        return BlindRun(sighted, blind, nouns, result)
 
 
 def _translate(translator: Translator, inputs: Inputs, seed: int) -> list[str]:
@@ -136,11 +145,13 @@ def _translate(translator: Translator, inputs: Inputs, seed: int) -> list[str]:
 
 
 def _bleu_4(audit: Audit, sighted: Scored, captions: list[str]) -> float:
+    from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
+
     predictions = audit.on(sighted.rows).references.predicted(captions)
     counts = bleu_counts(
         predictions.words, predictions.reference_words, predictions.references.image
     )
-    penalty = audit.metrics[0].options.brevity_penalty
+    penalty = has_brevity_penalty(audit.metrics)
     return float(bleu_from_counts(counts.sum(axis=0), penalty).bleu[3])
 
 
@@ -162,9 +173,9 @@ def _no_share(system: Estimate, blind: Estimate) -> dict[str, str]:
     return reasons
 
 
-def _warn_of_doubts(name: str, facts: BlindFacts, familiar_share: float) -> None:
-    if facts["without_nouns"]:
-        without = counted(facts["without_nouns"], "caption")
+def _warn_of_doubts(name: str, blind: Blind, familiar_share: float) -> None:
+    if blind.without_nouns:
+        without = counted(blind.without_nouns, "caption")
         warn(f"{name}: {without} without a kept word, translated from empty input.")
     if familiar_share < _LEAST_FAMILIAR:
         warn(
@@ -173,16 +184,16 @@ def _warn_of_doubts(name: str, facts: BlindFacts, familiar_share: float) -> None
             "low. Train one on captions like yours: blindcap train."
         )
     # A weak translator makes any system look far ahead. A sound one uses nearly all its input.
-    if facts["noun_coverage"] is not None and facts["noun_coverage"] < _LOW_COVERAGE:
+    if blind.noun_coverage is not None and blind.noun_coverage < _LOW_COVERAGE:
         warn(
-            f"{name}: the translator used only {facts['noun_coverage']:.0%} of the words it was "
+            f"{name}: the translator used only {blind.noun_coverage:.0%} of the words it was "
             "given, so the blind score may be too low. It needs more training, or captions more "
             "like this system's."
         )
 
 
 def noun_coverage(nouns: Sequence[Sequence[str]], captions: Sequence[str]) -> float | None:
-    """The share of input words that appear in the output."""
-    written = (set(tokenized(caption).split()) for caption in captions)
+    """The share of input words that appear in the tokenized output."""
+    written = (set(caption.split()) for caption in captions)
     found = [word in words for given, words in zip(nouns, written, strict=True) for word in given]
     return sum(found) / len(found) if found else None

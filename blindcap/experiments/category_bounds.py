@@ -7,24 +7,21 @@ upper: it is masked in the references too, so any of its words matches any other
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import isnan
 
 from blindcap.experiments.audit import Audit, Scored
-from blindcap.results import Scores
+from blindcap.results import Bound, Bounds, Scores
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.support.machine import usable_cores
+from blindcap.support.machine import in_threads
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
 
-_MOST_THREADS = 4
-
 
 @dataclass(frozen=True)
-class Bounds:
-    scores: dict[str, dict[str, Scores]]  # By category, then "lower" and "upper".
+class SystemBounds:
+    scores: dict[str, Bounds]  # By category.
     upper: dict[str, Scored]  # By category, for comparing systems under the same mask.
 
 
@@ -42,29 +39,22 @@ def masked_statistics(
     def measure(category: Category) -> Statistics:
         return prepared.measure(predictions.masked(category, upper), metrics)
 
-    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
-        return list(threads.map(measure, categories))
+    return in_threads(measure, categories)
 
 
-def category_bounds(audit: Audit, scored: Scored, categories: Sequence[Category]) -> Bounds:
+def category_bounds(audit: Audit, scored: Scored, categories: Sequence[Category]) -> SystemBounds:
     prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
     lower, upper = (
         masked_statistics(prepared, predictions, categories, up) for up in (False, True)
     )
     system, *estimates = audit.estimator.estimates([scored.statistics, *lower, *upper])
-    sides = {"lower": estimates[: len(categories)], "upper": estimates[len(categories) :]}
-    scores = {
-        category.name: {
-            side: bounds[index].as_json() | {"distance": (bounds[index] - system).as_json()}
-            for side, bounds in sides.items()
-        }
-        for index, category in enumerate(categories)
-    }
+    ends = [Bound(estimate.scores, (estimate - system).scores) for estimate in estimates]
+    scores = {c.name: Bounds(ends[i], ends[len(categories) + i]) for i, c in enumerate(categories)}
     masked = {
         category.name: replace(scored, statistics=statistics, mask=category)
         for category, statistics in zip(categories, upper, strict=True)
     }
-    return Bounds(scores, masked)
+    return SystemBounds(scores, masked)
 
 
 def scores_by_category(
@@ -79,7 +69,7 @@ def scores_by_category(
             statistics[category.name] = Statistics(rows)
     estimates = audit.estimator.estimates(list(statistics.values()))
     counted = list({n for one in estimates for n, value in one.values.items() if not isnan(value)})
-    return {n: one.only(counted).as_json() for n, one in zip(statistics, estimates, strict=True)}
+    return {n: one.only(counted).scores for n, one in zip(statistics, estimates, strict=True)}
 
 
 def warn_of_empty_categories(audit: Audit, categories: Sequence[Category]) -> None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from blindcap.experiments.audit import Audit, Scored
+from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn
 
@@ -24,19 +25,14 @@ _JOINT = re.compile(r"&&|\|\|\|| \| |\t|<sep>|\[SEP\]|##|['\"], ?['\"]")
 
 
 def check_audit(audit: Audit) -> None:
+    totals = {name: scored.statistics.totals() for name, scored in audit.scored.items()}
+    lengths = {name: one["length"] for name, one in totals.items()}
+    _check_references(audit.truth.source, audit.references, max(lengths.values()))
     tokens = audit.references.grouped(audit.references.texts.tokens)
-    _check_references(audit, tokens)
-    lengths = {}
     for name, scored in audit.scored.items():
         _check_predictions(name, scored, [tokens[row] for row in scored.rows])
-        totals = scored.statistics.totals()
-        lengths[name] = length = totals["length"]
-        if length > _FAR_LONGER * totals["reference_length"]:
-            warn(
-                f"{name}: the predictions are far longer than the references ({length:.1f} words "
-                f"against {totals['reference_length']:.1f}), and n-gram scores then mostly measure "
-                "length. --first-sentence scores only each one's first sentence."
-            )
+        advice = " --first-sentence scores only each one's first sentence."
+        _check_length(name, lengths[name], totals[name]["reference_length"], advice)
     shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
     if (
         lengths[longest] > MUCH_LONGER * lengths[shortest]
@@ -49,8 +45,25 @@ def check_audit(audit: Audit) -> None:
         )
 
 
-def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
-    source, texts = audit.truth.source, audit.references.texts.text
+def check_judged(source: str, distinct: References, judged: Predictions) -> None:
+    """Judged captions are often wrong on purpose, so their fit is not checked."""
+    length, references = float(judged.words.lengths.mean()), judged.references
+    _check_references(source, distinct, length)
+    _check_copies(source, judged.texts.tokens, references.grouped(references.texts.tokens))
+    _check_length(source, length, float(judged.reference_words.lengths.mean()))
+
+
+def _check_length(name: str, length: float, reference_length: float, advice: str = "") -> None:
+    if length > _FAR_LONGER * reference_length:
+        warn(
+            f"{name}: the predictions are far longer than the references ({length:.1f} words "
+            f"against {reference_length:.1f}), and n-gram scores then mostly measure "
+            f"length.{advice}"
+        )
+
+
+def _check_references(source: str, references: References, predicted_length: float) -> None:
+    texts, tokens = references.texts.text, references.grouped(references.texts.tokens)
     repeats = sum(len(group) - len(set(group)) for group in tokens)
     if repeats > _MOST_REPEATED_SHARE * len(texts):
         warn(
@@ -65,24 +78,20 @@ def _check_references(audit: Audit, tokens: Sequence[list[str]]) -> None:
             f"{source}: the references look joined by {joints[0]!r}, and each such string counts "
             "as one long reference. Give every reference its own entry."
         )
-    elif len(texts) == len(tokens) and _look_like_several(audit, sample):
+    elif len(texts) == len(tokens) and _look_like_several(sample, predicted_length):
         warn(
             f"{source}: each image has one reference of several sentences, far longer than the "
             "predictions. If they are several references joined, give each its own entry."
         )
 
 
-def _look_like_several(audit: Audit, sample: Sequence[str]) -> bool:
-    totals = [scored.statistics.totals() for scored in audit.scored.values()]
-    are_long = all(one["reference_length"] > 2.5 * one["length"] for one in totals)
+def _look_like_several(sample: Sequence[str], predicted_length: float) -> bool:
+    are_long = len(" ".join(sample).split()) > 2.5 * predicted_length * len(sample)
     with_several_sentences = [text for text in sample if re.search(r"[.;\n].*\w", text)]
     return are_long and len(with_several_sentences) > len(sample) / 2
 
 
-def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
-    predictions = scored.texts.tokens
-    if empty := predictions.count(""):
-        warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+def _check_copies(name: str, predictions: Sequence[str], references: Sequence[list[str]]) -> None:
     copied = sum(text in group for text, group in zip(predictions, references, strict=True))
     if copied > _MOST_COPIED_SHARE * len(predictions):
         warn(
@@ -90,6 +99,13 @@ def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]
             "references, so the scores are too high. If a column of truths was read, name the "
             "system's with --prediction-column."
         )
+
+
+def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
+    predictions = scored.texts.tokens
+    if empty := predictions.count(""):
+        warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+    _check_copies(name, predictions, references)
     step = max(1, len(predictions) // _SAMPLE)
     if _fitting_share(predictions[::step], references[::step]) < _LEAST_FITTING_SHARE:
         warn(

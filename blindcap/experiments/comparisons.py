@@ -9,11 +9,10 @@ from itertools import combinations
 import numpy as np
 
 from blindcap.experiments.audit import Audit, Scored
-from blindcap.results import Comparison
+from blindcap.results import Comparison, Masked, Scores
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.resampling import holm
-from blindcap.scoring.statistics import nested
 from blindcap.support.notices import warn
 
 Pair = tuple[str, str]
@@ -49,7 +48,6 @@ def compare(
     """Every two systems, or else each with the baseline, on the images that both have."""
     pairs = [pair for pair in combinations(systems, 2) if baseline is None or baseline in pair]
     found: dict[Pair, Comparison] = {}
-    p_values: dict[Pair, dict[str, float]] = {}
     for rows, members in _by_common_images(pairs, {n: v.sighted for n, v in systems.items()}):
         sighted, estimates = {}, {}
         for name in {name for pair in members for name in pair}:
@@ -58,34 +56,23 @@ def compare(
             estimates[name] = audit.estimator.estimates([sighted[name], *masked])
         for first, second in members:
             lead, *masked_leads = map(Estimate.__sub__, estimates[first], estimates[second])
-            p_values[first, second] = audit.estimator.p_values(sighted[first], sighted[second])
+            p_values = Scores(audit.estimator.p_values(sighted[first], sighted[second]))
+            masks = {
+                category: Masked(one.scores, (one - lead).scores)
+                for category, one in zip(systems[first].masked, masked_leads, strict=True)
+            }
             found[first, second] = Comparison(
-                first=first,
-                second=second,
-                images=len(rows),
-                difference=lead.as_json(),
-                p_values=nested(audit.outputs, p_values[first, second]),
+                first, second, len(rows), lead.scores, p_values, Scores(), masks or None
             )
-            if masked_leads:
-                found[first, second]["masked"] = {
-                    category: {"difference": one.as_json(), "change": (one - lead).as_json()}
-                    for category, one in zip(systems[first].masked, masked_leads, strict=True)
-                }
     for first, second in (pair for pair in pairs if pair not in found):
         warn(f"{first} and {second} share too few images to compare.")
-    adjusted, blind = _adjusted(p_values), _blind_leads(audit, systems, list(found))
-    comparisons = []
-    for pair in (pair for pair in pairs if pair in found):
-        comparison = found[pair]
-        comparison["adjusted_p_values"] = nested(audit.outputs, adjusted[pair])
-        if pair in blind:
-            images, blind_lead, sighted_lead = blind[pair]
-            comparison["blind_images"] = images
-            comparison["blind_difference"] = blind_lead.as_json()
-            if images < comparison["images"]:
-                comparison["sighted_difference"] = sighted_lead.as_json()
-        comparisons.append(comparison)
-    return comparisons
+    for pair, adjusted in _adjusted({p: one.p_values.values for p, one in found.items()}).items():
+        found[pair].adjusted_p_values = Scores(adjusted)
+    for pair, (images, blind, sighted_lead) in _blind_leads(audit, systems, list(found)).items():
+        found[pair].blind_images, found[pair].blind_difference = images, blind.scores
+        if images < found[pair].images:
+            found[pair].sighted_difference = sighted_lead.scores
+    return [found[pair] for pair in pairs if pair in found]
 
 
 def _adjusted(p_values: Mapping[Pair, Mapping[str, float]]) -> dict[Pair, dict[str, float]]:

@@ -11,7 +11,7 @@ import numpy as np
 from blindcap.experiments.audit import Audit, Scored, versus
 from blindcap.experiments.blind_translation import BlindRun
 from blindcap.experiments.retrieval import Retriever
-from blindcap.results import Scores
+from blindcap.results import Measured, Scores
 from blindcap.scoring.estimate import Estimate
 from blindcap.tagging.categories import Category, kept_words
 from blindcap.translation.consensus import consensus
@@ -22,7 +22,7 @@ _CANDIDATES_FOR_CONSTANT = 300
 
 @dataclass(frozen=True)
 class Controls:
-    scores: dict[str, Scores]
+    scores: dict[str, Measured]
     recovered_above_floor: Scores | None
 
 
@@ -43,7 +43,7 @@ def controls(
     captions = {"bare_nouns": [" ".join(feeding_order(words, seed)) for words in nouns]}
     if retriever:
         captions["retrieval"] = [retriever.best_caption(words) for words in nouns]
-    scores = {
+    scores: dict[str, Measured] = {
         name: versus(estimate(scored, texts), system, len(nouns))
         for name, texts in captions.items()
     }
@@ -60,7 +60,8 @@ def controls(
     # Captions that know nothing of the image also score above 0, so the share starts from them.
     floor = other_image.combined(constant, np.maximum)
     above_floor = (audit.estimate(run.blind) - floor) / (system - floor)
-    return Controls(scores, above_floor.only(_gains_over(system, floor)).as_json())
+    gains = _gains_over(system, floor)
+    return Controls(scores, above_floor.only(gains).scores if gains else None)
 
 
 def _gains_over(system: Estimate, floor: Estimate) -> list[str]:

@@ -10,8 +10,7 @@ import numpy as np
 
 from blindcap.experiments.audit import Audit, Scored
 from blindcap.experiments.blind_translation import BlindRun, Rung
-from blindcap.experiments.per_image import explaining_words
-from blindcap.results import Examples, Output, SystemExamples
+from blindcap.results import Examples, MarkKind, Output, SystemExamples
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
 from blindcap.tagging.categories import Category
@@ -49,8 +48,29 @@ def _ranking_output(audit: Audit) -> Output:
     return [*preferred, *defined, *headlines][0]
 
 
+def _marks(audit: Audit, scored: Scored, kinds: list[MarkKind]) -> list[list[int]]:
+    """For each of the system's images its marks. Kinds that are new are added to `kinds`."""
+    prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
+    image, first = predictions.references.image.tolist(), predictions.references.first.tolist()
+    found: list[list[int]] = [[] for _ in scored.rows]
+    for metric in audit.metrics:
+        for marks in prepared.counter(metric).marks(predictions):
+            kind = MarkKind(metric.key, *marks.kind)
+            kinds += [kind] if kind not in kinds else []
+            number, is_predicted = kinds.index(kind), kind.side == "prediction"
+            for caption, start, end in marks.spans():
+                row = caption if is_predicted else image[caption]
+                found[row] += number, 0 if is_predicted else caption - first[row], start, end
+    return found
+
+
 def _system_examples(
-    audit: Audit, name: str, run: BlindRun | None, output: Output, categories: Sequence[Category]
+    audit: Audit,
+    name: str,
+    run: BlindRun | None,
+    output: Output,
+    categories: Sequence[Category],
+    kinds: list[MarkKind],
 ) -> SystemExamples:
     def spread(rows: Ints, values: Sequence[Any]) -> list[Any]:
         by_row = dict(zip(rows.tolist(), values, strict=False))
@@ -60,34 +80,35 @@ def _system_examples(
         values = (scored.statistics.per_image()[output.name] * output.scale).tolist()
         return spread(scored.rows, [None if math.isnan(v) else round(v, 1) for v in values])
 
-    def joined(rows: Ints, lists: Sequence[list[str] | None]) -> list[str | None]:
-        return spread(rows, [" ".join(words or ()) for words in lists])
-
     scored = audit.scored[name]
-    words, nothing = explaining_words(audit, scored), spread(scored.rows, [])
+    nothing = spread(scored.rows, [])
     return SystemExamples(
         name=name,
         captions=spread(scored.rows, scored.texts.tokens),
         letters=spread(scored.rows, _letters(scored.texts, categories)),
         scores=scores(scored),
-        nouns=joined(run.blind.rows, run.nouns) if run else nothing,
+        nouns=spread(run.blind.rows, list(map(" ".join, run.nouns))) if run else nothing,
         blind=spread(run.blind.rows, run.blind.texts.tokens) if run else nothing,
         blind_scores=scores(run.blind) if run else nothing,
-        unsupported=joined(scored.rows, words.get("unsupported", [])),
-        missed=joined(scored.rows, words.get("missed", [])),
+        marks=spread(scored.rows, _marks(audit, scored, kinds)),
     )
 
 
 def examples(audit: Audit, rung: Rung | None, categories: Sequence[Category]) -> Examples:
     references, output = audit.references, _ranking_output(audit)
     runs = rung.runs if rung else {}
+    kinds: list[MarkKind] = []
+    systems = [
+        _system_examples(audit, n, runs.get(n), output, categories, kinds) for n in audit.scored
+    ]
     return Examples(
         metric=output.label,
         higher_is_better=output.higher_is_better,
         categories=[category.name for category in categories],
         are_disjoint=_are_disjoint(audit, categories),
+        mark_kinds=kinds,
         images=list(references.image_ids),
         references=references.grouped(references.texts.tokens),
         reference_letters=references.grouped(_letters(references.texts, categories)),
-        systems=[_system_examples(audit, n, runs.get(n), output, categories) for n in audit.scored],
+        systems=systems,
     )

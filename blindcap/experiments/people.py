@@ -11,21 +11,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blindcap.experiments.audit import Audit, Scored, described, versus
+from blindcap.experiments.audit import Audit, Scored, versus
 from blindcap.experiments.category_bounds import masked_statistics
-from blindcap.results import Room, Scores
+from blindcap.results import Measured, Room
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.resampling import interval
 from blindcap.scoring.statistics import Prepared
+from blindcap.support import progress
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
 
 
 @dataclass(frozen=True)
 class BesidePeople:
-    controls: dict[str, Scores]
+    controls: dict[str, Measured]
     room: dict[str, Room]
 
 
@@ -42,7 +43,10 @@ def _held_out(audit: Audit, rows: Ints) -> Predictions:
         others += ordered
     image_ids = [references.image_ids[row] for row in rows]
     remaining = References(
-        image_ids, references.texts.take(np.array(others)), references.counts[rows] - 1
+        image_ids,
+        references.texts.take(np.array(others)),
+        references.counts[rows] - 1,
+        references.pictures,
     )
     return Predictions(references.texts.take(np.array(people)), remaining)
 
@@ -68,9 +72,10 @@ def beside_people(
     people, people_room = score_and_room(person)
     found = {}
     for name, scored in systems.items():
+        progress.step(f"Setting {name} beside people", 1)
         system, room = score_and_room(Predictions(scored.texts.take(places), person.references))
         controls = {
-            "system_on_fewer_references": described(system, len(places)),
+            "system_on_fewer_references": Measured(len(places), system.scores),
             "people": versus(people, system, len(places)),
         }
         rooms = {
@@ -86,6 +91,4 @@ def _room(system: Estimate, people: Estimate, categories: int) -> Room:
     # Of nine categories at 95% each, one would stand out by chance for every fifth system.
     strict = interval(excess.samples, level=1 - 0.05 / categories)
     clear = [name for name, (low, _) in strict.items() if low > 1e-9]
-    return Room(
-        system=system.as_json(), people=people.as_json(), excess=excess.as_json(), clear=clear
-    )
+    return Room(system.scores, people.scores, excess.scores, clear)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
-from blindcap.experiments.audit import Audit, described
+from blindcap.experiments.audit import Audit
 from blindcap.experiments.blind_models import BlindModel
-from blindcap.experiments.blind_translation import Rung, run_blind
+from blindcap.experiments.blind_translation import BlindExperiment, Rung
 from blindcap.experiments.category_bounds import (
-    Bounds,
+    SystemBounds,
     category_bounds,
     scores_by_category,
     warn_of_empty_categories,
@@ -24,12 +24,16 @@ from blindcap.experiments.retrieval import Retriever
 from blindcap.experiments.word_errors import word_errors
 from blindcap.reading.captions import Captions
 from blindcap.reading.systems import System
-from blindcap.results import FORMAT_VERSION, BlindCaptions, Results, SystemEntry, SystemFacts
-from blindcap.scoring.signature import metric_fields, signature
+from blindcap.results import FORMAT_VERSION, BlindCaptions, Results, SystemResult
+from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
+from blindcap.support import progress
+from blindcap.support.background import in_background
 from blindcap.support.errors import BlindcapError, check_range, listed
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import STANDARD, Category
 from blindcap.translation.decoding import Decoding
+
+_TRANSLATING, _CONTROLS = 2, 3  # Their lengths in steps of the progress bar, for each system.
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,15 @@ class Plan:
     def __post_init__(self) -> None:
         check_range("--order-seeds", self.order_seeds, 1, 100)
 
+    def steps(self, systems: int) -> int:
+        """For the progress bar, in steps of about one scoring of one system."""
+        parts = 1 + bool(self.categories) + (_TRANSLATING + 1) * len(self.models)
+        return systems * (parts + (_CONTROLS + 1) * self.with_controls)
+
 
 @dataclass(frozen=True)
 class Outcome:
+    audit: Audit
     results: Results  # Without the warnings, which the caller collects.
     rungs: list[Rung]
     blind_captions: list[dict[str, BlindCaptions]]  # For each model, by system.
@@ -61,53 +71,61 @@ class Outcome:
 
 def run_audit(audit: Audit, plan: Plan) -> Outcome:
     check_audit(audit)
-    bounds = _bounds(audit, plan)
-    rungs = [run_blind(audit, model, plan.decoding, plan.order_seeds) for model in plan.models]
+    if plan.categories:
+        progress.step("Tagging")
+        audit.tag_everything(plan.categories)
+    blind = [BlindExperiment(audit, one, plan.decoding, plan.order_seeds) for one in plan.models]
+    shares = (
+        (n + done) / len(blind) for n, one in enumerate(blind) for done in one.translate_ahead()
+    )
+    people: dict[str, BesidePeople] = {}
+    with in_background(shares) as finish_translating:
+        bounds = _bounds(audit, plan)
+        for group in audit.by_image_set() if plan.with_controls else []:
+            people |= beside_people(audit, group, plan.categories)
+        progress.step("Translating", _TRANSLATING * len(blind) * len(audit.systems))
+        finish_translating()
+    rungs = [experiment.run() for experiment in blind]
     unused = [rung.model.name for rung in rungs if not rung.runs]
     if plan.needs_blind and unused:
         raise BlindcapError(
             f"{unused[0]} was trained on every image, so none is left to score. "
             "Give other images, or another --model."
         )
-    people: dict[str, BesidePeople] = {}
-    for group in audit.by_image_set() if plan.with_controls else []:
-        people |= beside_people(audit, group, plan.categories)
     keep = rungs[0].keep if rungs else [STANDARD["noun"]]
     retriever = Retriever(audit, plan.training, keep) if plan.training else None
     entries, versions = {}, {}
     for system in audit.systems:
         name, scored = system.name, audit.scored[system.name]
         run = rungs[0].runs.get(name) if rungs else None
-        facts = _facts(audit, system, plan)
+        progress.step(f"Controls for {name}", _CONTROLS * plan.with_controls)
+        entry = entries[name] = _result(audit, system, plan)
         if name in bounds:
-            facts["bounds"] = bounds[name].scores
+            entry.bounds = bounds[name].scores
         if run:
-            facts["blind"] = run.entry
+            entry.blind = run.result
         if run and len(rungs) > 1 and all(name in rung.runs for rung in rungs):
-            facts["ladder"] = [rung.runs[name].entry for rung in rungs]
+            entry.ladder = [rung.runs[name].result for rung in rungs]
         if plan.with_controls:
             found = controls(audit, scored, keep, run, retriever)
-            facts["controls"] = found.scores | (people[name].controls if name in people else {})
-            if found.recovered_above_floor:
-                facts["recovered_above_floor"] = found.recovered_above_floor
+            entry.controls = found.scores | (people[name].controls if name in people else {})
+            entry.recovered_above_floor = found.recovered_above_floor
             if name in people and people[name].room:
-                facts["room"] = people[name].room
-        entry: SystemEntry = {**described(audit.estimate(scored), len(scored.rows)), **facts}
-        entries[name] = entry
+                entry.room = people[name].room
         masked = bounds[name].upper if name in bounds else {}
         versions[name] = Versions(scored, run.blind if run else None, masked)
+    progress.step("Comparing")
     results = Results(
         format_version=FORMAT_VERSION,
         signature=_signature(audit, plan, rungs),
-        outputs=list(map(asdict, audit.outputs)),
+        outputs=audit.outputs,
         resamples=audit.estimator.resamples,
         systems=entries,
         comparisons=compare(audit, versions, plan.baseline) if audit.estimator.resamples else [],
         warnings=[],
+        baseline=plan.baseline or None,
     )
-    if plan.baseline:
-        results["baseline"] = plan.baseline
-    return Outcome(results, rungs, [_blind_captions(audit, rung) for rung in rungs])
+    return Outcome(audit, results, rungs, [_blind_captions(audit, rung) for rung in rungs])
 
 
 def _blind_captions(audit: Audit, rung: Rung) -> dict[str, BlindCaptions]:
@@ -120,10 +138,9 @@ def _blind_captions(audit: Audit, rung: Rung) -> dict[str, BlindCaptions]:
     return found
 
 
-def _bounds(audit: Audit, plan: Plan) -> dict[str, Bounds]:
+def _bounds(audit: Audit, plan: Plan) -> dict[str, SystemBounds]:
     if not (categories := plan.categories):
         return {}
-    audit.tag_everything(categories)
     warn_of_empty_categories(audit, categories)
     if not audit.maskable:
         labels = [output.label for output in audit.outputs if output.role == "headline"]
@@ -132,23 +149,28 @@ def _bounds(audit: Audit, plan: Plan) -> dict[str, Bounds]:
             raise BlindcapError(finding)
         warn(finding)
         return {}
-    return {name: category_bounds(audit, one, categories) for name, one in audit.scored.items()}
+    found = {}
+    for name, scored in audit.scored.items():
+        progress.step(f"Bounds of {name}", 1)
+        found[name] = category_bounds(audit, scored, categories)
+    return found
 
 
-def _facts(audit: Audit, system: System, plan: Plan) -> SystemFacts:
+def _result(audit: Audit, system: System, plan: Plan) -> SystemResult:
     scored = audit.scored[system.name]
-    facts = SystemFacts(
+    result = SystemResult(
+        images=len(scored.rows),
+        scores=audit.estimate(scored).scores,
         empty_predictions=scored.texts.tokens.count(""),
         image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
+        by_category=scores_by_category(audit, scored, plan.categories) or None,
     )
     if plan.per_image:
         spellings = [str(system.file.spelling(image)) for image in system.images]
-        facts["per_image"] = per_image_scores(audit, scored, spellings)
-    if by_category := scores_by_category(audit, scored, plan.categories):
-        facts["by_category"] = by_category
+        result.per_image = per_image_scores(audit, scored, spellings)
     if plan.with_controls:
-        facts["categories"] = word_errors(audit.predictions(scored), plan.categories)
-    return facts
+        result.categories = word_errors(audit.predictions(scored), plan.categories)
+    return result
 
 
 def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
@@ -158,12 +180,13 @@ def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
         others["predictions"] = "first_sentence"
     if rungs:
         others["translator"] = ",".join(rung.model.name for rung in rungs)
+        others["engine"] = ",".join(dict.fromkeys(rung.engine for rung in rungs))
     if any(rung.by_sentence for rung in rungs):
         others["translation"] = "by_sentence"
     return signature(
         tagger=audit.tagger.name if categories else "none",
         categories=categories,
-        brevity_penalty=audit.metrics[0].options.brevity_penalty,
+        brevity_penalty=has_brevity_penalty(audit.metrics),
         others=others,
         resamples=audit.estimator.resamples,
         seed=audit.estimator.seed,

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from blindcap.results import WordErrors
-from blindcap.scoring.bleu import clipped_credits
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Predictions
 from blindcap.tagging.categories import Category
@@ -20,6 +18,8 @@ _LISTED = 10
 def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dict[str, WordErrors]:
     """A word is wrong if none of its image's references has it, and missed if any has it and the
     prediction does not. Each counts once for an image."""
+    from blindcap.scoring.bleu import clipped_credits
+
     predicted, referenced = predictions.words, predictions.reference_words
     image, words = predictions.references.image, predictions.texts.vocabulary.words()
     earned = np.zeros(len(predicted.words))
@@ -44,7 +44,7 @@ def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dic
     return found
 
 
-def _most_common(keys: Ints, words: list[str]) -> list[list[Any]]:
+def _most_common(keys: Ints, words: list[str]) -> list[tuple[str, int]]:
     counts = Counter((np.unique(keys) % len(words)).tolist())
     ranked = sorted(counts, key=lambda word: (-counts[word], words[word]))
-    return [[words[word], counts[word]] for word in ranked[:_LISTED]]
+    return [(words[word], counts[word]) for word in ranked[:_LISTED]]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
+from blindcap.reading.columns import Columns, choose_columns, distinct_names, rows_from_columns
 from blindcap.reading.decoding import too_large
 from blindcap.reading.records import is_listed, value_at
 from blindcap.reading.splits import choose_splits
@@ -19,14 +23,18 @@ def _columns(source: str, schema: Any, options: ReadOptions) -> Columns:
     import pyarrow as pa
 
     def holds_pixels(kind: Any) -> bool:
-        return pa.types.is_binary(kind) or (
-            pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0
+        return (
+            pa.types.is_binary(kind)
+            or pa.types.is_large_binary(kind)
+            or (pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0)
         )
 
     def paths(fields: Any) -> Iterator[str]:
         for field in (field for field in fields if not holds_pixels(field.type)):
             yield field.name
-            kind = field.type.value_type if pa.types.is_list(field.type) else field.type
+            kind = field.type
+            while hasattr(kind, "value_type"):  # Any of Arrow's kinds of list, or a dictionary.
+                kind = kind.value_type
             if pa.types.is_struct(kind):
                 yield from (f"{field.name}.{path}" for path in paths(kind))
 
@@ -48,14 +56,25 @@ def _extend(values: dict[str, list[Any]], table: Any) -> None:
             cells += [value_at(cell, path) for cell in table[column].to_pylist()]
 
 
-def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
-    """Read from `data`, or else from the path, where a file may be large for its images."""
+@contextmanager
+def _reading_parquet(source: str, data: bytes | None) -> Iterator[Any]:
     require(f"Reading the Parquet file {source}", "pyarrow")
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(source if data is None else pa.BufferReader(data))
+        yield pq.ParquetFile(source if data is None else pa.BufferReader(data))
+    except BlindcapError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise BlindcapError(
+            f"{source} is a damaged Parquet file ({first_line(error)}). Write or fetch it again."
+        ) from None
+
+
+def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
+    """Read from `data`, or else from the path, where a file may be large for its images."""
+    with _reading_parquet(source, data) as file:
         columns = _columns(source, file.schema_arrow, options)
         values: dict[str, list[Any]] = {name: [] for name in columns.names}
         size = 0
@@ -65,13 +84,13 @@ def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
             if size > limits.MAX_FILE_BYTES:
                 raise too_large(source)
             _extend(values, batch)
-    except BlindcapError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise BlindcapError(
-            f"{source} is a damaged Parquet file ({first_line(error)}). Write or fetch it again."
-        ) from None
     return rows_from_columns(source, columns, values, numbered("row"))
+
+
+def parquet_records(source: str, data: bytes) -> list[dict[str, Any]]:
+    with _reading_parquet(source, data) as file:
+        names = distinct_names(file.schema_arrow.names)
+        return list(file.read().rename_columns(names).to_pylist())
 
 
 def load_splits(name: str) -> dict[str, Any]:
@@ -85,7 +104,8 @@ def load_splits(name: str) -> dict[str, Any]:
             loaded = datasets.load_from_disk(name)
         elif os.path.isdir(name):
             # `datasets` reads a bare name such as "json" as one of its own loaders.
-            loaded = datasets.load_dataset(os.path.abspath(name))
+            folder = os.path.abspath(name)
+            loaded = datasets.load_dataset(folder, cache_dir=str(_cache_for(folder)))
         else:
             loaded = datasets.load_dataset(name)
     except Exception as error:  # The Hub client, the file systems and Arrow each have their own.
@@ -95,6 +115,23 @@ def load_splits(name: str) -> dict[str, Any]:
             "a private dataset needs `hf auth login`."
         ) from None
     return dict(loaded) if isinstance(loaded, dict) else {"train": loaded}
+
+
+def _cache_for(folder: str) -> Path:
+    """A cache of this folder's files as they are now. `datasets` would key its own on the folder's
+    last name and its card, and so could answer with another folder's data, or with older data."""
+    import datasets
+
+    def digest(value: object) -> str:
+        return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+    by_split = datasets.load_dataset_builder(folder).config.data_files
+    paths = [path for files in by_split.values() for path in files if os.path.exists(path)]
+    stamps = [(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths for s in [os.stat(p)]]
+    cache = Path(datasets.config.HF_DATASETS_CACHE, "blindcap", digest(folder), digest(stamps))
+    for outdated in set(cache.parent.glob("*")) - {cache}:
+        shutil.rmtree(outdated, ignore_errors=True)
+    return cache
 
 
 def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions) -> Rows:

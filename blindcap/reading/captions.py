@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import logging
+import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from blindcap.reading import ids
 from blindcap.reading.limits import MAX_CAPTION_CHARACTERS
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.tagged import TaggedCaption, looks_tagged, parse_word_tags
 from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
+
+# A larger share of entries without a caption means a wrong column, and not some failed requests.
+_MOST_FAILED_SHARE = 1 / 3
+_EXCEL_ESCAPE = re.compile("_x00[01][0-9A-Fa-f]_")  # A control character, as Excel stores it.
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class ReadOptions:
     role_id_columns: tuple[str, ...] = ()
     role_caption_columns: tuple[str, ...] = ()
     is_both_roles: bool = False  # One file holds the references and the predictions.
+    part: str | None = None  # From `FILE:PART`.
+    strings_are_text: bool = False  # Otherwise a string may spell a list of captions.
 
     @property
     def named_ids(self) -> tuple[str, ...]:
@@ -52,7 +61,9 @@ class ReadOptions:
 
     @property
     def caption_flags(self) -> str:
-        return f"--{self.role}-column or --caption-column" if self.role else "--caption-column"
+        if self.role == "reference":  # --caption-column would use only the first of several.
+            return "--reference-column, which also takes several"
+        return "--prediction-column or --caption-column" if self.role else "--caption-column"
 
 
 @dataclass
@@ -65,6 +76,13 @@ class Rows:
     splits: Sequence[object] | None = None
     split_chosen: bool = False
     file_names: Sequence[tuple[object, object]] = ()  # Ids, each with its image's file name.
+
+    def take(self, chosen: Sequence[int]) -> Rows:
+        columns = {name: getattr(self, name) for name in ("images", "captions", "splits")}
+        taken: dict[str, Any] = {
+            name: [cells[index] for index in chosen] for name, cells in columns.items() if cells
+        }
+        return replace(self, place=lambda index: self.place(chosen[index]), **taken)
 
 
 @dataclass
@@ -79,6 +97,7 @@ class Captions:
     selected: bool = False  # Chosen by an id list, which may name images that have no captions.
     split_chosen: bool = False
     file_names: list[tuple[object, object]] = field(default_factory=list)
+    failed: int = 0  # Entries without a caption, which are left out.
 
     def spelling(self, image: str) -> int | str:
         """An id as COCO results want it: a number if it is one, else as its file spelled it."""
@@ -93,23 +112,40 @@ def numbered(unit: str, numbers: Sequence[int] | None = None) -> Callable[[int],
     return lambda index: f"{unit} {index + 1 if numbers is None else numbers[index]}"
 
 
-def collect(source: str, rows: Rows, chosen: Iterable[int] | None = None) -> Captions:
-    """Check the chosen rows (by default all) and group their captions by image."""
+def has_failed(cell: object) -> bool:
+    """Null, as pandas' NaN too, or a list of nothing else."""
+    if isinstance(cell, list):
+        return bool(cell) and all(item is None for item in cell)
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def collect(source: str, rows: Rows, strings_are_text: bool = False) -> Captions:
+    """Check the rows and group their captions by image."""
     values = rows.captions
     result = Captions(source, line_aligned=rows.images is None, is_id_list=values is None)
     result.file_names = list(rows.file_names)
     size = len(values if values is not None else rows.images or ())
+    failed = [
+        i for i, cell in enumerate(values or ()) if type(cell) is not str and has_failed(cell)
+    ]
+    left_out = set(failed if len(failed) <= _MOST_FAILED_SHARE * size else ())
     previous: object = object()
     captions: list[str] = []
-    for index in range(size) if chosen is None else chosen:
+    for index in (index for index in range(size) if index not in left_out):
         try:
             raw = ids.line_id(index + 1) if rows.images is None else rows.images[index]
             if type(raw) is not type(previous) or raw != previous:
                 captions, previous = result.by_image.setdefault(_register(raw, result), []), raw
             if values is not None:
-                _add(values[index], captions)
+                _add(values[index], captions, strings_are_text)
         except BlindcapError as error:
             raise BlindcapError(f"{source}, {rows.place(index)}: {error}") from None
+    if left_out:
+        result.failed = len(left_out)
+        warn(
+            f"{source}: left out {counted(len(failed), 'failed record')} of {size:,}, with no "
+            f"caption; the first is {rows.place(failed[0])}."
+        )
     if not result.by_image:
         raise BlindcapError(f"{source} holds no captions. Check that it is the file you meant.")
     if looks_tagged(islice(result.texts(), 50)):
@@ -118,6 +154,7 @@ def collect(source: str, rows: Rows, chosen: Iterable[int] | None = None) -> Cap
 
 
 def _register(raw: object, result: Captions) -> str:
+    raw = ids.unwrapped(raw)
     image = ids.image_id(raw)
     if isinstance(raw, str) and raw != image:
         spelling = raw.strip()
@@ -130,32 +167,39 @@ def _register(raw: object, result: Captions) -> str:
     return image
 
 
-def _add(value: object, captions: list[str], nested: bool = False) -> None:
-    if isinstance(value, str) and "[" in value[:5]:
+def checked_caption(text: str) -> str:
+    if len(text) > MAX_CAPTION_CHARACTERS:
+        raise BlindcapError(
+            f"a caption of {len(text):,} characters is over the limit of "
+            f"{MAX_CAPTION_CHARACTERS:,}. Shorten it, or look for lost line breaks."
+        )
+    if "_x00" in text:
+        text = _EXCEL_ESCAPE.sub(" ", text)
+    # JSON can spell half of a surrogate pair, which no file or database would take.
+    is_whole = text.isascii() or isinstance(text, TaggedCaption)
+    return text if is_whole else text.encode(errors="replace").decode()
+
+
+def _add(value: object, captions: list[str], strings_are_text: bool, nested: bool = False) -> None:
+    if isinstance(value, str) and "[" in value[:5] and not strings_are_text:
         value, nested = parse_list(value, in_table=False), False
     elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], list) and not nested:
         value = value[0] if len(value[0]) == 1 else value  # [["a dog"]], one reply to one request.
     if isinstance(value, str):
-        if len(value) > MAX_CAPTION_CHARACTERS:
-            raise BlindcapError(
-                f"a caption of {len(value):,} characters is over the limit of "
-                f"{MAX_CAPTION_CHARACTERS:,}. Shorten it, or look for lost line breaks."
-            )
-        # JSON can spell half of a surrogate pair, which no file or database would take.
-        broken = not value.isascii() and not isinstance(value, TaggedCaption)
-        captions.append(value.encode(errors="replace").decode() if broken else value)
+        captions.append(checked_caption(value))
     elif isinstance(value, list | tuple) and not nested:
         if len(value) > 2 and all(isinstance(v, str) and len(v.split()) == 1 for v in value):
             _refuse_word_list(value)
         for item in value:
-            _add(item, captions, nested=True)
+            _add(item, captions, strings_are_text, nested=True)
     elif isinstance(value, Mapping) and isinstance(
         text := value.get("caption", value.get("raw")), str
     ):
-        _add(text, captions)
+        _add(text, captions, strings_are_text)
     else:
         raise BlindcapError(
-            f'expected a caption but found {excerpt(value)}. Write text, or "" for an empty one.'
+            f"expected a caption but found {'none' if value is None else excerpt(value)}. "
+            'Write text, or "" for an empty one.'
         )
 
 

@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from blindcap.reading.captions import ReadOptions, Rows
-from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.reading.meaning import FIELDS, with_meaning
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 # In order of trust: beside any other, `id` numbers the caption and `imgid` is Karpathy's own count.
 _ID_NAMES = """
     imageid cocoid filename imagename imagefile image img imagepath imgid id key questionid
+    videoid clipid audioid
 """.split()
 _FILE_NAMES = ("filename", "imagename", "imagefile", "imagepath")
 _CAPTION = re.compile(
     r"captions?|sentences?|sentencesraw|raw|comment|text|description|predictions?|references?"
     r"|generatedtext|generatedcaption|predictedcaption|answer|output"
 )
+_TEXT = "(captions?|text|sentences?)"
+_PREDICTED = "(generated|predicted|predictions?|pred|hypothesis|candidate)"
+_TRUE = "(references?|refs?|gt|groundtruth|gold)"
 _PREDICTION = re.compile(
-    r"predictions?|predict(ed)?|preds?|hypothesis|(generated|predicted|pred)(text|captions?)"
+    rf"predictions?|predict(ed)?|preds?|hypothesis|{_PREDICTED}{_TEXT}|{_TEXT}{_PREDICTED}"
 )
-_REFERENCE = re.compile(r"references?|refs|groundtruths?|(gt|reference|ref)captions?")
-_NUMBERED = re.compile(r"(caption|reference|ref|sentence)\d+")
-_REJECTION = re.compile(r"(is)?(rejected|precanned|spam|invalid)")
+_REFERENCE = re.compile(rf"references?|refs|groundtruths?|{_TRUE}{_TEXT}|{_TEXT}{_TRUE}")
+_NUMBERED_REFERENCE = re.compile(rf"{_TEXT}?{_TRUE}{_TEXT}?\d+")
+_NUMBERED = re.compile(rf"(caption|sentence)\d+|{_NUMBERED_REFERENCE.pattern}")
 
 
 class Columns(NamedTuple):
@@ -32,7 +38,7 @@ class Columns(NamedTuple):
     captions: list[str]
     split: str | None = None
     file_name: str | None = None  # Another name of each image, beside its id.
-    rejections: Sequence[str] = ()
+    beside: Sequence[tuple[str, str]] = ()  # Each with its kind, one of `meaning.FIELDS`.
 
     @property
     def required(self) -> list[str]:
@@ -40,12 +46,23 @@ class Columns(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, [*self.required, self.file_name, *self.rejections])))
+        others = [self.file_name, *(name for name, _ in self.beside)]
+        return list(dict.fromkeys(filter(None, [*self.required, *others])))
 
 
 def plain(name: str) -> str:
     """A column name without case, spaces or punctuation: ` Image ID` is `imageid`."""
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A header with its repeats numbered as pandas does: `caption`, `caption.1`, `caption.2`."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        distinct.append(f"{name}.{seen[plain(name)]}" if name and seen[plain(name)] else name)
+        seen[plain(name)] += 1
+    return distinct
 
 
 def is_id_name(name: str, options: ReadOptions) -> bool:
@@ -78,7 +95,7 @@ def _usual_captions(names: Sequence[str], role: str | None) -> tuple[list[str], 
     if role == "reference":
         if references:
             return references, False
-        if numbered and any(plain(name).startswith("ref") for name in numbered):
+        if _matching(names, _NUMBERED_REFERENCE):
             return numbered, True
         others = [name for name in general if name not in predictions]
         general = others if others or numbered else general
@@ -91,10 +108,15 @@ def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> C
     """Columns named by a flag come first, then the usual names."""
 
     def refusal(problem: str, flags: str) -> BlindcapError:
-        listing = ", ".join(excerpt(name, 40) for name in names[:40])
-        return BlindcapError(
-            f"{source} {problem}. Name it with {flags}; the columns are {listing}."
-        )
+        leaves = [n for n in names if not any(other.startswith(f"{n}.") for other in names)]
+        listing = ", ".join(excerpt(name, 80) for name in leaves[:40])
+        advice = f"Name it with {flags}; the columns are {listing}."
+        if flags == options.id_flags and options.role and not options.named_ids:
+            advice += (
+                " If the rows have no ids, and both files have them in the same order, name the "
+                f"captions with --{options.role}-column."
+            )
+        return BlindcapError(f"{source} {problem}. {advice}")
 
     def only(found: list[str], flagged: Sequence[str], kind: str, flags: str) -> list[str]:
         if flagged and not found:
@@ -118,6 +140,9 @@ def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> C
         captions, belong_together = _usual_captions(names, options.role)
     if not belong_together:
         captions = only(captions, options.named_captions, "caption", options.caption_flags)
+    repeats = (n for n in names if re.fullmatch(r".+\.\d+", n) and n not in options.named_captions)
+    chosen = set(map(plain, captions))
+    captions += [n for n in repeats if plain(n.rpartition(".")[0]) in chosen and n not in captions]
 
     ids = _first_present(names, options.role_id_columns or [*options.id_columns, *_ID_NAMES])
     by_position = not ids and not options.named_ids and options.may_lack_ids
@@ -128,8 +153,19 @@ def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> C
         captions,
         split=next(iter(_first_present(names, ["split"])), None) if image else None,
         file_name=next(iter(file_names), None) if image else None,
-        rejections=_matching(names, _REJECTION),
+        beside=fields_beside(names, captions[0]),
     )
+
+
+def fields_beside(names: Sequence[str], caption: str) -> list[tuple[str, str]]:
+    """The fields that change a caption's meaning: its record's, or those at the top."""
+    parents = {"", caption, caption.rpartition(".")[0]}
+    return [
+        (name, kind)
+        for name in names
+        for kind, pattern in FIELDS.items()
+        if name.rpartition(".")[0] in parents and re.fullmatch(pattern, plain(name.split(".")[-1]))
+    ]
 
 
 def rows_from_columns(
@@ -140,14 +176,9 @@ def rows_from_columns(
         # One column a reference: a blank cell pads an image that has fewer.
         cells = zip(*(values[name] for name in columns.captions), strict=True)
         captions = [[cell for cell in row if cell not in ("", None)] for row in cells]
-    for name in columns.rejections:
-        if marked := sum(str(cell).strip().lower() in ("true", "1") for cell in values[name]):
-            warn(
-                f"{source}: {counted(marked, 'caption')} marked {name}, and used all the same. "
-                "The corpus's own scorer may leave them out; remove them to match it."
-            )
     images = values[columns.image] if columns.image else None
     rows = Rows(images, captions, place, values[columns.split] if columns.split else None)
     if images and columns.file_name:
         rows.file_names = list(zip(images, values[columns.file_name], strict=True))
-    return rows
+    fields = {kind: {n: values[n] for n, of in columns.beside if of == kind} for kind in FIELDS}
+    return with_meaning(source, rows, fields)

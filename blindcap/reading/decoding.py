@@ -6,20 +6,19 @@ import io
 import math
 import os
 import re
-from collections.abc import Sequence
 from typing import IO
 
 from charset_normalizer import from_bytes
 from xopen import xopen
 
 from blindcap.reading import limits
-from blindcap.reading.splits import choose_splits
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.parts import choose_parts
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.notices import warn
 
 _WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
-_COCO_MEMBER = re.compile(r"(?:.*/)?captions_([a-z]+\d*)\.json")
 
 
 def too_large(source: str) -> BlindcapError:
@@ -63,32 +62,38 @@ def read_bytes(path: str) -> bytes:
         raise damaged(path, error) from None
 
 
-def unzip(source: str, data: bytes, splits: Sequence[str]) -> tuple[dict[str, bytes], bool]:
-    """The files to read from a zip, and whether the splits chose them.
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
-    That is its only file, the chosen caption files of COCO's archive, or a workbook's sheets.
+
+def unzip(
+    source: str, data: bytes, options: ReadOptions, coco_kind: str = "captions"
+) -> tuple[dict[str, bytes], bool]:
+    """The chosen files of a zip or sheets of a workbook, and whether the splits chose them.
+
+    Of COCO's archive, only the files of one kind count, such as captions or instances.
     """
     import zipfile
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        by_split = {match[1]: name for name in names if (match := _COCO_MEMBER.fullmatch(name))}
-        is_workbook = "xl/workbook.xml" in names
-        if by_split:
-            names = [by_split[s] for s in choose_splits(source, dict.fromkeys(by_split), splits)]
-        elif len(names) != 1 and not is_workbook:
-            raise BlindcapError(
-                f"{source} is a zip of {len(names)} files, and neither an Excel workbook nor "
-                "COCO's annotation archive. Unpack it and name the caption file."
-            )
+        of_coco = re.compile(rf"(?:.*/)?{coco_kind}_([a-z]+\d*)\.json")
+        by_split = {match[1]: name for name in names if (match := of_coco.fullmatch(name))}
+        is_workbook, is_by_split = "xl/workbook.xml" in names, False
+        if not is_workbook:
+            parts = by_split if by_split and options.part not in names else {n: n for n in names}
+            chosen, is_by_split = choose_parts(source, parts, options)
+            names = [parts[name] for name in chosen]
         if sum(archive.getinfo(name).file_size for name in names) > limits.MAX_FILE_BYTES:
             raise too_large(source)
         if is_workbook:
             from blindcap.reading.workbooks import sheets_as_csv
 
-            return sheets_as_csv(source, data, splits)
-        return {n: _read_within_limit(archive.open(n), source) for n in names}, bool(by_split)
+            sheets = sheets_as_csv(data)
+            chosen, is_by_split = choose_parts(source, sheets, options)
+            return {name: sheets[name] for name in chosen}, is_by_split
+        return {n: _read_within_limit(archive.open(n), source) for n in names}, is_by_split
     except BlindcapError:
         raise
     except Exception as error:  # zipfile and openpyxl raise a dozen kinds on damaged input.

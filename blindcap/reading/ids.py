@@ -17,7 +17,18 @@ _COCO_NAME = re.compile(
     rf"(?:.*[/\\])?(?:COCO_((?:train|val|test)20\d\d)_)?([0-9]{{12}})(?:{_EXTENSION})?"
 )
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_LIST_OF_ONE = re.compile(r"""\s*(?:tensor\()?\[\s*(["']?)([^"'\[\]]+)\1\s*\]\)?\s*""")
 _LINE = "line-"
+
+
+def unwrapped(raw: object) -> object:
+    """An id as chat formats and data loaders hold it: in a list of one, or as a picture's path."""
+    if isinstance(raw, list | tuple) and len(raw) == 1:
+        raw = raw[0]
+    if isinstance(raw, dict) and "path" in raw:
+        return raw["path"]
+    listed = _LIST_OF_ONE.fullmatch(raw) if isinstance(raw, str) and "[" in raw else None
+    return listed[2] if listed else raw
 
 
 def image_id(raw: object) -> str:
@@ -51,6 +62,10 @@ def image_id(raw: object) -> str:
             "Export the file again with the id column formatted as text."
         )
     return text[:-4] if len(text) > 4 and text[-4:].lower() == ".jpg" else text
+
+
+def without_caption_number(image: str) -> str:
+    return _CAPTION_NUMBER.sub("", image)
 
 
 def same_file(first: str, second: str) -> bool:

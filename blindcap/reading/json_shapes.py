@@ -2,56 +2,140 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import choose_columns, is_caption_name, is_id_name, rows_from_columns
+from blindcap.reading.columns import (
+    choose_columns,
+    fields_beside,
+    is_caption_name,
+    is_id_name,
+    rows_from_columns,
+)
 from blindcap.reading.ids import looks_like_id
 from blindcap.reading.json_text import JsonLines, nested_too_deeply, parse_json
+from blindcap.reading.parts import choose_parts, is_split_name
 from blindcap.reading.records import column_names, rows_from_records
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
 _MOST_WRAPPER_KEYS = 50
+_DEEPEST_COLLECTION = 3
+_SAMPLE = 20
 
 
-def read_json(source: str, text: str, options: ReadOptions) -> Rows:
+def read_json(source: str, text: str, options: ReadOptions) -> list[Rows]:
     document = parse_json(source, text)
     try:
-        if isinstance(document, JsonLines):
+        if isinstance(document, JsonLines) and options.part is None:
             place = numbered("line", document.line_numbers)
-            return from_list(source, document.entries, options, place)
+            return [from_list(source, document.entries, options, place)]
         return from_document(source, document, options)
     except RecursionError:
         raise nested_too_deeply(source) from None
 
 
-def from_document(source: str, document: Any, options: ReadOptions) -> Rows:
+def from_document(source: str, document: Any, options: ReadOptions) -> list[Rows]:
+    """The rows of each chosen collection. Most documents are one themselves."""
+    found = dict(_collections(document, options))
+    if options.part is None:
+        # Beside the captions there may be a list of the images, as in MSR-VTT.
+        with_text = {path: one for path, one in found.items() if _has_captions(one, options)}
+        found = with_text or found
+        if not found or "" in found:
+            return [_from_collection(source, document, options)]
+    paths, by_split = choose_parts(source, [path for path in found if path], options)
+    parts = [_from_collection(source, found[path], options) for path in paths]
+    return [replace(rows, split_chosen=by_split) for rows in parts]
+
+
+def _collections(value: Any, options: ReadOptions, path: str = "") -> Iterator[tuple[str, Any]]:
+    """The collections of captions under a document's keys, at any depth, by their dotted paths."""
+    if not isinstance(value, Mapping) or len(value) >= _MOST_WRAPPER_KEYS:
+        return
+    if _is_whole(value, options):
+        yield path, value
+        return
+    for key, inner in value.items():
+        if isinstance(key, str) and (
+            not looks_like_id(key) or is_split_name(key) or _is_keyed(inner, options)
+        ):
+            inner_path = f"{path}.{key}" if path else key
+            if _is_records(inner, key, options) or _is_keyed(inner, options):
+                yield inner_path, inner
+            elif inner_path.count(".") < _DEEPEST_COLLECTION:
+                yield from _collections(inner, options, inner_path)
+
+
+def _is_whole(document: Mapping[Any, Any], options: ReadOptions) -> bool:
+    """COCO's annotations, a single record, or a table stored by column."""
+    names = [key for key in document if isinstance(key, str)]
+    has_ids = any(is_id_name(name, options) for name in names)
+    has_text = any(is_caption_name(name, options) for name in names)
+    return _is_coco(document) or (has_ids and has_text)
+
+
+def _is_coco(document: Mapping[Any, Any]) -> bool:
+    return isinstance(document.get("annotations"), list)
+
+
+def _is_records(value: Any, key: str, options: ReadOptions) -> bool:
+    """A list of records that have ids, other than the key that they are under."""
+    if not (isinstance(value, list) and value and isinstance(value[0], Mapping)):
+        return False
+    names = [name for name in column_names(value, options) if is_id_name(name, options)]
+    return bool(names) and not any(value[0].get(name) == key for name in names)
+
+
+def _is_keyed(value: Any, options: ReadOptions) -> bool:
+    """A mapping from ids to captions or to their records, and no record itself."""
+    if not isinstance(value, Mapping) or not value:
+        return False
+    keys = list(map(str, islice(value, _SAMPLE)))
+    if any(is_caption_name(key, options) or is_id_name(key, options) for key in keys):
+        return False
+    # Ids may be any word, so many keys, or keys that all lead to records, count as ids too.
+    are_ids = 2 * sum(map(looks_like_id, keys)) > len(keys) or len(value) >= _MOST_WRAPPER_KEYS
+    items = [
+        item[0] if isinstance(item, list) and item else item
+        for item in islice(value.values(), _SAMPLE)
+    ]
+    if all(isinstance(item, Mapping) for item in items):
+        are_lists = any(_is_records(value[key], key, options) for key in islice(value, _SAMPLE))
+        return (
+            are_ids
+            and not all(map(is_split_name, keys))
+            or (not are_lists and _names_captions(items, options))
+        )
+    return are_ids and any(isinstance(item, str | Mapping) for item in items)
+
+
+def _names_captions(records: Sequence[Any], options: ReadOptions) -> bool:
+    return any(is_caption_name(name, options) for name in column_names(records, options))
+
+
+def _has_captions(collection: Any, options: ReadOptions) -> bool:
+    if isinstance(collection, list):
+        return _names_captions(collection, options)
+    items = list(islice(collection.values(), _SAMPLE))
+    texts = (item[0] if isinstance(item, list) and item else item for item in items)
+    has_sentences = any(isinstance(text, str) and " " in text.strip() for text in texts)
+    return _is_whole(collection, options) or has_sentences or _names_captions(items, options)
+
+
+def _from_collection(source: str, document: Any, options: ReadOptions) -> Rows:
     if isinstance(document, list):
         return from_list(source, document, options, numbered("entry"))
     if not isinstance(document, Mapping):
         raise BlindcapError(f"{source} holds {excerpt(document)}. Give a JSON list or object.")
-    if isinstance(document.get("annotations"), list):
+    if _is_coco(document):
         return _from_coco(source, document, options)
-    if len(document) < _MOST_WRAPPER_KEYS:
-        named = [key for key in document if isinstance(key, str) and not looks_like_id(key)]
-        # NeuralTalk2's val_predictions, Karpathy's images, and other wrappers.
-        wrapped = [key for key in named if _has_column(document[key], options, is_id_name)]
-        image = next((key for key in named if is_id_name(key, options)), None)
-        if image and any(is_caption_name(key, options) for key in named):
-            return _from_fields(source, document, document[image], options)
-        if len(wrapped) > 1:
-            with_text = [k for k in wrapped if _has_column(document[k], options, is_caption_name)]
-            if len(with_text) != 1:
-                raise BlindcapError(
-                    f"{source} holds several lists of records ({', '.join(wrapped)}). Save the one "
-                    f"you mean as its own file, or name its captions with {options.caption_flags}."
-                )
-            wrapped = with_text
-        if wrapped:
-            return from_list(source, document[wrapped[0]], options, numbered("entry"))
+    if len(document) < _MOST_WRAPPER_KEYS and _is_whole(document, options):
+        image = next(key for key in document if isinstance(key, str) and is_id_name(key, options))
+        return _from_fields(source, document, document[image], options)
     return _from_mapping(source, document, options)
 
 
@@ -67,14 +151,6 @@ def _from_coco(source: str, document: Mapping[str, Any], options: ReadOptions) -
     return rows
 
 
-def _has_column(
-    value: object, options: ReadOptions, is_wanted: Callable[[str, ReadOptions], bool]
-) -> bool:
-    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
-        return False
-    return any(is_wanted(name, options) for name in column_names(value[:1], options))
-
-
 def _from_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions) -> Rows:
     """`{id: caption}`, `{id: [captions]}`, and `{id: record}` or `{id: [records]}`."""
     keys, values = list(mapping), list(mapping.values())
@@ -82,18 +158,19 @@ def _from_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions)
     def place(index: int) -> str:
         return f"key {excerpt(keys[index])}"
 
-    first = values[0] if values else None
+    first = next(filter(None, values), None)
     record = first[0] if isinstance(first, list) and first else first
     if not isinstance(record, Mapping):
         return Rows(keys, values, place)
-    names = column_names(values[:1], options)
+    names = column_names(values, options)
     has_choice = sum(is_caption_name(name, options) for name in names) > 1 and options.role
-    if {"caption", "raw"} & record.keys() and not (options.named_captions or has_choice):
+    is_plain = not (options.named_captions or has_choice or fields_beside(names, "caption"))
+    if {"caption", "raw"} & record.keys() and is_plain:
         return Rows(keys, values, place)
     if options.named_ids and any(name in names for name in options.named_ids):
         return rows_from_records(source, values, options, place)
     by_key = replace(options, id_columns=(), role_id_columns=(), is_both_roles=True)
-    return replace(rows_from_records(source, values, by_key, place), images=keys, file_names=())
+    return rows_from_records(source, values, by_key, place, keys)
 
 
 def _from_fields(
@@ -102,9 +179,7 @@ def _from_fields(
     """One record, or a table stored by column as pandas and `datasets` write it."""
     if not isinstance(images, list | dict):
         return from_list(source, [document], options, numbered("entry"))
-    columns = choose_columns(source, list(document), options)._replace(
-        file_name=None, rejections=()
-    )
+    columns = choose_columns(source, list(document), options)._replace(file_name=None, beside=())
     values = {}
     for name in columns.names:
         column = document[name]
@@ -119,15 +194,16 @@ def _from_fields(
 def from_list(
     source: str, entries: Sequence[Any], options: ReadOptions, place: Callable[[int], str]
 ) -> Rows:
-    if not entries or not isinstance(entries[0], Mapping):
+    first = next((entry for entry in entries if entry is not None), None)
+    if not isinstance(first, Mapping):
         if entries and all(_is_id(entry) for entry in entries):
             return Rows(entries, None, place)
         if entries and all(isinstance(e, list) and len(e) == 2 and _is_id(e[0]) for e in entries):
             return Rows([entry[0] for entry in entries], [entry[1] for entry in entries], place)
         return Rows(None, entries, place)
-    names = column_names(entries[:1], options)
+    names = column_names(entries, options)
     is_named = any(is_caption_name(name, options) or is_id_name(name, options) for name in names)
-    if len(entries[0]) != 1 or is_named:
+    if len(first) != 1 or is_named:
         return rows_from_records(source, entries, options, place)
     for index, entry in enumerate(entries):
         if not isinstance(entry, Mapping) or len(entry) != 1:

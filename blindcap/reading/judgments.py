@@ -8,13 +8,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from blindcap.reading.captions import Captions
-from blindcap.reading.columns import plain
-from blindcap.reading.decoding import read_text
+from blindcap.reading.arrow import parquet_records
+from blindcap.reading.captions import Captions, ReadOptions, checked_caption
+from blindcap.reading.columns import distinct_names, plain
+from blindcap.reading.decoding import decode, read_bytes
 from blindcap.reading.delimited import cells_of, records, split_lines
-from blindcap.reading.ids import image_id
+from blindcap.reading.ids import image_id, unwrapped
 from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json
 from blindcap.reading.lists_in_text import parse_list
+from blindcap.reading.parts import file_and_part
+from blindcap.reading.reader import PARQUET_START, contents
+from blindcap.reading.suspicious import warn_if_suspicious
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
@@ -47,7 +51,12 @@ class Judgments:
 
 def read_judgments(path: str, references: Captions | None) -> Judgments:
     """`references` serve the rows that have none of their own."""
-    text = read_text(path)
+    file, part = file_and_part(path)
+    ((path, data),) = contents(file, read_bytes(file), ReadOptions(part=part))[0].items()
+    if data.startswith(PARQUET_START):
+        rows = enumerate(parquet_records(path, data), 1)
+        return from_records(path, {f"row {number}": row for number, row in rows}, references)
+    text = decode(path, data)
     lines = split_lines(text)
     if _FLICKR_LINE.fullmatch(next((line for line in lines if line.strip()), "")):
         return _flickr8k(path, lines, references)
@@ -57,6 +66,8 @@ def read_judgments(path: str, references: Captions | None) -> Judgments:
     if isinstance(document, JsonLines):
         places = [f"line {number}" for number in document.line_numbers]
         return from_records(path, dict(zip(places, document.entries, strict=True)), references)
+    if isinstance(document, dict) and (part in document or len(document) == 1):
+        document = document[part] if part in document else next(iter(document.values()))
     entries = document if isinstance(document, list) else [document]
     return from_records(path, {f"entry {n}": e for n, e in enumerate(entries, 1)}, references)
 
@@ -77,7 +88,7 @@ def _table_records(source: str, lines: Sequence[str]) -> dict[str, Any]:
                         f"{source}, line {number}: {counted(len(cells), 'cell')} where the table "
                         f"has {len(names)}. Put quotes around a cell that holds {delimiter!r}."
                     )
-                found[f"line {number}"] = dict(zip(names, cells, strict=False))
+                found[f"line {number}"] = dict(zip(distinct_names(names), cells, strict=False))
             return found
     raise BlindcapError(f"{source} has no header of judgments. {_SHAPES}")
 
@@ -89,7 +100,7 @@ def from_records(source: str, entries: Mapping[str, Any], references: Captions |
         try:
             if not isinstance(entry, Mapping):
                 raise BlindcapError(f"found {excerpt(entry)}. {_SHAPES}")
-            fields = {plain(str(name)): value for name, value in entry.items()}
+            fields = _by_plain_name(entry)
             rows.append(_judgment(fields, place, references))
             if len(rows[-1].captions) != len(rows[0].captions):
                 raise BlindcapError("rated and compared rows are mixed. Give each its own file.")
@@ -100,7 +111,18 @@ def from_records(source: str, entries: Mapping[str, Any], references: Captions |
     places = zip(entries, rows, strict=True)
     if empty := [place for place, row in places if not all(map(str.strip, row.captions))]:
         warn(f"{source}: {counted(len(empty), 'row')} with an empty caption, from {empty[0]} on.")
+    warn_if_suspicious(source, [caption for row in rows for caption in row.captions])
+    warn_if_suspicious(source, list({text: None for row in rows for text in row.references}))
     return Judgments(source, rows, "kendall_c" if rows[0].ratings else "accuracy")
+
+
+def _by_plain_name(entry: Mapping[Any, Any]) -> dict[str, Any]:
+    """Names that differ only in case or punctuation get numbers, so that no field is lost."""
+    fields: dict[str, Any] = {}
+    for name, value in entry.items():
+        key = plain(str(name))
+        fields[f"{key}00{len(fields)}" if key in fields else key] = value
+    return fields
 
 
 def _values(fields: Mapping[str, Any], pattern: str) -> list[Any]:
@@ -115,7 +137,7 @@ def _values(fields: Mapping[str, Any], pattern: str) -> list[Any]:
 def _texts(values: Sequence[Any]) -> tuple[str, ...]:
     if others := [value for value in values if not isinstance(value, str)]:
         raise BlindcapError(f"expected a caption but found {excerpt(others[0])}. {_SHAPES}")
-    return tuple(value.encode(errors="replace").decode() for value in values)
+    return tuple(map(checked_caption, values))
 
 
 def _ratings(values: Sequence[Any]) -> tuple[float, ...]:
@@ -135,7 +157,7 @@ def _ratings(values: Sequence[Any]) -> tuple[float, ...]:
 
 def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None) -> Judgment:
     raw_id = next((fields[name] for name in ("imageid", "image") if name in fields), None)
-    image = place if raw_id is None else image_id(raw_id)
+    image = place if raw_id is None else image_id(unwrapped(raw_id))
     if {"a", "b", "similarity"} <= fields.keys():  # How alike two captions are.
         first, second = _texts([fields["a"], fields["b"]])
         return Judgment(image, (first,), (second,), _ratings([fields["similarity"]]))
@@ -154,7 +176,8 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
     preferred = str(fields["preferred"]).strip().lower()
     if preferred not in ("a", "b"):
         raise BlindcapError(f"preferred is {excerpt(fields['preferred'])}. Write a or b.")
-    captions, kind = _texts([fields["a"], fields["b"]]), str(fields.get("kind") or "").strip()
+    captions = _texts([fields["a"], fields["b"]])
+    kind = "" if fields.get("kind") is None else str(fields["kind"]).strip()
     return Judgment(image, captions, group, preferred="ab".index(preferred), kind=kind)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from blindcap.reading.arrow import rows_from_splits
 from blindcap.reading.captions import Captions, ReadOptions, Rows, numbered
+from blindcap.reading.columns import distinct_names
 from blindcap.reading.json_shapes import from_document, from_list
-from blindcap.reading.reader import finish
+from blindcap.reading.reader import finish, merge
 from blindcap.support.errors import BlindcapError, excerpt
 
 
@@ -53,12 +55,16 @@ def frame_records(frame: Any) -> list[dict[str, Any]]:
     has_named_index = any(name is not None for name in frame.index.names)
     if has_named_index and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
-    records = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
+    frame = frame.set_axis(distinct_names(list(map(str, frame.columns))), axis="columns")
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return list(as_plain(records))
 
 
 def read_object(name: str, source: Any, options: ReadOptions) -> Captions:
     """`source` has been through `as_plain`. `name` stands for it in messages."""
+    # Only a table that was loaded from a file is likely to hold lists of references as strings.
+    was_loaded = _is_from(source, "pandas") or _is_from(source, "datasets")
+    options = replace(options, strings_are_text=options.role == "prediction" or not was_loaded)
     if hasattr(source, "imgToAnns"):
         annotations = [entry for entries in source.imgToAnns.values() for entry in entries]
         rows = from_list(name, annotations, options, numbered("annotation"))
@@ -70,7 +76,7 @@ def read_object(name: str, source: Any, options: ReadOptions) -> Captions:
     elif _is_from(source, "pandas"):
         rows = from_list(name, frame_records(source), options, numbered("row"))
     elif isinstance(source, Mapping):
-        rows = from_document(name, source, options)
+        return merge([finish(name, one, options) for one in from_document(name, source, options)])
     elif isinstance(source, Sequence) and source and isinstance(source[0], Mapping):
         rows = from_list(name, source, options, numbered("entry"))
     elif isinstance(source, Sequence):

@@ -13,6 +13,9 @@ from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.tables import find_layout, read_table
 from blindcap.support.errors import BlindcapError, excerpt
 
+# What people put between an id and its caption, other than a table's usual delimiters.
+_SEPARATOR = re.compile(r"<\w+>|\[\w+\]|[^\w\s,;.\"'/\\()\[\]{}]{2,}|[:=~@^*→¦]")
+
 
 def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
     lines = split_lines(text)
@@ -20,6 +23,8 @@ def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
         return read_conllu(source, lines)
     if id_list := _id_list(lines, options):
         return id_list
+    if separated := _with_own_separator(lines, options):
+        return separated
     is_named_table = bool(re.search(r"\.[ct]sv(\.gz|\.bz2)?$|\.xls[xm]:", source.lower()))
     if layout := find_layout(lines, options, is_named_table):
         return read_table(source, lines, layout, options)
@@ -32,6 +37,25 @@ def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
     if re.match(r"\s*(<!doctype|<html|<\?xml|version https://git-lfs)", top, re.IGNORECASE):
         raise BlindcapError(f"{source} is a web page or a pointer, not captions. Fetch it again.")
     return Rows(None, lines, numbered("line"))
+
+
+def _with_own_separator(lines: Sequence[str], options: ReadOptions) -> Rows | None:
+    """Lines such as `42----a dog` or `42 ||| a dog`: the same marks after an id on every one."""
+    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    top = lines[numbers[0] - 1][:1000] if numbers else ""
+    for separator in sorted(_SEPARATOR.findall(top), key=len, reverse=True)[:3]:
+        has_header = is_id_name(top.partition(separator)[0], options)
+        rows = [lines[number - 1].partition(separator) for number in numbers[has_header:]]
+        are_ids = (looks_like_id(image) and not re.search("[\t,;|]", image) for image, _, _ in rows)
+        if not rows or not all(found for _, found, _ in rows) or 2 * sum(are_ids) <= len(rows):
+            continue
+        # Otherwise the marks are part of a longer id, which a usual delimiter or a space ends.
+        starts = (caption.split()[0] for _, _, caption in rows if caption.strip())
+        if 2 * sum(not looks_like_id(word) and "," not in word[:-1] for word in starts) > len(rows):
+            images, captions = [row[0] for row in rows], [row[2].strip() for row in rows]
+            if not any("\t" in caption for caption in captions):
+                return Rows(images, captions, numbered("line", numbers[has_header:]))
+    return None
 
 
 def _id_list(lines: Sequence[str], options: ReadOptions) -> Rows | None:

@@ -12,6 +12,7 @@ from blindcap.reading import arrow, decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
 from blindcap.reading.json_shapes import read_json
 from blindcap.reading.json_text import looks_like_json
+from blindcap.reading.parts import choose_parts, file_and_part
 from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
 from blindcap.reading.suspicious import warn_if_suspicious
@@ -20,7 +21,7 @@ from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
 
-_PARQUET = b"PAR1"
+PARQUET_START = b"PAR1"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _DATA_SUFFIX = re.compile(
     r"\.(jsonl?|[ct]sv|txt|gz|bz2|zip|parquet|conllu|xlsx|xz|zst)$", re.IGNORECASE
@@ -36,11 +37,13 @@ def could_be_hub_name(source: str) -> bool:
 
 def read_source(source: str, options: ReadOptions) -> Captions:
     """One file, `datasets` folder or Hub dataset."""
+    source, part = file_and_part(source)
+    options = replace(options, part=part)
     if os.path.isdir(source) or could_be_hub_name(source):
         return finish(
             source, arrow.rows_from_splits(source, arrow.load_splits(source), options), options
         )
-    if _is_parquet_file(source):
+    if _is_parquet_file(source) and part is None:
         return finish(source, arrow.read_parquet(source, None, options), options)
     return read_data(source, decoding.read_bytes(source), options)
 
@@ -49,51 +52,60 @@ def _is_parquet_file(path: str) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:
-        return file.read(4) == _PARQUET
+        return file.read(4) == PARQUET_START
+
+
+def contents(source: str, data: bytes, options: ReadOptions) -> tuple[dict[str, bytes], bool]:
+    """What is to be read of a file, by a name for messages, and whether the splits chose it."""
+    if not decoding.is_zip(data):
+        return {source: data}, False
+    members, by_split = decoding.unzip(source, data, options)
+    return {f"{source}:{name}": content for name, content in members.items()}, by_split
 
 
 def read_data(source: str, data: bytes, options: ReadOptions) -> Captions:
     """The captions in a file's uncompressed bytes."""
-    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return finish(source, _rows(source, data, options), options)
-    members, by_split = decoding.unzip(source, data, options.splits)
-    parts = []
-    for name, content in members.items():
-        rows = _rows(f"{source}:{name}", content, options)
-        rows.split_chosen = by_split
-        parts.append(finish(f"{source}:{name}", rows, options))
+    members, by_split = contents(source, data, options)
+    if decoding.is_zip(data):
+        options = replace(options, part=None)
+    parts = [
+        finish(name, replace(rows, split_chosen=rows.split_chosen or by_split), options)
+        for name, content in members.items()
+        for rows in _rows(name, content, options)
+    ]
     return merge(parts)
 
 
-def _rows(source: str, data: bytes, options: ReadOptions) -> Rows:
-    if data.startswith(_PARQUET):
-        return arrow.read_parquet(source, data, options)
-    text = decoding.decode(source, data)
-    if not text or text.isspace():
-        raise BlindcapError(f"{source} is empty. Check the step that wrote it.")
-    named_json = re.search(r"\.jsonl?(\.gz|\.bz2)?$", source.lower())
+def _rows(source: str, data: bytes, options: ReadOptions) -> list[Rows]:
+    text = "" if data.startswith(PARQUET_START) else decoding.decode(source, data)
     if looks_like_json(text):
         return read_json(source, text, options)
+    if options.part is not None:
+        choose_parts(source, (), options)  # Refuses it.
+    if data.startswith(PARQUET_START):
+        return [arrow.read_parquet(source, data, options)]
+    if not text or text.isspace():
+        raise BlindcapError(f"{source} is empty. Check the step that wrote it.")
     rows = read_plain_text(source, text, options)
     # Any text reads as one caption a line, so broken JSON must not end up there.
-    return read_json(source, text, options) if named_json and rows.images is None else rows
+    named_json = re.search(r"\.jsonl?(\.gz|\.bz2)?$", source.lower())
+    return read_json(source, text, options) if named_json and rows.images is None else [rows]
 
 
 def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
     """The captions of the wanted splits, checked and grouped by image."""
-    chosen = None
-    if rows.splits is not None:
+    if rows.splits:
         names = [str(split).strip() for split in rows.splits]
         members: dict[str, set[str]] = {}
         for name, image in zip(names, rows.images or (), strict=True):
             members.setdefault(name, set()).add(str(image))
-        if members:
-            sizes = {name: len(images) for name, images in members.items()}
-            wanted = choose_splits(source, sizes, options.splits_among(sizes))
-            chosen = [index for index, name in enumerate(names) if name in wanted]
-    captions = collect(source, rows, chosen)
-    captions.split_chosen = rows.split_chosen or chosen is not None
-    warn_if_suspicious(captions)
+        sizes = {name: len(images) for name, images in members.items()}
+        wanted = choose_splits(source, sizes, options.splits_among(sizes))
+        rows = rows.take([index for index, name in enumerate(names) if name in wanted])
+        rows.split_chosen = True
+    captions = collect(source, rows, options.strings_are_text)
+    captions.split_chosen = rows.split_chosen
+    warn_if_suspicious(source, list(captions.texts()))
     return captions
 
 
@@ -157,7 +169,8 @@ def merge(parts: Sequence[Captions]) -> Captions:
     if len(parts) == 1:
         return parts[0]
     check_alignment(parts)
-    merged = Captions(", ".join(part.source for part in parts), line_aligned=parts[0].line_aligned)
+    source = ", ".join(dict.fromkeys(part.source for part in parts))
+    merged = Captions(source, line_aligned=parts[0].line_aligned)
     for part in parts:
         merged.spellings.update(part.spellings)
         merged.file_names += part.file_names
@@ -190,9 +203,10 @@ def check_alignment(parts: Sequence[Captions]) -> None:
                 f"{keyed.source} has. Give ids in both, or in neither. If it has a column of ids, "
                 "name that with --id-column."
             )
-        if part.line_aligned and len(part.by_image) != len(first.by_image):
+        lines, first_lines = (len(one.by_image) + one.failed for one in (part, first))
+        if part.line_aligned and lines != first_lines:
             raise BlindcapError(
-                f"{part.source} has {counted(len(part.by_image), 'line')}, but {first.source} has "
-                f"{len(first.by_image):,}. Give each one entry for every image, in the same order. "
+                f"{part.source} has {counted(lines, 'line')}, but {first.source} has "
+                f"{first_lines:,}. Give each one entry for every image, in the same order. "
                 "Blank lines count, at the end too."
             )

@@ -10,12 +10,19 @@ from blindcap.reading.columns import choose_columns, rows_from_columns
 from blindcap.support.errors import BlindcapError, excerpt
 
 _MISSING = object()
+_KEY = "(key)"
 _SAMPLE = 20
-_DEEPEST_LISTED = 3
+_DEEPEST_LISTED = 6
 
 
 def value_at(record: Any, path: str) -> Any:
-    """The value at a dotted path. In a list, a number picks an item and a name goes into each."""
+    """The value at a dotted path, or None. In a list, a number picks an item and a name goes into
+    each."""
+    value = _found_at(record, path)
+    return None if value is _MISSING else value
+
+
+def _found_at(record: Any, path: str) -> Any:
     if isinstance(record, Mapping) and path in record:
         return record[path]
     step, _, rest = path.partition(".")
@@ -24,11 +31,11 @@ def value_at(record: Any, path: str) -> Any:
     elif isinstance(record, list) and step.isdecimal():
         inner = record[int(step)] if int(step) < len(record) else _MISSING
     elif isinstance(record, list) and record:
-        found = [value_at(item, path) for item in record]
+        found = [_found_at(item, path) for item in record]
         return _MISSING if any(item is _MISSING for item in found) else found
     else:
         return _MISSING
-    return value_at(inner, rest) if rest else inner
+    return _found_at(inner, rest) if rest else inner
 
 
 def _paths(record: Any, depth: int = _DEEPEST_LISTED) -> Iterator[str]:
@@ -52,25 +59,34 @@ def column_names(records: Sequence[Any], options: ReadOptions) -> list[str]:
     flagged = [
         path
         for path in (*options.named_ids, *options.named_captions)
-        if any(value_at(record, path) is not _MISSING for record in sample)
+        if any(_found_at(record, path) is not _MISSING for record in sample)
     ]
     nested = [path for record in sample for path in _paths(record) if is_listed(path)]
     return list(dict.fromkeys([*map(str, fields), *flagged, *nested]))
 
 
 def rows_from_records(
-    source: str, records: Sequence[Any], options: ReadOptions, place: Callable[[int], str]
+    source: str,
+    records: Sequence[Any],
+    options: ReadOptions,
+    place: Callable[[int], str],
+    keys: Sequence[Any] | None = None,
 ) -> Rows:
+    """The `keys` that records are stored under are their ids, in place of any field."""
     columns = choose_columns(source, column_names(records, options), options)
-    values = {
+    values: dict[str, Sequence[Any]] = {
         name: [
             record[name] if type(record) is dict and name in record else value_at(record, name)
             for record in records
         ]
         for name in columns.names
     }
-    for name in columns.required:
-        if lacking := [index for index, value in enumerate(values[name]) if value is _MISSING]:
+    if keys is not None:
+        columns, values[_KEY] = columns._replace(image=_KEY, file_name=None), keys
+    captions = values[columns.captions[0]]
+    for name in filter(None, [columns.image, columns.split]):
+        cells = enumerate(values[name])
+        if lacking := [index for index, cell in cells if cell is None and captions[index]]:
             raise BlindcapError(
                 f"{source}, {place(lacking[0])}: found {excerpt(records[lacking[0]])}. "
                 f"Give every entry the keys {', '.join(sorted(columns.required))}."

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from blindcap.reading.captions import Captions, ReadOptions
-from blindcap.reading.file_names import keyed_like
 from blindcap.reading.ids import sort_key
+from blindcap.reading.matching import keyed_like
 from blindcap.reading.memory import as_plain, is_table, read_object
+from blindcap.reading.parts import file_and_part
 from blindcap.reading.reader import check_alignment, read_source, read_sources
 from blindcap.reading.splits import EVERY_SPLIT
 from blindcap.support.errors import BlindcapError, counted, excerpt
@@ -106,7 +107,8 @@ def _is_by_position(references: Source) -> bool:
 def paths_in(source: Source) -> list[str]:
     """The files that a source names."""
     entries = source if isinstance(source, list | tuple) else [source]
-    return [os.fspath(entry) for entry in entries if _is_path(entry) and os.path.isfile(entry)]
+    paths = (file_and_part(os.fspath(entry))[0] for entry in entries if _is_path(entry))
+    return list(filter(os.path.isfile, paths))
 
 
 def load_captions(source: Source, options: ReadOptions, name: str) -> Captions:
@@ -143,7 +145,7 @@ def named_sources(predictions: Source, by_position: bool) -> dict[str, Source]:
 
 
 def named_paths(paths: Sequence[Any], kind: str, flag: str) -> dict[str, str]:
-    """A file's name is its stem, unless it is written `name=path`."""
+    """A file's name is its stem, or that of its part, unless it is written `name=path`."""
     named: dict[str, str] = {}
     for path in map(os.fspath, paths):
         name, equals, rest = path.partition("=")
@@ -152,6 +154,7 @@ def named_paths(paths: Sequence[Any], kind: str, flag: str) -> dict[str, str]:
         else:
             base = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", os.path.basename(os.path.normpath(path)))
             name = base if os.path.isdir(path) else os.path.splitext(base)[0]
+            name = file_and_part(path)[1] or name
         if name in named:
             raise BlindcapError(
                 f"{named[name]} and {path} would both be the {kind} {name!r}. "
@@ -167,7 +170,8 @@ def _is_system(value: object, by_position: bool) -> bool:
         are_results = bool(value) and isinstance(value[0], Mapping) and "image_id" in value[0]
         return by_position or (are_results and len({str(v.get("image_id")) for v in value}) > 1)
     if isinstance(value, Mapping) and not is_table(value):
-        return not by_position and "caption" not in value
+        is_scores = all(isinstance(item, int | float) for item in value.values())
+        return not (by_position or "caption" in value or (value and is_scores))
     return isinstance(value, os.PathLike) or is_table(value)
 
 
@@ -186,7 +190,8 @@ def _keep_one_prediction(file: Captions, truth: Captions) -> None:
         raise BlindcapError(
             f"{file.source}: two predictions for image {several[0]} ({excerpt(first)} and "
             f"{excerpt(second)}); {counted(len(several), 'image')} in all with more than one. "
-            "Keep one for each image, and give each system its own file."
+            "Keep one for each image, and give each system its own file. Of a list in each record, "
+            "a path such as --prediction-column captions.0 picks the first."
         )
     if repeats := sum(len(texts) - 1 for texts in file.by_image.values() if texts):
         warn(f"{file.source}: {counted(repeats, 'repeated prediction')} counted once.")

@@ -10,6 +10,7 @@ from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import (
     Columns,
     choose_columns,
+    distinct_names,
     is_caption_name,
     is_id_name,
     rows_from_columns,
@@ -88,7 +89,8 @@ def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadO
     if layout.header is None:
         names, columns = _number_columns(source, lines, layout, options)
     else:
-        names, columns = layout.header, choose_columns(source, layout.header, options)
+        names = distinct_names(layout.header)
+        columns = choose_columns(source, names, options)
     width, first = len(names), layout.start + (layout.header is not None)
     id_position = names.index(columns.image) if columns.image else 0
     # An unquoted comma can only be put back if no column follows the caption.

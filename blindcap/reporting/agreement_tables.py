@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from blindcap.reporting.cells import Cell, Number, p_value
 from blindcap.reporting.table import Table
-from blindcap.results import AgreementResults, AgreementSet, outputs_of
+from blindcap.results import AgreementResults, AgreementSet
 
 _STATISTICS = {
     "kendall_c": "Kendall tau-c",
@@ -15,16 +15,16 @@ _STATISTICS = {
 
 
 def _metrics_table(name: str, found: AgreementSet, labels: dict[str, str]) -> Table:
-    first = next(iter(found["metrics"].values()), {})
+    first = next(iter(found.metrics.values()), {})
     statistics, kinds = [key for key in _STATISTICS if key in first], list(first.get("by_kind", {}))
     table = Table(
-        f"{name}: {found['rows']:,} rows of {found['images']:,} images",
+        f"{name}: {found.rows:,} rows of {found.images:,} images",
         ["Metric", *(_STATISTICS[key] for key in statistics), *kinds],
         note="The share of pairs in which the metric prefers what people did; a tie counts half."
         if "accuracy" in first
         else "Correlations with people's ratings: 100 is full agreement, and 0 is none.",
     )
-    for metric, scores in found["metrics"].items():
+    for metric, scores in found.metrics.items():
         intervals = scores.get("intervals", {})
         row: list[Cell] = [
             labels[metric],
@@ -36,29 +36,29 @@ def _metrics_table(name: str, found: AgreementSet, labels: dict[str, str]) -> Ta
 
 def _tests_table(found: AgreementSet, labels: dict[str, str], resamples: int) -> Table:
     table = Table(
-        f"Differences in {_STATISTICS[found['statistic']]}, first minus second",
+        f"Differences in {_STATISTICS[found.statistic]}, first minus second",
         ["First", "Second", "Difference", "p"],
         note="p is from a paired bootstrap over images, Holm-adjusted for the number of pairs.",
     )
-    for pair in found["comparisons"]:
-        digits = 1 if abs(pair["difference"]) >= 0.0005 or not pair["difference"] else 3
-        is_at_floor = pair["p_value"] * (resamples + 1) < 2.5  # The test is two-sided.
+    for pair in found.comparisons:
+        digits = 1 if abs(pair.difference) >= 0.0005 or not pair.difference else 3
+        is_at_floor = pair.p_value * (resamples + 1) < 2.5  # The test is two-sided.
         table.rows.append(
             [
-                labels[pair["first"]],
-                labels[pair["second"]],
-                Number(pair["difference"], pair["interval"], signed=True, digits=digits),
-                p_value(pair["adjusted_p_value"], is_at_floor),
+                labels[pair.first],
+                labels[pair.second],
+                Number(pair.difference, pair.interval, signed=True, digits=digits),
+                p_value(pair.adjusted_p_value, is_at_floor),
             ]
         )
     return table
 
 
 def agreement_tables(results: AgreementResults) -> list[Table]:
-    labels = {output.name: output.label for output in outputs_of(results, "headline", "score")}
+    labels = {output.name: output.label for output in results.outputs_with("headline", "score")}
     tables = []
-    for name, found in results["sets"].items():
+    for name, found in results.sets.items():
         tables.append(_metrics_table(name, found, labels))
-        if found["comparisons"]:
-            tables.append(_tests_table(found, labels, results["resamples"]))
+        if found.comparisons:
+            tables.append(_tests_table(found, labels, results.resamples))
     return tables

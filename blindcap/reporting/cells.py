@@ -47,7 +47,7 @@ class Words:
     system: str
     category: str
     kind: str  # "wrong" or "missed"
-    counts: Sequence[Sequence[str | int]]  # Each word with its number of images.
+    counts: Sequence[tuple[str, int]]  # Each word with its number of images.
 
     def __str__(self) -> str:
         return ", ".join(f"{word} ({images:,})" for word, images in self.counts)
@@ -66,19 +66,19 @@ def _digits(output: Output) -> int:
 
 
 def number(scores: Scores, output: Output, signed: bool = False, bare: bool = False) -> Number:
-    interval = None if bare else output.pick(scores.get("intervals", {}))
-    return Number(output.pick(scores), interval, signed, _digits(output), output.scale)
+    interval = None if bare else scores.intervals.get(output.name)
+    return Number(scores.of(output), interval, signed, _digits(output), output.scale)
 
 
 def percentage(shares: Scores, output: Output) -> Number:
-    return Number(output.pick(shares), output.pick(shares.get("intervals", {})))
+    return Number(shares.of(output), shares.intervals.get(output.name))
 
 
-def difference(scores: Scores, output: Output, sign: int = 1) -> Number:
+def difference(scores: Scores | None, output: Output, sign: int = 1) -> Number:
     """With as many digits as it takes for a tiny difference to show its size and its sign."""
-    value, interval = output.pick(scores), output.pick(scores.get("intervals", {}))
-    if value is None:
+    if scores is None or (value := scores.of(output)) is None:
         return Number(None)
+    interval = scores.intervals.get(output.name)
     enough = (d for d in range(_digits(output), _MOST_DIGITS + 1) if round(value * output.scale, d))
     ends = sorted(sign * end for end in interval) if interval else None
     return Number(sign * value, ends, True, next(enough, _digits(output)), output.scale)

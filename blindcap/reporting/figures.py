@@ -12,7 +12,7 @@ from blindcap.reporting import layout
 from blindcap.reporting.cells import Number, difference, number, percentage
 from blindcap.reporting.drawing import BLUE, GREY, ORANGE, PALETTE, shortened, stand_ins, style
 from blindcap.reporting.table import Table
-from blindcap.results import Output, Results, outputs_of
+from blindcap.results import Blind, Output, Results, Scores, SystemResult
 
 _MIXED = "Systems with different letters are not comparable"
 _MARKERS = "osD^vP*X<>"
@@ -36,11 +36,11 @@ def _line_style(index: int) -> dict[str, Any]:
 
 class Figures:
     def __init__(self, results: Results) -> None:
-        self._results, self._systems = results, results["systems"]
+        self._results, self._systems = results, results.systems
         self._lead, self._suffixes = layout.lead_output(results), layout.set_suffixes(results)
-        categories = next(iter(self._systems.values())).get("bounds", {})
+        categories = next(iter(self._systems.values())).bounds or {}
         self._keys = {
-            **stand_ins([output.label for output in outputs_of(results, "headline")], "Score"),
+            **stand_ins([output.label for output in results.outputs_with("headline")], "Score"),
             **stand_ins(categories, "Category"),
             **stand_ins(self._systems, "System"),
         }
@@ -72,18 +72,21 @@ class Figures:
         rows = -(-len(outputs) // columns)
         with style():
             figure = Figure(
-                figsize=(max(4.9, 0.5 * len(entry["bounds"])) * columns, 4.0 * rows + 0.2)
+                figsize=(max(4.9, 0.5 * len(entry.bounds or {})) * columns, 4.0 * rows + 0.2)
             )
             for place, output in enumerate(outputs, 1):
                 self._bounds_panel(figure.add_subplot(rows, columns, place), entry, output)
-            figure.suptitle(f"{self._name(name, 36)}, {entry['images']:,} images")
+            figure.suptitle(f"{self._name(name, 36)}, {entry.images:,} images")
         return figure
 
-    def _bounds_panel(self, axes: Axes, entry: dict[str, Any], output: Output) -> None:
-        categories, score = entry["bounds"], _point(number(entry, output))
+    def _bounds_panel(self, axes: Axes, entry: SystemResult, output: Output) -> None:
+        categories, score = entry.bounds or {}, _point(number(entry.scores, output))
         places = range(len(categories))
         for side, color, marker in (("upper", BLUE, "^"), ("lower", ORANGE, "v")):
-            ends = [_point(number(bounds[side], output)) for bounds in categories.values()]
+            ends = [
+                _point(number(getattr(bounds, side).scores, output))
+                for bounds in categories.values()
+            ]
             axes.vlines(places, score, ends, color=color, linewidth=3)
             axes.plot(places, ends, marker, color=color, markersize=6, label=f"{side} bound")
             for place, end in zip(places, ends, strict=True):
@@ -103,14 +106,14 @@ class Figures:
 
     def systems(self) -> Figure:
         """The paper's Figure 2, BLEU-1..4 across systems; without BLEU, the main scores."""
-        shown = outputs_of(self._results, "headline", "score")
+        shown = self._results.outputs_with("headline", "score")
         orders = [output for output in shown if output.key == "bleu"]
-        outputs = orders or outputs_of(self._results, "headline")
+        outputs = orders or self._results.outputs_with("headline")
         with style():
             figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(self._systems)))
             axes, lines = figure.subplots(), []
             for index, entry in enumerate(self._systems.values()):
-                scores = [_point(number(entry, output)) for output in outputs]
+                scores = [_point(number(entry.scores, output)) for output in outputs]
                 lines += axes.plot(scores, linestyle="-" if orders else "", **_line_style(index))
             axes.set_xticks(range(len(outputs)), list(map(self._axis, outputs)))
             axes.set(ylabel="Score", xlim=(-0.4, len(outputs) - 0.6))
@@ -122,23 +125,27 @@ class Figures:
     def recovery(self, panels: Sequence[str] = ("scores", "share")) -> Figure:
         """Each system beside its blind translation, and the share that this recovers."""
         ranked = [name for names in layout.rankings(self._results) for name in names]
-        names = [name for name in reversed(ranked) if "blind" in self._systems[name]]
+        blinds = layout.blind_parts(self._results)
+        names = [name for name in reversed(ranked) if name in blinds]
         with style():
             figure = Figure(figsize=(1.4 + 4 * len(panels), 1.4 + 0.36 * len(names)))
             grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
             for axes, panel in zip(grid, panels, strict=True):
                 axes.grid(axis="x")
                 draw = self._scores_panel if panel == "scores" else self._share_panel
-                draw(axes, [self._systems[name] for name in names])
+                draw(axes, [(self._systems[name], blinds[name]) for name in names])
             grid[0].set_yticks(range(len(names)), list(map(self._label, names)))
             grid[0].set_ylim(-0.6, len(names) - 0.3)
             if layout.comparability(self._results):
                 figure.supxlabel(_MIXED, fontsize=8.5, color=GREY)
         return figure
 
-    def _scores_panel(self, axes: Axes, entries: Sequence[dict[str, Any]]) -> None:
-        sighted = [_point(number(layout.sighted(e, e["blind"]), self._lead)) for e in entries]
-        blind, rows = [_point(number(e["blind"], self._lead)) for e in entries], range(len(entries))
+    def _scores_panel(self, axes: Axes, entries: Sequence[tuple[SystemResult, Blind]]) -> None:
+        sighted = [_point(number(entry.sighted(blind), self._lead)) for entry, blind in entries]
+        blind, rows = (
+            [_point(number(blind.scores, self._lead)) for _, blind in entries],
+            range(len(entries)),
+        )
         axes.hlines(rows, blind, sighted, color=GREY, linewidth=1)
         axes.plot(sighted, rows, "o", color=BLUE, markersize=8, label="system")
         axes.plot(blind, rows, "D", color=ORANGE, markersize=5, label="blind")
@@ -147,11 +154,11 @@ class Figures:
         axes.set_xlabel(self._axis(self._lead))
         axes.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
-    def _share_panel(self, axes: Axes, entries: Sequence[dict[str, Any]]) -> None:
+    def _share_panel(self, axes: Axes, entries: Sequence[tuple[SystemResult, Blind]]) -> None:
         axes.axvline(100, color="black", linestyle=":")
-        for row, blind in enumerate(entry["blind"] for entry in entries):
-            share = percentage(blind["recovered"], self._lead)
-            if reason := blind["no_share"].get(self._lead.name):
+        for row, (_, blind) in enumerate(entries):
+            share = percentage(blind.recovered, self._lead)
+            if reason := blind.no_share.get(self._lead.name):
                 place: Any = {
                     "transform": axes.get_yaxis_transform(),
                     "va": "center",
@@ -168,16 +175,17 @@ class Figures:
 
     def ladder(self) -> Figure:
         """The score as the translator is shown more kinds of word, ending at the system itself."""
-        entries = {name: entry for name, entry in self._systems.items() if "ladder" in entry}
+        entries = {name: entry for name, entry in self._systems.items() if entry.ladder}
         with style():
             figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(entries)))
             axes, lines = figure.subplots(), []
             for index, entry in enumerate(entries.values()):
-                steps = [*entry["ladder"], layout.sighted(entry, entry["ladder"][-1])]
+                ladder = entry.ladder or []
+                steps = [*(rung.scores for rung in ladder), entry.sighted(ladder[-1])]
                 lines += axes.plot(
                     [_point(number(s, self._lead)) for s in steps], **_line_style(index)
                 )
-            rungs = [layout.rung_name(entry, rung) for rung in entry["ladder"]]
+            rungs = [layout.rung_name(entry, rung) for rung in ladder]
             keys = stand_ins(rungs, "Model")
             labels = [shortened(keys.get(rung, rung), 70).replace(" + ", "\n+ ") for rung in rungs]
             axes.set_xticks(range(len(rungs) + 1), [*labels, "the system\nitself"], fontsize=9)
@@ -189,12 +197,12 @@ class Figures:
     def lead(self, lead: layout.Lead) -> Figure:
         """One system's lead over another: as it is, blind, and its change under each mask."""
         pair = lead.comparison
-        parts = [("the lead", pair["difference"], BLUE)]
-        if "sighted_difference" in pair:
-            parts.append((f"on {pair['blind_images']:,} images", pair["sighted_difference"], BLUE))
-        parts.append(("the lead, blind", pair.get("blind_difference", {}), ORANGE))
-        for category, masked in pair.get("masked", {}).items():
-            parts.append((f"change: {self._name(category, 16)}", masked["change"], GREY))
+        parts: list[tuple[str, Scores | None, str]] = [("the lead", pair.difference, BLUE)]
+        if pair.sighted_difference:
+            parts.append((f"on {pair.blind_images:,} images", pair.sighted_difference, BLUE))
+        parts.append(("the lead, blind", pair.blind_difference, ORANGE))
+        for category, masked in (pair.masked or {}).items():
+            parts.append((f"change: {self._name(category, 16)}", masked.change, GREY))
         rows = [(label, difference(s, lead.output, lead.sign), color) for label, s, color in parts]
         rows = [row for row in reversed(rows) if row[1].value is not None]
         with style():
@@ -209,5 +217,5 @@ class Figures:
             axes.set_xlabel(f"{self._name(lead.output.label)} points (95% interval)")
             axes.grid(axis="x")
             names = f"{self._name(lead.ahead, 20)} over {self._name(lead.behind, 20)}"
-            figure.suptitle(f"{names}, {pair['images']:,} images", fontsize=10.5)
+            figure.suptitle(f"{names}, {pair.images:,} images", fontsize=10.5)
         return figure

@@ -28,32 +28,30 @@ def _unsigned(value: Number) -> Number:
 
 def recovery(results: Results, name: str) -> str:
     """How much of one system's score survives blind."""
-    entry, output = results["systems"][name], layout.lead_output(results)
-    if "blind" not in entry:
-        return f"{name} has a {output.label} of {_with_interval(number(entry, output))}."
-    blind, words = entry["blind"], plural(entry["blind"]["keep"])
-    score = number(layout.sighted(entry, blind), output)
-    where = when(
-        "system" in blind, f" on the {blind['images']:,} images that it was not trained on"
-    )
+    entry, output = results.systems[name], layout.lead_output(results)
+    if not entry.blind:
+        return f"{name} has a {output.label} of {_with_interval(number(entry.scores, output))}."
+    blind, words = entry.blind, plural(entry.blind.keep)
+    score = number(entry.sighted(blind), output)
+    where = when(blind.system, f" on the {blind.images:,} images that it was not trained on")
     text = (
-        f"From the {words} of {name} alone, the blind translator scores {number(blind, output)} "
-        f"{output.label}{where}, against the system's {score}."
+        f"From the {words} of {name} alone, the blind translator scores "
+        f"{number(blind.scores, output)} {output.label}{where}, against the system's {score}."
     )
-    if blind["no_share"].get(output.name) == "length":
+    if blind.no_share.get(output.name) == "length":
         return (
             f"{text} No share is given, because length explains it: the system writes "
-            f"{entry['length']:.0f} words where the references have "
-            f"{entry['reference_length']:.0f}."
+            f"{entry.length:.0f} words where the references have "
+            f"{entry.reference_length:.0f}."
         )
-    if output.name in blind["no_share"]:
+    if output.name in blind.no_share:
         return (
             f"{text} No share is given, because style explains it: the translator words things as "
             "the references do, and the system does not."
         )
     if not output.higher_is_better or not round((score.value or 0) * score.scale, score.digits):
         return text
-    share, gap = percentage(blind["recovered"], output), number(blind["gap"], output)
+    share, gap = percentage(blind.recovered, output), number(blind.gap, output)
     verdict = "The system is reliably ahead of its blind translation."
     if not _is_clear(gap):
         verdict = "These images cannot tell the system from its blind translation."
@@ -62,26 +60,28 @@ def recovery(results: Results, name: str) -> str:
 
 def room(results: Results, name: str) -> str:
     """Where one system has more room than a person has."""
-    entry = results["systems"][name]
+    entry = results.systems[name]
     if not (output := layout.masked_lead(results, entry)):
         return ""
-    if "room" not in entry:
+    if not entry.room:
         return (
             f"The room of {name} is not set against people's: that takes two references an image."
         )
-    rooms = entry["room"]
-    excess = {c: number(r["excess"], output, signed=True) for c, r in rooms.items()}
+    rooms = entry.room
+    excess = {c: number(r.excess, output, signed=True) for c, r in rooms.items()}
     if not any(cell.interval for cell in excess.values()):
         return (
             f"Without intervals, no category of {name} can be said to have more room than people's."
         )
-    clear = [category for category in rooms if output.name in rooms[category]["clear"]]
+    clear = [category for category in rooms if output.name in rooms[category].clear]
     if not clear:
         return (
             f"In no word category does {name} have clearly more {output.label} room than a person."
         )
     first, *rest = sorted(clear, key=lambda category: -(excess[category].value or 0))
-    gains = [number(rooms[first][side], output, signed=True) for side in ("system", "people")]
+    gains = [
+        number(side, output, signed=True) for side in (rooms[first].system, rooms[first].people)
+    ]
     others = [f"{plural([category])} ({excess[category]})" for category in rest]
     return sentences(
         f"{name} has more room than a person in {plural([first])}: if all of them were right, its "
@@ -94,8 +94,8 @@ def room(results: Results, name: str) -> str:
 def why_ahead(lead: Lead) -> str:
     """The lead, how much of it survives blind, and which categories carry it."""
     pair, output = lead.comparison, lead.output
-    size = _unsigned(difference(pair["difference"], output, lead.sign))
-    images = f"on the {pair['images']:,} images that both have"
+    size = _unsigned(difference(pair.difference, output, lead.sign))
+    images = f"on the {pair.images:,} images that both have"
     if not size.value:
         return f"{lead.ahead} and {lead.behind} have the same {output.label} {images}."
     text = (
@@ -109,14 +109,14 @@ def why_ahead(lead: Lead) -> str:
 
 def _blind_part(lead: Lead) -> str:
     pair, output = lead.comparison, lead.output
-    blind = _unsigned(difference(pair.get("blind_difference", {}), output, lead.sign))
+    blind = _unsigned(difference(pair.blind_difference, output, lead.sign))
     if blind.value is None:
         return ""
     text = f"Between their blind translations the lead is {_with_interval(blind)}"
-    if "sighted_difference" in pair:
-        sighted = _unsigned(difference(pair["sighted_difference"], output, lead.sign))
+    if pair.sighted_difference:
+        sighted = _unsigned(difference(pair.sighted_difference, output, lead.sign))
         return (
-            f"{text}, on the {pair['blind_images']:,} images that the translator was not trained "
+            f"{text}, on the {pair.blind_images:,} images that the translator was not trained "
             f"on, where the systems' own is {sighted}."
         )
     if not _is_clear(blind):
@@ -127,8 +127,8 @@ def _blind_part(lead: Lead) -> str:
 
 
 def _masked_part(lead: Lead) -> str:
-    masked = lead.comparison.get("masked", {})
-    changes = {c: difference(one["change"], lead.output, lead.sign) for c, one in masked.items()}
+    masked = lead.comparison.masked or {}
+    changes = {c: difference(one.change, lead.output, lead.sign) for c, one in masked.items()}
     if all(change.value is None for change in changes.values()):
         return ""
     carrying = [c for c, change in changes.items() if _is_clear(change) and (change.value or 0) < 0]

@@ -52,7 +52,7 @@ def page(
     pictures: Mapping[str, str | None],
 ) -> str:
     stems, labels, held = (
-        file_stems(results["systems"]),
+        file_stems(results.systems),
         layout.labels(results),
         within_limit(examples),
     )
@@ -90,9 +90,10 @@ def page(
         summary=summary,
         systems=systems,
         leads=leads,
-        scored_images=len(examples["images"]),
+        scored_images=len(examples.images),
         held_images=len(held["images"]),
         most_megabytes=MOST_BYTES // 1_000_000,
+        mark_kinds=examples.mark_kinds,
         links_pictures=len(pictures) > MOST_EMBEDDED,
         examples=packed(held | {"colours": PALETTE, "pictures": pictures, "first_system": first}),
         files=packed({stem: table.forms() for stem, table in parts.tables.items()}),

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from blindcap.results import (
-    BlindEntry,
+    Blind,
     Comparison,
     Output,
     Results,
     Scores,
-    SystemEntry,
-    outputs_of,
+    SystemResult,
 )
 from blindcap.tagging.categories import STANDARD
 
@@ -39,53 +38,53 @@ def sentences(*parts: str) -> str:
 
 
 def length_output(results: Results) -> Output:
-    return next(output for output in outputs_of(results, "fact") if output.key == "length")
+    return next(output for output in results.outputs_with("fact") if output.key == "length")
 
 
 def lead_output(results: Results) -> Output:
     """The main score of the first metric that has a value for every system."""
-    headlines, entries = outputs_of(results, "headline"), results["systems"].values()
-    defined = (o for o in headlines if all(o.pick(entry) is not None for entry in entries))
+    headlines, entries = results.outputs_with("headline"), results.systems.values()
+    defined = (o for o in headlines if all(entry.scores.of(o) is not None for entry in entries))
     return next(defined, headlines[0])
 
 
 def key_outputs(results: Results) -> list[Output]:
     """Each metric's main score, and BLEU-1 as in the paper."""
-    shown = outputs_of(results, "headline", "score")
+    shown = results.outputs_with("headline", "score")
     return [output for output in shown if output.role == "headline" or output.name == "bleu_1"]
 
 
 def having(outputs: Sequence[Output], scores: Scores) -> list[Output]:
-    return [output for output in outputs if output.pick(scores) is not None]
+    return [output for output in outputs if scores.of(output) is not None]
 
 
-def masked_outputs(results: Results, entry: SystemEntry) -> list[Output]:
+def masked_outputs(results: Results, entry: SystemResult) -> list[Output]:
     """The key outputs that have bounds."""
-    bounds: Scores = next(iter(entry.get("bounds", {}).values()), {})
-    return having(key_outputs(results), bounds.get("upper", {}))
+    bounds = next(iter((entry.bounds or {}).values()), None)
+    return having(key_outputs(results), bounds.upper.scores) if bounds else []
 
 
-def masked_lead(results: Results, entry: SystemEntry) -> Output | None:
+def masked_lead(results: Results, entry: SystemResult) -> Output | None:
     return next((o for o in masked_outputs(results, entry) if o.role == "headline"), None)
 
 
 def image_sets(results: Results) -> list[list[str]]:
     """The systems, those that were scored on the same images together."""
     groups: dict[str, list[str]] = {}
-    for name, entry in results["systems"].items():
-        groups.setdefault(entry["image_set"], []).append(name)
+    for name, entry in results.systems.items():
+        groups.setdefault(entry.image_set, []).append(name)
     return list(groups.values())
 
 
 def rankings(results: Results) -> list[list[str]]:
     """Each image set's systems from best to worst. The set with the most systems comes first."""
-    systems, output = results["systems"], lead_output(results)
+    systems, output = results.systems, lead_output(results)
     sign = -1 if output.higher_is_better else 1
     ranked = [
-        sorted(names, key=lambda name: sign * (output.pick(systems[name]) or 0))
+        sorted(names, key=lambda name: sign * (systems[name].scores.of(output) or 0))
         for names in image_sets(results)
     ]
-    return sorted(ranked, key=lambda names: (-len(names), -systems[names[0]]["images"]))
+    return sorted(ranked, key=lambda names: (-len(names), -systems[names[0]].images))
 
 
 def set_suffixes(results: Results) -> dict[str, str]:
@@ -100,7 +99,7 @@ def set_suffixes(results: Results) -> dict[str, str]:
 
 def labels(results: Results) -> dict[str, str]:
     suffixes = set_suffixes(results)
-    return {name: name + suffixes[name] for name in results["systems"]}
+    return {name: name + suffixes[name] for name in results.systems}
 
 
 def comparability(results: Results) -> str:
@@ -112,16 +111,15 @@ def comparability(results: Results) -> str:
     )
 
 
-def sighted(entry: SystemEntry, blind: BlindEntry) -> Scores:
-    """The system's own scores on the images of its blind captions."""
-    scores: Scores = blind.get("system", entry)
-    return scores
+def blind_parts(results: Results) -> dict[str, Blind]:
+    """By the name of each system that has one."""
+    return {name: entry.blind for name, entry in results.systems.items() if entry.blind}
 
 
-def rung_name(entry: SystemEntry, rung: BlindEntry) -> str:
+def rung_name(entry: SystemResult, rung: Blind) -> str:
     """The kept categories, and the model's name too if another one keeps the same."""
-    keeping_the_same = [other for other in entry.get("ladder", []) if other["keep"] == rung["keep"]]
-    return plural(rung["keep"]) + (f" ({rung['model']})" if len(keeping_the_same) > 1 else "")
+    keeping_the_same = [other for other in entry.ladder or [] if other.keep == rung.keep]
+    return plural(rung.keep) + (f" ({rung.model})" if len(keeping_the_same) > 1 else "")
 
 
 class Lead(NamedTuple):
@@ -137,10 +135,10 @@ class Lead(NamedTuple):
 def leads(results: Results) -> list[Lead]:
     """In the order of the rankings."""
     output, found = lead_output(results), []
-    for pair in results["comparisons"]:
-        if (value := output.pick(pair["difference"])) is not None:
+    for pair in results.comparisons:
+        if (value := pair.difference.of(output)) is not None:
             first_is_ahead = value == 0 or (value > 0) == output.higher_is_better
-            first, second = pair["first"], pair["second"]
+            first, second = pair.first, pair.second
             ahead, behind = (first, second) if first_is_ahead else (second, first)
             found.append(Lead(ahead, behind, -1 if value < 0 else 1, output, pair))
     order = [name for names in rankings(results) for name in names]
@@ -148,4 +146,4 @@ def leads(results: Results) -> list[Lead]:
 
 
 def is_at_floor(results: Results, p_value: float | None) -> bool:
-    return p_value is not None and p_value * (results["resamples"] + 1) < 1.5
+    return p_value is not None and p_value * (results.resamples + 1) < 1.5

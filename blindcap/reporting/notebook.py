@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from html import escape
-from typing import Any, cast
+from typing import Any
 
 from blindcap.reporting.agreement_tables import agreement_tables
 from blindcap.reporting.system_tables import system_tables
@@ -25,17 +25,25 @@ def _html(table: Table) -> str:
 
 
 class ShownResults(dict[str, Any]):
-    """A plain dict in every other way, of a shape in blindcap/results.py."""
+    """The results as `--json` prints them, and a plain dict in every other way."""
+
+    typed: Results | AgreementResults
+
+    @classmethod
+    def of(cls, results: Results | AgreementResults) -> ShownResults:
+        shown = cls(results.as_json())
+        shown.typed = results
+        return shown
 
     def _repr_html_(self) -> str:
-        if "sets" in self:
-            shown = agreement_tables(cast(AgreementResults, self))
+        results = self.typed
+        if isinstance(results, AgreementResults):
+            shown = agreement_tables(results)
         else:
-            results = cast(Results, self)
             overall = overall_tables(results)
             shown = [overall[key] for key in ("scores", "recovered") if key in overall]
-            of_systems = (system_tables(results, name) for name in results["systems"])
+            of_systems = (system_tables(results, name) for name in results.systems)
             shown += [tables["bounds"] for tables in of_systems if "bounds" in tables]
-        warnings = "".join(f"<p>Warning: {escape(text)}</p>" for text in self["warnings"])
-        signature = f"<p><code>{escape(self['signature'])}</code></p>"
+        warnings = "".join(f"<p>Warning: {escape(text)}</p>" for text in results.warnings)
+        signature = f"<p><code>{escape(results.signature)}</code></p>"
         return "".join(map(_html, shown)) + warnings + signature

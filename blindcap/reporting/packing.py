@@ -6,7 +6,7 @@ import base64
 import gzip
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from blindcap.results import Examples
@@ -17,23 +17,22 @@ MOST_BYTES = 40_000_000
 
 def packed(value: object) -> str:
     """JSON, gzip and base64, whose letters cannot end the script element that holds them."""
-    return base64.b64encode(gzip.compress(_as_json(value), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(_as_json(value), 4, mtime=0)).decode()
 
 
 def _as_json(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=vars).encode()
 
 
-def _every(step: int, columns: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+def _every(step: int, columns: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {**columns, **{name: columns[name][::step] for name in names}}
 
 
 def within_limit(examples: Examples) -> dict[str, Any]:
     """Past the limit, every n-th image is kept, and the same ones for all systems."""
     step = math.ceil(len(_as_json(examples)) / MOST_BYTES)
-    kept = _every(step, examples, ["images", "references", "reference_letters"])
+    kept = _every(step, vars(examples), ["images", "references", "reference_letters"])
     kept["systems"] = [
-        _every(step, system, [name for name in system if name != "name"])
-        for system in examples["systems"]
+        _every(step, vars(one), vars(one).keys() - {"name"}) for one in examples.systems
     ]
     return kept

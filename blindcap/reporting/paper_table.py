@@ -8,7 +8,7 @@ from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, number, p_value
 from blindcap.reporting.layout import when
 from blindcap.reporting.table import Table
-from blindcap.results import Comparison, Output, Results, outputs_of
+from blindcap.results import Comparison, Output, Results
 
 _USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice")
 _LEVEL = 0.05
@@ -20,21 +20,21 @@ _MIXED_NOTE = (
 
 def _in_usual_order(results: Results) -> list[Output]:
     place = {key: index for index, key in enumerate(_USUAL_ORDER)}
-    outputs = outputs_of(results, "headline", "score")
+    outputs = results.outputs_with("headline", "score")
     return sorted(outputs, key=lambda output: place.get(output.key, len(place)))
 
 
 def _against_baseline(results: Results) -> dict[str, Comparison]:
-    baseline = results.get("baseline")
-    pairs = results["comparisons"] if baseline else []
-    return {pair["second" if pair["first"] == baseline else "first"]: pair for pair in pairs}
+    baseline = results.baseline
+    pairs = results.comparisons if baseline else []
+    return {pair.second if pair.first == baseline else pair.first: pair for pair in pairs}
 
 
 def _mark(name: str, pair: Comparison | None, output: Output) -> str:
-    adjusted = pair and output.pick(pair["adjusted_p_values"])
+    adjusted = pair.adjusted_p_values.of(output) if pair else None
     if pair is None or adjusted is None or adjusted >= _LEVEL:
         return ""
-    is_higher = (output.pick(pair["difference"]) > 0) == (pair["first"] == name)
+    is_higher = (pair.difference.values[output.name] > 0) == (pair.first == name)
     return BETTER if is_higher == output.higher_is_better else WORSE
 
 
@@ -42,7 +42,7 @@ def _best(results: Results, output: Output) -> set[str]:
     """Of each set of images that has several systems. Those that print alike are equally best."""
     best: set[str] = set()
     for names in layout.image_sets(results):
-        cells = {name: number(results["systems"][name], output) for name in names}
+        cells = {name: number(results.systems[name].scores, output) for name in names}
         values = {name: cell.value for name, cell in cells.items() if cell.value is not None}
         if len(values) > 1:
             top = (max if output.higher_is_better else min)(values, key=values.__getitem__)
@@ -51,13 +51,13 @@ def _best(results: Results, output: Output) -> set[str]:
 
 
 def _marks_note(results: Results) -> str:
-    tests, resamples = len(_against_baseline(results)), results["resamples"]
-    if "baseline" not in results:
+    tests, resamples = len(_against_baseline(results)), results.resamples
+    if not results.baseline:
         return ""
     if not tests or tests / (resamples + 1) >= _LEVEL:
-        return f"There are too few resamples or images to test against {results['baseline']}."
+        return f"There are too few resamples or images to test against {results.baseline}."
     return (
-        f"{BETTER} Better and {WORSE} worse than {results['baseline']} on the images that both "
+        f"{BETTER} Better and {WORSE} worse than {results.baseline} on the images that both "
         f"have: p < {_LEVEL} in a paired randomization test with {resamples:,} resamples, "
         "Holm-adjusted for the number of systems within each column."
     )
@@ -67,18 +67,18 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
     """CSV can hold no marks, and gets the adjusted p-values in columns of their own."""
     outputs, pairs = _in_usual_order(results), _against_baseline(results)
     best = {output: _best(results, output) for output in outputs}
-    sizes = [results["systems"][names[0]]["images"] for names in layout.image_sets(results)]
+    sizes = [results.systems[names[0]].images for names in layout.image_sets(results)]
     is_mixed, tested = len(sizes) > 1, outputs if with_p_values and pairs else []
     header = ["System", "Images"] if is_mixed else ["System"]
     header += [*map(layout.heading, outputs), "Length"]
     table = Table("Scores", header + [f"Holm p ({o.label})" for o in tested], sets_note=True)
     for name, label in layout.labels(results).items():
-        entry, pair = results["systems"][name], pairs.get(name)
-        row: list[Cell] = [label, count(entry["images"])] if is_mixed else [label]
+        entry, pair = results.systems[name], pairs.get(name)
+        row: list[Cell] = [label, count(entry.images)] if is_mixed else [label]
         for output in outputs:
-            cell = number(entry, output, bare=True)
+            cell = number(entry.scores, output, bare=True)
             row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
-        row.append(number(entry, layout.length_output(results)))
+        row.append(number(entry.scores, layout.length_output(results)))
         table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
     table.note = layout.sentences(
         when(not is_mixed, f"On {sizes[0]:,} images."),
@@ -97,5 +97,5 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
 def _adjusted_p(results: Results, pair: Comparison | None, output: Output) -> Number:
     if pair is None:
         return Number(None)
-    is_at_floor = layout.is_at_floor(results, output.pick(pair["p_values"]))
-    return p_value(output.pick(pair["adjusted_p_values"]), is_at_floor)
+    is_at_floor = layout.is_at_floor(results, pair.p_values.of(output))
+    return p_value(pair.adjusted_p_values.of(output), is_at_floor)

@@ -5,39 +5,12 @@ from __future__ import annotations
 import base64
 import io
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from blindcap.reading.ids import image_id, is_file_name
-from blindcap.support.errors import BlindcapError
-from blindcap.support.notices import warn
-
 MOST_EMBEDDED = 300
 _THUMBNAIL = (320, 320)
-
-
-def find_pictures(folder: Path, images: Sequence[str]) -> dict[str, Path]:
-    """Each image's file, anywhere under the folder, by the rules that match ids to file names."""
-    if not folder.is_dir():
-        raise BlindcapError(
-            f"--images {folder} is no folder. Name the one that holds the pictures."
-        )
-    paths = sorted(path for path in folder.rglob("*") if is_file_name(path.name))
-    by_id: dict[str, Path] = {}
-    for spell in (lambda p: p.relative_to(folder).as_posix(), lambda p: p.name, lambda p: p.stem):
-        for path in paths:
-            with suppress(BlindcapError):
-                by_id.setdefault(image_id(spell(path)), path)
-    found = {image: by_id[image] for image in images if image in by_id}
-    if len(found) < len(images):
-        example = next(image for image in images if image not in found)
-        warn(
-            f"{folder.name} has no picture of {len(images) - len(found):,} of the "
-            f"{len(images):,} images, such as {example}."
-        )
-    return found
 
 
 def _thumbnail(path: Path) -> str | None:
@@ -58,5 +31,13 @@ def picture_sources(pictures: Mapping[str, Path], page_folder: Path) -> dict[str
     """A few pictures go into the page. Many would slow it down, and are linked where they lie."""
     if len(pictures) <= MOST_EMBEDDED:
         return {image: _thumbnail(path) for image, path in pictures.items()}
-    relative = {i: os.path.relpath(p.resolve(), page_folder.resolve()) for i, p in pictures.items()}
-    return {image: quote(Path(path).as_posix()) for image, path in relative.items()}
+    return {
+        image: _address(path.resolve(), page_folder.resolve()) for image, path in pictures.items()
+    }
+
+
+def _address(picture: Path, page_folder: Path) -> str:
+    try:
+        return quote(Path(os.path.relpath(picture, page_folder)).as_posix())
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return picture.as_uri()

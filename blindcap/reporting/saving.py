@@ -66,7 +66,7 @@ def _save_captions(
     results: Results, by_model: Sequence[Mapping[str, BlindCaptions]], folder: Path
 ) -> None:
     """Nouns and blind captions in COCO's result format. Later models' files are numbered."""
-    stems = file_stems(results["systems"])
+    stems = file_stems(results.systems)
     for number, by_system in enumerate(by_model, 1):
         for name, written in by_system.items():
             folder.mkdir(exist_ok=True)
@@ -85,12 +85,12 @@ def save_bounds(results: Results, destination: Destination) -> None:
 
     figures = Figures(results)
     for key, name in figures.key_table().rows:
-        results["warnings"].append(f"The figures' font cannot draw {name}, and they call it {key}.")
-        warn(results["warnings"][-1])
+        results.warnings.append(f"The figures' font cannot draw {name}, and they call it {key}.")
+        warn(results.warnings[-1])
     with destination.staged(last=RESULTS_FILE) as staging:
-        dump_json(staging / RESULTS_FILE, results)
-        for name, stem in file_stems(results["systems"]).items():
-            if outputs := layout.masked_outputs(results, results["systems"][name]):
+        dump_json(staging / RESULTS_FILE, results.as_json())
+        for name, stem in file_stems(results.systems).items():
+            if outputs := layout.masked_outputs(results, results.systems[name]):
                 _save_figure(figures.bounds(name, outputs), staging, f"bounds-{stem}")
 
 
@@ -98,13 +98,13 @@ def save_blind(
     results: Results, captions: Sequence[Mapping[str, BlindCaptions]], destination: Destination
 ) -> None:
     with destination.staged(last=RESULTS_FILE) as staging:
-        dump_json(staging / RESULTS_FILE, results)
+        dump_json(staging / RESULTS_FILE, results.as_json())
         _save_captions(results, captions, staging)
 
 
 def _drawn_leads(results: Results) -> dict[tuple[str, str], tuple[str, layout.Lead]]:
     """The leads that get a figure, each with the stem of its files."""
-    leads, stems = layout.leads(results), file_stems(results["systems"])
+    leads, stems = layout.leads(results), file_stems(results.systems)
     if len(leads) > _MOST_LEAD_FIGURES:
         neighbours = {pair for names in layout.rankings(results) for pair in pairwise(names)}
         leads = [lead for lead in leads if (lead.ahead, lead.behind) in neighbours]
@@ -119,23 +119,23 @@ def _save_report_figures(
     """Returns the SVG of each figure's panels."""
     from blindcap.reporting.drawing import render
 
-    panels, entries = {}, results["systems"].values()
+    panels, entries = {}, results.systems.values()
 
     def save(stem: str, figure: Figure) -> None:
         _save_figure(figure, folder, stem)
         panels[stem] = [render(figure, "svg")]
 
     save("systems", figures.systems())
-    if any("blind" in entry for entry in entries):
+    if any(entry.blind for entry in entries):
         kinds = ["scores", "share"] if layout.lead_output(results).higher_is_better else ["scores"]
         _save_figure(figures.recovery(kinds), folder, "recovered")
         panels["recovered"] = [render(figures.recovery([kind]), "svg") for kind in kinds]
-    if any("ladder" in entry for entry in entries):
+    if any(entry.ladder for entry in entries):
         save("ladder", figures.ladder())
     for stem, lead in _drawn_leads(results).values():
         save(stem, figures.lead(lead))
-    for name, stem in file_stems(results["systems"]).items():
-        if outputs := layout.masked_outputs(results, results["systems"][name]):
+    for name, stem in file_stems(results.systems).items():
+        if outputs := layout.masked_outputs(results, results.systems[name]):
             _save_figure(figures.bounds(name, outputs), folder, f"bounds-{stem}")
             panels[f"bounds-{stem}"] = [render(figures.bounds(name, [o]), "svg") for o in outputs]
     return panels
@@ -154,12 +154,12 @@ def save_report(
 
     answer, figures = summary(results), Figures(results)
     tables = answer.rankings | overall_tables(results)
-    for name, stem in file_stems(results["systems"]).items():
+    for name, stem in file_stems(results.systems).items():
         tables |= {f"{kind}-{stem}": table for kind, table in system_tables(results, name).items()}
     if figures.key_table().rows:
         tables["key"] = figures.key_table()
     with destination.staged(last=RESULTS_FILE, removes_outdated=True) as staging:
-        dump_json(staging / RESULTS_FILE, results)
+        dump_json(staging / RESULTS_FILE, results.as_json())
         _save_captions(results, captions, staging / "captions")
         (staging / "tables").mkdir()
         for stem, table in tables.items():

@@ -9,7 +9,7 @@ from blindcap.reporting.cells import Cell, count, number
 from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
 from blindcap.reporting.tables import NO_SHARE_NOTE, share_cell
-from blindcap.results import Output, Results, outputs_of
+from blindcap.results import Output, Results
 from blindcap.support.errors import counted
 
 _MEANINGS = {
@@ -31,35 +31,37 @@ class Summary:
 
 
 def _about(results: Results) -> str:
-    entries = results["systems"].values()
+    entries = results.systems.values()
     text = (
         f"This report scores {counted(len(entries), 'image captioning system')} against captions "
         "that people wrote for the same images (the references)"
     )
-    if any("blind" in entry for entry in entries):
+    if any(entry.blind for entry in entries):
         return f"{text}, and shows how much of a score can be had without seeing an image."
     return f"{text}, and shows which kinds of word earn a score."
 
 
 def _outputs(results: Results) -> list[Output]:
     lead = layout.lead_output(results)
-    return [lead, *(output for output in outputs_of(results, "headline") if output != lead)]
+    return [lead, *(output for output in results.outputs_with("headline") if output != lead)]
 
 
 def _ranking(results: Results, title: str, names: list[str], is_ranked: bool) -> Table:
-    (lead, *others), systems = _outputs(results), results["systems"]
-    has_share = lead.higher_is_better and any("blind" in entry for entry in systems.values())
+    (lead, *others), systems = _outputs(results), results.systems
+    has_share = lead.higher_is_better and any(entry.blind for entry in systems.values())
     header = ["System", heading(lead)] + (["Survives blind %"] if has_share else [])
     table = Table(title, [*header, *map(heading, others), "Length", "Images"])
-    values = [lead.pick(systems[name]) for name in names]
+    values = [systems[name].scores.of(lead) for name in names]
     for name, value in zip(names, values, strict=True):
         entry = systems[name]
         row: list[Cell] = [f"{values.index(value) + 1}. {name}" if is_ranked else name]
-        row.append(number(entry, lead))
+        row.append(number(entry.scores, lead))
         if has_share:
-            row.append(share_cell(entry["blind"], lead) if "blind" in entry else "no image left")
-        row += [number(entry, o, bare=True) for o in [*others, layout.length_output(results)]]
-        table.rows.append([*row, count(entry["images"])])
+            row.append(share_cell(entry.blind, lead) if entry.blind else "no image left")
+        row += [
+            number(entry.scores, o, bare=True) for o in [*others, layout.length_output(results)]
+        ]
+        table.rows.append([*row, count(entry.images)])
     return table
 
 
@@ -68,7 +70,7 @@ def _rankings(results: Results) -> dict[str, Table]:
     groups, label = layout.rankings(results), layout.lead_output(results).label
     tables = []
     for names in (names for names in groups if len(names) > 1):
-        images = counted(results["systems"][names[0]]["images"], "image")
+        images = counted(results.systems[names[0]].images, "image")
         tables.append(_ranking(results, f"Ranked by {label}, on the same {images}", names, True))
     if alone := [names[0] for names in groups if len(names) == 1]:
         title = "Not ranked, since each was scored on images of its own"
@@ -78,15 +80,15 @@ def _rankings(results: Results) -> dict[str, Table]:
 
 def _share_terms(results: Results) -> str:
     lead = layout.lead_output(results)
-    blinds = [entry["blind"] for entry in results["systems"].values() if "blind" in entry]
+    blinds = [entry.blind for entry in results.systems.values() if entry.blind]
     if not blinds or not lead.higher_is_better:
         return ""
-    with_share = [blind for blind in blinds if lead.name not in blind["no_share"]]
-    is_over_100 = any((lead.pick(blind["recovered"]) or 0) > 1 for blind in with_share)
-    skips_images = any(blind["training_images_skipped"] for blind in blinds)
+    with_share = [blind for blind in blinds if lead.name not in blind.no_share]
+    is_over_100 = any((blind.recovered.of(lead) or 0) > 1 for blind in with_share)
+    skips_images = any(blind.training_images_skipped for blind in blinds)
     return sentences(
         "Survives blind: a blind translator, a small model that never sees an image, writes a new "
-        f"caption from only the {layout.plural(blinds[0]['keep'])} of the system's. This is its "
+        f"caption from only the {layout.plural(blinds[0].keep)} of the system's. This is its "
         f"{lead.label} as a share of the system's.",
         when(is_over_100, "Over 100%, its wording fits the references better than the system's."),
         when(len(with_share) < len(blinds), NO_SHARE_NOTE),
@@ -102,7 +104,7 @@ def _score_terms(results: Results) -> str:
         layout.direction_note(outputs),
         "Length is in words.",
         when(
-            results["resamples"],
+            results.resamples,
             "Brackets hold 95% intervals: how far a figure could move on other such images.",
         ),
     )
@@ -112,9 +114,13 @@ def _other_leaders(results: Results, names: list[str]) -> str:
     found = []
     for output in _outputs(results)[1:]:
         sign = 1 if output.higher_is_better else -1
-        values = {name: output.pick(results["systems"][name]) for name in names}
-        if None not in values.values():
-            best = max(names, key=lambda name: sign * values[name])
+        values = {
+            name: sign * value
+            for name in names
+            if (value := results.systems[name].scores.of(output)) is not None
+        }
+        if len(values) == len(names):
+            best = max(names, key=values.__getitem__)
             found.append(when(best != names[0], f"By {output.label}, {best} is first."))
     return sentences(*found)
 
@@ -129,7 +135,7 @@ def summary(results: Results) -> Summary:
         answers[f"Why {leader} leads"] = sentences(why, _other_leaders(results, groups[0]))
     elif leads:
         answers["On the images that they share"] = findings.why_ahead(leads[0])
-    if "blind" in results["systems"][leader]:
+    if results.systems[leader].blind:
         answers["What survives blind"] = findings.recovery(results, leader)
     answers[f"Where {leader} has room to improve"] = findings.room(results, leader)
     answers = {title: text for title, text in answers.items() if text}

@@ -9,7 +9,7 @@ from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, Words, difference, number
 from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
-from blindcap.results import Output, Results, SystemEntry, outputs_of
+from blindcap.results import Output, Results, SystemResult, Versus
 
 _CONTROLS = {
     "retrieval": "retrieved training caption",
@@ -25,27 +25,28 @@ BOUNDS_NOTE = (
 )
 
 
-def bounds_table(name: str, entry: SystemEntry, outputs: Sequence[Output]) -> Table:
+def bounds_table(name: str, entry: SystemResult, outputs: Sequence[Output]) -> Table:
     columns = [f"{o.label} {side}" for o in outputs for side in ("lower", "upper", "loss", "room")]
-    scores = ", ".join(f"{output.label} {number(entry, output)}" for output in outputs)
+    scores = ", ".join(f"{output.label} {number(entry.scores, output)}" for output in outputs)
     table = Table(
-        f"Bounds of {name}: {scores}, {entry['images']:,} images",
+        f"Bounds of {name}: {scores}, {entry.images:,} images",
         ["Category", *columns],
         note=BOUNDS_NOTE,
     )
-    for category, sides in entry["bounds"].items():
+    for category, bounds in (entry.bounds or {}).items():
         row: list[Cell] = [category]
+        sides = bounds.lower, bounds.upper
         for output in outputs:
-            row += [number(side, output, bare=True) for side in sides.values()]
-            row += [number(side["distance"], output, signed=True) for side in sides.values()]
+            row += [number(side.scores, output, bare=True) for side in sides]
+            row += [number(side.distance, output, signed=True) for side in sides]
         table.rows.append(row)
     return table
 
 
 def by_category_table(results: Results, name: str) -> Table:
-    by_category = results["systems"][name]["by_category"]
-    shown = outputs_of(results, "headline", "score")
-    outputs = [o for o in shown if any(o.pick(one) is not None for one in by_category.values())]
+    by_category = results.systems[name].by_category or {}
+    shown = results.outputs_with("headline", "score")
+    outputs = [o for o in shown if any(one.of(o) is not None for one in by_category.values())]
     return Table(
         f"Each category of {name} on its own",
         ["Category", *map(heading, outputs)],
@@ -56,7 +57,7 @@ def by_category_table(results: Results, name: str) -> Table:
 
 
 def room_table(results: Results, name: str) -> Table:
-    entry = results["systems"][name]
+    entry = results.systems[name]
     outputs = [o for o in layout.masked_outputs(results, entry) if o.role == "headline"]
     sides = ("system", "people", "excess")
     table = Table(
@@ -67,39 +68,41 @@ def room_table(results: Results, name: str) -> Table:
         "is the system's room minus the person's. †: clear of zero, allowing for the number of "
         "categories.",
     )
-    for category, room in entry["room"].items():
+    for category, room in (entry.room or {}).items():
         row: list[Cell] = [category]
         for output in outputs:
-            row += [number(room[side], output, signed=True, bare=True) for side in sides[:2]]
-            mark = when(output.name in room["clear"], "†")
-            row.append(replace(number(room["excess"], output, signed=True), mark=mark))
+            row += [
+                number(side, output, signed=True, bare=True) for side in (room.system, room.people)
+            ]
+            mark = when(output.name in room.clear, "†")
+            row.append(replace(number(room.excess, output, signed=True), mark=mark))
         table.rows.append(row)
     return table
 
 
 def controls_table(results: Results, name: str) -> Table:
-    entry, outputs = results["systems"][name], layout.key_outputs(results)
-    lead, blind = layout.lead_output(results), entry.get("blind", {})
+    entry, outputs = results.systems[name], layout.key_outputs(results)
+    lead, blind = layout.lead_output(results), entry.blind
     table = Table(
         f"Controls for {name}",
         ["Captions", *map(heading, outputs), f"{lead.label} gap"],
         note=sentences(
             "Gap: the system minus these captions, on the same images and references. People and "
             "the row above them have one reference fewer, so compare only those two.",
-            when("system" in blind, "Blind and constant captions leave out the training images."),
+            when(
+                blind and blind.system, "Blind and constant captions leave out the training images."
+            ),
             layout.direction_note(outputs),
         ),
     )
-    words = layout.plural(blind.get("keep", ["noun"]))
-    rows = {"system": entry, "system, on the blind part's images": blind.get("system")}
+    words, controls = layout.plural(blind.keep if blind else ["noun"]), entry.controls or {}
+    rows = {"system": entry, "system, on the blind part's images": blind.system if blind else None}
     rows[f"blind, from its {words}"] = blind
-    rows |= {
-        text.replace("{words}", words): entry["controls"].get(k) for k, text in _CONTROLS.items()
-    }
-    for label, scores in rows.items():
-        if scores:
-            gap = difference(scores["gap"], lead) if "gap" in scores else ""
-            table.rows.append([label, *(number(scores, output) for output in outputs), gap])
+    rows |= {text.replace("{words}", words): controls.get(key) for key, text in _CONTROLS.items()}
+    for label, found in rows.items():
+        if found:
+            gap = difference(found.gap, lead) if isinstance(found, Versus) else ""
+            table.rows.append([label, *(number(found.scores, output) for output in outputs), gap])
     return table
 
 
@@ -111,16 +114,17 @@ def categories_table(results: Results, name: str) -> Table:
         note="Wrong: predicted, but in none of the image's references. Missed: in at least one of "
         "them, but not predicted. The counts are images.",
     )
-    for category, facts in results["systems"][name]["categories"].items():
-        keys = ("share_of_predictions", "share_of_references", "precision")
-        words = [Words(name, category, kind, facts[kind][:5]) for kind in ("wrong", "missed")]
-        table.rows.append([category, *(Number(facts[key]) for key in keys), *words])
+    for category, found in (results.systems[name].categories or {}).items():
+        numbers = found.share_of_predictions, found.share_of_references, found.precision
+        lists = {"wrong": found.wrong, "missed": found.missed}
+        words = [Words(name, category, kind, counts[:5]) for kind, counts in lists.items()]
+        table.rows.append([category, *map(Number, numbers), *words])
     return table
 
 
 def system_tables(results: Results, name: str) -> dict[str, Table]:
     """By the key of the results that each shows, which is also how its files' names start."""
-    entry = results["systems"][name]
+    entry = results.systems[name]
     makers = {
         "room": room_table,
         "bounds": lambda *_: bounds_table(name, entry, layout.masked_outputs(results, entry)),
@@ -128,4 +132,4 @@ def system_tables(results: Results, name: str) -> dict[str, Table]:
         "controls": controls_table,
         "categories": categories_table,
     }
-    return {key: make(results, name) for key, make in makers.items() if key in entry}
+    return {key: make(results, name) for key, make in makers.items() if getattr(entry, key)}

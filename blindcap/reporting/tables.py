@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, difference, number, p_value, percentage
 from blindcap.reporting.layout import comparability, heading, labels, plural, sentences, when
 from blindcap.reporting.paper_table import paper_table
 from blindcap.reporting.table import Table
-from blindcap.results import BlindEntry, Output, Results, outputs_of
+from blindcap.results import Blind, Output, Results, Scores, SystemResult
 
 NO_SHARE_NOTE = (
     "No share is given where length or style explains it: the translator writes like the "
@@ -16,9 +18,9 @@ NO_SHARE_NOTE = (
 
 
 def scores_table(results: Results, details: bool = False) -> Table:
-    outputs = outputs_of(results, *(["detail"] if details else ["headline", "score"]))
+    outputs = results.outputs_with(*(["detail"] if details else ["headline", "score"]))
     outputs += [] if details else [layout.length_output(results)]
-    lengths = [entry["reference_length"] for entry in results["systems"].values()]
+    lengths = [entry.reference_length for entry in results.systems.values()]
     span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(lengths), max(lengths))))
     length_note = f"Length is the mean number of words; the references have {span}."
     table = Table(
@@ -33,13 +35,13 @@ def scores_table(results: Results, details: bool = False) -> Table:
         ),
     )
     for name, label in labels(results).items():
-        entry = results["systems"][name]
-        table.rows.append([label, count(entry["images"]), *(number(entry, o) for o in outputs)])
+        entry = results.systems[name]
+        table.rows.append([label, count(entry.images), *(number(entry.scores, o) for o in outputs)])
     return table
 
 
 def comparisons_table(results: Results) -> Table:
-    outputs = outputs_of(results, "headline")
+    outputs = results.outputs_with("headline")
     table = Table(
         "Paired differences, first minus second, on the images that both have",
         ["First", "Second", "Images"],
@@ -50,12 +52,12 @@ def comparisons_table(results: Results) -> Table:
         ),
     )
     table.header += [text for o in outputs for text in (heading(o), f"p ({o.label})")]
-    for pair in results["comparisons"]:
-        row: list[Cell] = [pair["first"], pair["second"], count(pair["images"])]
+    for pair in results.comparisons:
+        row: list[Cell] = [pair.first, pair.second, count(pair.images)]
         for output in outputs:
-            p = output.pick(pair["p_values"])
+            p = pair.p_values.of(output)
             row += [
-                difference(pair["difference"], output),
+                difference(pair.difference, output),
                 p_value(p, layout.is_at_floor(results, p)),
             ]
         table.rows.append(row)
@@ -64,9 +66,9 @@ def comparisons_table(results: Results) -> Table:
 
 def leads_table(results: Results) -> Table:
     """For every pair and main score: the lead, the lead blind, and its change under each mask."""
-    pairs = results["comparisons"]
-    categories = list(pairs[0].get("masked", {}))
-    has_blind = any("blind_difference" in pair for pair in pairs)
+    pairs = results.comparisons
+    categories = list(pairs[0].masked or {})
+    has_blind = any(pair.blind_difference for pair in pairs)
     header = ["First", "Second", "Score", "Images", "Difference"] + (["Blind"] if has_blind else [])
     table = Table(
         "Where each difference comes from, first minus second",
@@ -81,46 +83,42 @@ def leads_table(results: Results) -> Table:
         ),
     )
     for pair in pairs:
-        for output in outputs_of(results, "headline"):
-            parts = [pair["difference"]]
+        for output in results.outputs_with("headline"):
+            parts: list[Scores | None] = [pair.difference]
             if has_blind:
-                parts.append(pair.get("blind_difference", {}))
-            parts += [pair["masked"][category]["change"] for category in categories]
-            names: list[Cell] = [pair["first"], pair["second"], heading(output)]
-            table.rows.append(
-                [*names, count(pair["images"]), *(difference(p, output) for p in parts)]
-            )
+                parts.append(pair.blind_difference)
+            parts += [masked.change for masked in (pair.masked or {}).values()]
+            names: list[Cell] = [pair.first, pair.second, heading(output)]
+            table.rows.append([*names, count(pair.images), *(difference(p, output) for p in parts)])
     return table
 
 
-def _with_blind(results: Results) -> dict[str, str]:
-    return {n: label for n, label in labels(results).items() if "blind" in results["systems"][n]}
+def _with_blind(results: Results) -> list[tuple[str, SystemResult, Blind]]:
+    """Each system that has a blind part, with its label and that part."""
+    named = labels(results)
+    return [(named[name], one, one.blind) for name, one in results.systems.items() if one.blind]
 
 
 def _skipped_note(results: Results) -> str:
-    blinds = {label: results["systems"][n]["blind"] for n, label in _with_blind(results).items()}
-    left = [f"{n} {b['images']:,}" for n, b in blinds.items() if b["training_images_skipped"]]
+    blinds = {label: blind for label, _, blind in _with_blind(results)}
+    left = [f"{n} {b.images:,}" for n, b in blinds.items() if b.training_images_skipped]
     return when(left, f"Without the translator's training images, which leaves: {', '.join(left)}.")
 
 
 def blind_table(results: Results) -> Table:
     """The paper's Table 1, with the main scores beside the precisions."""
-    outputs = [*outputs_of(results, "detail"), *layout.key_outputs(results)]
+    outputs = [*results.outputs_with("detail"), *layout.key_outputs(results)]
     header = ["System", "Captions", *map(heading, outputs), "Length"]
     table = Table("Each system beside its blind translation", header)
     length = layout.length_output(results)
-    for name, label in _with_blind(results).items():
-        blind = results["systems"][name]["blind"]
-        for kind, scores in (
-            ("system", layout.sighted(results["systems"][name], blind)),
-            ("blind", blind),
-        ):
+    for label, entry, blind in _with_blind(results):
+        for kind, scores in (("system", entry.sighted(blind)), ("blind", blind.scores)):
             table.rows.append(
                 [label, kind, *(number(scores, o, bare=True) for o in [*outputs, length])]
             )
-        table.rows.append([label, "gap", *(difference(blind["gap"], o) for o in outputs), ""])
+        table.rows.append([label, "gap", *(difference(blind.gap, o) for o in outputs), ""])
     table.note = sentences(
-        f"Blind: {blind['model']}, given only the system's {plural(blind['keep'])}.",
+        f"Blind: {blind.model}, given only the system's {plural(blind.keep)}.",
         "Gap: system minus blind.",
         layout.direction_note(outputs),
         _skipped_note(results),
@@ -129,35 +127,41 @@ def blind_table(results: Results) -> Table:
     return table
 
 
-def share_cell(blind: BlindEntry, output: Output) -> Cell:
-    if reason := blind["no_share"].get(output.name):
+def share_cell(blind: Blind, output: Output) -> Cell:
+    if reason := blind.no_share.get(output.name):
         return f"n/a ({reason})"
-    return percentage(blind["recovered"], output) if output.higher_is_better else Number(None)
+    return percentage(blind.recovered, output) if output.higher_is_better else Number(None)
 
 
 def ladder_table(results: Results) -> Table:
     lead = layout.lead_output(results)
-    others = [output for output in outputs_of(results, "headline") if output != lead]
+    others = [output for output in results.outputs_with("headline") if output != lead]
     header = ["System", "Translator sees", heading(lead), "Gap", "Recovered %"]
     table = Table("What the kept words recover", [*header, *map(heading, others), "Coverage %"])
     rungs = []
-    for name, label in _with_blind(results).items():
-        entry = results["systems"][name]
-        for rung in entry.get("ladder", [entry["blind"]]):
+    for label, entry, blind in _with_blind(results):
+        for rung in entry.ladder or [blind]:
             rungs.append(rung)
-            row: list[Cell] = [label, layout.rung_name(entry, rung), number(rung, lead, bare=True)]
-            row += [difference(rung["gap"], lead), share_cell(rung, lead)]
-            row += [*(number(rung, o, bare=True) for o in others), Number(rung["noun_coverage"])]
-            if "order_spread" in rung:
-                row.append(Number(rung["order_spread"]["standard_deviation"], digits=2))
+            row: list[Cell] = [
+                label,
+                layout.rung_name(entry, rung),
+                number(rung.scores, lead, bare=True),
+            ]
+            row += [difference(rung.gap, lead), share_cell(rung, lead)]
+            row += [
+                *(number(rung.scores, o, bare=True) for o in others),
+                Number(rung.noun_coverage),
+            ]
+            if rung.order_spread:
+                row.append(Number(rung.order_spread.standard_deviation, digits=2))
             table.rows.append(row)
-    if "order_spread" in rungs[0]:
+    if rungs[0].order_spread:
         table.header.append("SD over orders")
     table.note = sentences(
         f"The scores are the blind translation's. Gap is the system's {lead.label} less that one, "
         "and Recovered is their ratio. Coverage is the share of input words that appear in the "
         "output.",
-        when(any(lead.name in rung["no_share"] for rung in rungs), NO_SHARE_NOTE),
+        when(any(lead.name in rung.no_share for rung in rungs), NO_SHARE_NOTE),
     )
     return table
 
@@ -175,13 +179,12 @@ def floor_table(results: Results) -> Table:
             comparability(results),
         ),
     )
-    for name, label in _with_blind(results).items():
-        entry = results["systems"][name]
-        blind, shares = entry["blind"], entry.get("recovered_above_floor", {})
-        for output in layout.having(outputs_of(results, "headline"), shares):
-            controls = [entry["controls"][key] for key in ("other_image", "constant")]
-            scores = [layout.sighted(entry, blind), blind, *controls]
-            share = share_cell(blind | {"recovered": shares}, output)
+    for label, entry, blind in _with_blind(results):
+        shares, controls = entry.recovered_above_floor or Scores(), entry.controls or {}
+        for output in layout.having(results.outputs_with("headline"), shares):
+            floors = [controls[key].scores for key in ("other_image", "constant")]
+            scores = [entry.sighted(blind), blind.scores, *floors]
+            share = share_cell(replace(blind, recovered=shares), output)
             table.rows.append(
                 [label, output.label, *(number(s, output, bare=True) for s in scores), share]
             )
@@ -191,11 +194,11 @@ def floor_table(results: Results) -> Table:
 def overall_tables(results: Results) -> dict[str, Table]:
     """By the stem of their files."""
     tables = {"scores": scores_table(results), "paper": paper_table(results)}
-    if outputs_of(results, "detail"):
+    if results.outputs_with("detail"):
         tables["precisions"] = scores_table(results, details=True)
-    if results["comparisons"]:
+    if results.comparisons:
         tables["comparisons"] = comparisons_table(results)
-    if any("masked" in pair or "blind_difference" in pair for pair in results["comparisons"]):
+    if any(pair.masked or pair.blind_difference for pair in results.comparisons):
         tables["leads"] = leads_table(results)
     if _with_blind(results):
         tables |= {"blind": blind_table(results), "recovered": ladder_table(results)}

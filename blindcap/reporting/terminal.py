@@ -27,11 +27,11 @@ def _paragraph(text: str) -> str:
 
 def _bounds_tables(results: Results, name: str) -> list[Table]:
     """Two outputs to a table, which then fits a terminal."""
-    entry = results["systems"][name]
+    entry = results.systems[name]
     outputs = layout.masked_outputs(results, entry)
     found = [bounds_table(name, entry, outputs[i : i + 2]) for i in range(0, len(outputs), 2)]
     found = [replace(table, note="") for table in found[:-1]] + found[-1:]
-    return found + ([by_category_table(results, name)] if "by_category" in entry else [])
+    return found + ([by_category_table(results, name)] if entry.by_category else [])
 
 
 def _report(results: Results) -> list[str]:
@@ -43,42 +43,42 @@ def _report(results: Results) -> list[str]:
 
 def audit_text(command: str, results: Results) -> str:
     if command == "report":
-        return "\n".join([*_report(results), results["signature"]])
+        return "\n".join([*_report(results), results.signature])
     overall = tables.overall_tables(results)
     if command == "bounds":
-        shown = [table for name in results["systems"] for table in _bounds_tables(results, name)]
+        shown = [table for name in results.systems for table in _bounds_tables(results, name)]
     elif command == "blind":
         shown = [overall["blind"], overall["recovered"]]
     else:
         shown = [overall[key] for key in ("scores", "precisions", "comparisons") if key in overall]
-        if "baseline" in results:
+        if results.baseline:
             against = paper_table(results, has_bold=False)
-            shown.append(replace(against, title=f"Against {results['baseline']}"))
+            shown.append(replace(against, title=f"Against {results.baseline}"))
     blocks = [table.text() for table in shown]
     if command != "score":
         blocks += [_paragraph(why_ahead(lead)) for lead in layout.leads(results)[:_MOST_LEADS]]
     if command == "bounds":
-        lengths = (f"{name} {entry['length']:.1f}" for name, entry in results["systems"].items())
+        lengths = (f"{name} {entry.length:.1f}" for name, entry in results.systems.items())
         blocks.append(_paragraph(f"Length, in words: {', '.join(lengths)}."))
         if layout.comparability(results):
             blocks.append("These systems were scored on different images and are not comparable.\n")
-    if any("intervals" in entry for entry in results["systems"].values()):
+    if any(entry.scores.intervals for entry in results.systems.values()):
         blocks.append(_SCALE_NOTE)
-    return "\n".join([*blocks, results["signature"]])
+    return "\n".join([*blocks, results.signature])
 
 
 def table_text(results: Results, form: str) -> str:
     """The paper's table alone, for pasting. The signature is a comment where the form has any."""
     table = paper_table(results, with_p_values=form == "csv")
     if form == "latex":
-        return f"{table.latex()}% {results['signature']}"
+        return f"{table.latex()}% {results.signature}"
     if form == "markdown":
-        return f"{table.markdown()}\n<!-- {results['signature']} -->"
+        return f"{table.markdown()}\n<!-- {results.signature} -->"
     return table.csv().rstrip("\n")
 
 
 def agreement_text(results: AgreementResults) -> str:
     blocks = [table.text() for table in agreement_tables(results)]
-    if results["resamples"]:
+    if results.resamples:
         blocks.append(_SCALE_NOTE)
-    return "\n".join([*blocks, results["signature"]])
+    return "\n".join([*blocks, results.signature])

@@ -10,6 +10,7 @@ import numpy as np
 from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams
 
@@ -31,6 +32,10 @@ class Bleu(DirectMetric):
         Output("bleu", f"BLEU-{ORDERS}", position=ORDERS - 1),
         Output("brevity_penalty", "Brevity penalty", role="fact"),
     )
+    flags = (Flag("brevity_penalty", "brevity_penalty", "", "as NeuralTalk's script", "off"),)
+
+    def __init__(self, brevity_penalty: bool = True) -> None:
+        self.brevity_penalty = brevity_penalty
 
     def statistics(self, predictions: Predictions) -> Floats:
         return bleu_counts(
@@ -38,7 +43,7 @@ class Bleu(DirectMetric):
         )
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
-        precisions, bleu, penalty = bleu_from_counts(sums, self.options.brevity_penalty)
+        precisions, bleu, penalty = bleu_from_counts(sums, self.brevity_penalty)
         values = [*np.moveaxis(precisions, -1, 0), *np.moveaxis(bleu, -1, 0), penalty]
         return {output.name: value for output, value in zip(self.outputs, values, strict=True)}
 

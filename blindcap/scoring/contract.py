@@ -5,28 +5,18 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from blindcap.results import Output
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.marks import Marks
 
 if TYPE_CHECKING:
     from blindcap.tagging.categories import Category
-
-
-@dataclass(frozen=True)
-class MetricOptions:
-    """The flags that only some metrics read."""
-
-    brevity_penalty: bool = True
-    objects: Any = None
-    synonyms: str | None = None
-    meteor_data: str | None = None
-    accord_weights: str | None = None
 
 
 class Counter(ABC):
@@ -36,21 +26,40 @@ class Counter(ABC):
     def statistics(self, predictions: Predictions) -> Floats:
         """A row for each prediction. Their images are among those prepared, and may repeat."""
 
+    def measure(self, predictions: Predictions) -> tuple[Floats, Mapping[str, float]]:
+        """The rows, and by name any scores that are no function of their sums. Those get no
+        interval and no test."""
+        return self.statistics(predictions), {}
+
+    def marks(self, predictions: Predictions) -> Sequence[Marks]:
+        """The words that explain the scores, for the page."""
+        return []
+
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[list[str] | None]]:
-        """Lists of words that explain each image's score, by their key in the per-image output."""
-        return {}
+        """For --per-image, each image's lists of words by key: by default, the marked ones."""
+        references, found = predictions.references, {}
+        for marks in self.marks(predictions):
+            if marks.kind.side == "prediction":
+                found[marks.kind.name] = marks.words(
+                    predictions.texts.tokens, [1] * len(references.counts)
+                )
+            else:
+                found[marks.kind.name] = marks.words(
+                    references.texts.tokens, references.counts.tolist()
+                )
+        return found
 
     def by_category(self, predictions: Predictions, category: Category) -> Floats | None:
         """Rows like those of `statistics`, over the words of one category."""
         return None
 
-    def corpus_scores(self, predictions: Predictions) -> Mapping[str, float]:
-        """The scores that are no function of sums, by name. They get no interval and no test."""
-        return {}
-
 
 class Metric(ABC):
+    """Its constructor takes its settings as keywords, each with a default."""
+
     outputs: Sequence[Output]
+    # Its settings as flags and as keywords of the public functions. Write them out in literals.
+    flags: Sequence[Flag] = ()
     # It reads `words` and `reference_words` of the predictions, and so has bounds.
     maskable = False
     # Its counter answers `by_category`.
@@ -60,8 +69,14 @@ class Metric(ABC):
     # What it adds to the signature.
     signature: Mapping[str, str] = {}
 
-    def __init__(self, options: MetricOptions) -> None:
-        self.options = options
+    @property
+    def key(self) -> str:
+        """Its name in signatures and on the page's marks."""
+        return next(output.key for output in self.outputs if output.role != "detail")
+
+    def outputs_of(self, rows: Floats) -> Sequence[Output]:
+        """`outputs`, unless only its rows tell how many scores the metric gives."""
+        return self.outputs
 
     @abstractmethod
     def prepare(self, references: References) -> Counter:
@@ -72,7 +87,8 @@ class Metric(ABC):
 
         Unless a metric says otherwise, its rows come from `mean_rows`.
         """
-        return {o.name: ratio(sums[..., i], sums[..., -1]) for i, o in enumerate(self.outputs)}
+        outputs = enumerate(self.outputs_of(sums))
+        return {output.name: ratio(sums[..., i], sums[..., -1]) for i, output in outputs}
 
 
 class DirectMetric(Metric, Counter):

@@ -72,15 +72,30 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
 class Vocabulary:
     """Numbers words as it meets them."""
 
-    def __init__(self) -> None:
+    def __init__(self, base: Vocabulary | None = None) -> None:
+        """The words of a `base` keep their numbers, and new ones stay out of it. So any number of
+        threads can score against one set of references, which never grows."""
+        self._base_ids: dict[bytes, int] = base._ids if base else {}
+        self._base_words: list[bytes] = base._base_words + base._words if base else [b""]
         self._ids: dict[bytes, int] = {}
+        self._words: list[bytes] = []
 
     def __len__(self) -> int:
-        return len(self._ids) + 1
+        return len(self._base_words) + len(self._words)
 
-    def words(self) -> list[str]:
-        """Each word at the index of its id."""
-        return ["", *(word.decode(errors="replace") for word in self._ids)]
+    def words(self, ids: Iterable[int] | None = None) -> list[str]:
+        """The words with these ids, or else each word at the index of its id."""
+        every = self._base_words + self._words
+        chosen = every if ids is None else map(every.__getitem__, ids)
+        return [word.decode(errors="replace") for word in chosen]
+
+    def _id(self, word: bytes) -> int | None:
+        return self._base_ids.get(word) or self._ids.get(word)
+
+    def _add(self, word: bytes) -> int:
+        self._ids[word] = number = len(self)
+        self._words.append(word)
+        return number
 
     def encode(self, captions: Sequence[str]) -> Corpus:
         """The words are those of `str.split`."""
@@ -104,22 +119,22 @@ class Vocabulary:
         equal_word = _equal_words(data, starts, ends - starts)
         looked_up = np.flatnonzero(equal_word == np.arange(len(equal_word)))
         places = zip(starts[looked_up].tolist(), ends[looked_up].tolist(), strict=True)
-        ids, known = np.empty_like(equal_word), self._ids
-        ids[looked_up] = [known.setdefault(data[a:b], len(known) + 1) for a, b in places]
+        ids, words = np.empty_like(equal_word), [data[start:end] for start, end in places]
+        ids[looked_up] = [self._id(word) or self._add(word) for word in words]
         caption_ends = np.cumsum(np.fromiter(map(len, captions), np.int64, len(captions)) + 1)
         return ids[equal_word], np.diff(np.searchsorted(starts, caption_ends), prepend=0)
 
     def among(self, corpus: Corpus, words: Iterable[str]) -> Flags:
         """For each word of the corpus, whether it is one of `words`."""
         table = np.zeros(len(self), dtype=bool)
-        table[[self._ids[word] for word in map(_as_bytes, words) if word in self._ids]] = True
+        table[list(filter(None, map(self._id, map(_as_bytes, words))))] = True
         return table[corpus.words]
 
     def in_phrase(self, corpus: Corpus, phrase: Sequence[str]) -> Flags:
         """For each word of the corpus, whether it is part of an occurrence of the phrase."""
         starts = np.flatnonzero(corpus.remaining >= len(phrase))
         for offset, word in enumerate(phrase):
-            starts = starts[corpus.words[starts + offset] == self._ids.get(_as_bytes(word), -1)]
+            starts = starts[corpus.words[starts + offset] == (self._id(_as_bytes(word)) or -1)]
         inside = np.zeros(len(corpus.words), dtype=bool)
         inside[starts[:, None] + np.arange(len(phrase))] = True
         return inside

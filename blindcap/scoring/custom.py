@@ -2,82 +2,59 @@
 
 from __future__ import annotations
 
-import importlib
 import math
-import os
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
-from functools import reduce
+from collections import Counter as Tally
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from blindcap.reading.ids import as_number
 from blindcap.results import Output
-from blindcap.scoring.contract import DirectMetric, Metric, MetricOptions, mean_rows
+from blindcap.scoring.contract import Counter, DirectMetric, Metric, mean_rows
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.inputs import Predictions
-from blindcap.support.errors import BlindcapError, excerpt, first_line
+from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.plug_ins import PlugIn
+from blindcap.scoring.registry import configured
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 _SAME_MEAN = 1e-6  # Relative. A mean taken in single precision is still the mean.
+_TRIAL_IMAGES = 32
 
 
-@contextmanager
-def _running(name: str, doing: str = "failed") -> Iterator[None]:
-    """The user's code may fail in any way, and may print, which would break --json."""
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except (Exception, SystemExit) as error:
-        raise BlindcapError(
-            f"The metric {name} {doing} ({type(error).__name__}: {first_line(error)})."
-        ) from error
-
-
-def _imported(spec: str) -> Any:
-    """`module:name`. The module may lie in the working folder, or be given as a path to a file."""
-    module, _, name = spec.rpartition(":")
-    folder = os.getcwd()
-    if module.endswith(".py"):
-        folder, module = os.path.split(os.path.abspath(module.removesuffix(".py")))
-    # Last, so that no file of the user's shadows a library, and for good, for the module's own
-    # later imports.
-    if folder not in sys.path:
-        sys.path.append(folder)
-    importlib.invalidate_caches()
-    with _running(spec, "cannot be imported"):
-        return reduce(getattr, name.split("."), importlib.import_module(module))
-
-
-def users_metric(item: Any, options: MetricOptions) -> Metric:
-    found = _imported(item) if isinstance(item, str) else item
-    if isinstance(found, type):
-        with _running(found.__name__, "cannot be created"):
-            found = found(options) if issubclass(found, Metric) else found()
-    if isinstance(found, Metric):
-        return found
-    if hasattr(found, "compute_score"):
-        return ClassMetric(found, options)
-    if callable(found):
-        return FunctionMetric(found, options)
+def users_metric(item: Any, settings: Mapping[str, Any]) -> Metric:
+    plug_in = PlugIn(item)
+    code = plug_in.code
+    if isinstance(code, type) and issubclass(code, Metric):
+        return configured(code, settings)
+    if isinstance(code, Metric):
+        return code
+    if hasattr(code, "compute_score"):
+        return ClassMetric(plug_in)
+    if callable(code):
+        return FunctionMetric(plug_in)
     raise BlindcapError(
         f"The metric {excerpt(item)} is neither a function nor a class with compute_score."
     )
 
 
-def _output(code: Any, key: str, label: str, position: int | None = None) -> Output:
+def _created(plug_in: PlugIn) -> Any:
+    if not isinstance(plug_in.code, type):
+        return plug_in.code
+    with plug_in.running(plug_in.code.__name__, "cannot be created"):
+        return plug_in.code()
+
+
+def _output(code: Any, key: str, label: str, **more: Any) -> Output:
     higher_is_better = bool(getattr(code, "higher_is_better", True))
-    return Output(
-        key, label, higher_is_better, position=position, scale=getattr(code, "scale", 100)
-    )
+    return Output(key, label, higher_is_better, scale=getattr(code, "scale", 100), **more)
 
 
-def _checked(name: str, values: Any, predictions: Predictions) -> Floats:
+def _checked(plug_in: PlugIn, name: str, values: Any, images: Sequence[str]) -> Floats:
     """One finite number for each image, or an error that names the metric."""
-    images = predictions.image_ids
-    with _running(name, "must return a number for each image"):
+    with plug_in.running(name, "must return a number for each image"):
         if isinstance(values, str | Mapping):
             raise TypeError(f"it returned a {type(values).__name__}, not a list")
         listed = values.tolist() if hasattr(values, "tolist") else values
@@ -97,76 +74,157 @@ def _checked(name: str, values: Any, predictions: Predictions) -> Floats:
 
 
 class FunctionMetric(DirectMetric):
-    def __init__(self, function: Any, options: MetricOptions) -> None:
-        super().__init__(options)
-        named = getattr(function, "func", function)  # A `partial` has no name of its own.
+    def __init__(self, plug_in: PlugIn) -> None:
+        self._plug_in, self._function = plug_in, _created(plug_in)
+        named = getattr(self._function, "func", self._function)  # A `partial` has no name.
         self._name = getattr(named, "__name__", type(named).__name__).strip("<>")
-        self._function, self.outputs = function, [_output(function, self._name, self._name)]
+        self.outputs = [_output(self._function, self._name, self._name)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FunctionMetric, (self._plug_in,)
 
     def statistics(self, predictions: Predictions) -> Floats:
         references = predictions.references
-        with _running(self._name):
+        with self._plug_in.running(self._name):
             values = self._function(
                 predictions=list(predictions.texts.text),
                 references=references.grouped(references.texts.text),
                 image_ids=list(predictions.image_ids),
             )
-        return mean_rows(_checked(self._name, values, predictions))
+        return mean_rows(_checked(self._plug_in, self._name, values, predictions.image_ids))
 
 
-class ClassMetric(DirectMetric):
+class ClassMetric(Metric):
     depends_on_set = True  # It may weigh words by the whole set, as CIDEr does.
 
-    def __init__(self, scorer: Any, options: MetricOptions) -> None:
-        super().__init__(options)
-        with _running(type(scorer).__name__):
-            label = scorer.method() if hasattr(scorer, "method") else type(scorer).__name__
-        self._scorer, self._name = scorer, str(label)
-        self.outputs = [_output(scorer, self._name.lower(), self._name)]
-        self._not_means: dict[str, float] = {}
+    def __init__(self, plug_in: PlugIn) -> None:
+        self._plug_in, self.scorer = plug_in, _created(plug_in)
+        with plug_in.running(type(self.scorer).__name__):
+            has_method = hasattr(self.scorer, "method")
+            self.name = str(self.scorer.method() if has_method else type(self.scorer).__name__)
+        self.outputs = [_output(self.scorer, self.name.lower(), self.name)]
 
-    def statistics(self, predictions: Predictions) -> Floats:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ClassMetric, (self._plug_in,)
+
+    def outputs_of(self, rows: Floats) -> Sequence[Output]:
+        """Of several scores at once, as pycocoevalcap's Bleu gives, the last is the main one."""
+        scores = rows.shape[-1] - 1
+        if scores == 1:
+            return self.outputs
+        roles = ["score"] * (scores - 1) + ["headline"]
+        return [
+            _output(self.scorer, self.key, f"{self.name}-{n + 1}", position=n, role=role)
+            for n, role in enumerate(roles)
+        ]
+
+    def prepare(self, references: References) -> Counter:
+        return ClassCounter(self, references)
+
+    def compute(self, references: References, tokens: Sequence[str]) -> tuple[list[float], Floats]:
+        """One call of `compute_score`: the corpus scores, and a column of images for each."""
         # Some scorers answer in the order of their dicts and some, like SPICE, in that of the
         # sorted keys. Given sorted dicts, both do the same.
-        keys = _keys(predictions)
+        keys, groups = _keys(references.image_ids), references.grouped(references.texts.tokens)
         order = sorted(range(len(keys)), key=keys.__getitem__)
-        references = predictions.references.grouped(predictions.references.texts.tokens)
-        with _running(self._name):
-            corpus, by_image = self._scorer.compute_score(
-                {keys[row]: references[row] for row in order},
-                {keys[row]: [predictions.texts.tokens[row]] for row in order},
+        with self._plug_in.running(self.name):
+            corpus, by_image = self.scorer.compute_score(
+                {keys[row]: groups[row] for row in order},
+                {keys[row]: [tokens[row]] for row in order},
             )
-            if np.ndim(corpus):  # Several scores at once, like pycocoevalcap's Bleu.
-                self.outputs = [
-                    _output(self._scorer, self._name.lower(), f"{self._name}-{n + 1}", n)
-                    for n in range(len(corpus))
-                ]
-            else:
+            if not np.ndim(corpus):
                 corpus, by_image = [corpus], [by_image]
             wholes = list(map(float, corpus))
             parts = [[_plain_value(value) for value in values] for values in by_image]
-        in_order = predictions.take(np.array(order))
-        columns = [_checked(self._name, part, in_order)[np.argsort(order)] for part in parts]
-        self._not_means = {}
-        for output, whole, column in zip(self.outputs, wholes, columns, strict=True):
-            if not math.isfinite(whole):
-                raise BlindcapError(f"The metric {self._name} returned NaN as its corpus score.")
-            if not math.isclose(whole, column.mean(), rel_tol=_SAME_MEAN, abs_tol=1e-12):
-                self._not_means[output.name] = whole
-        if self._not_means:
-            warn(
-                f"{self._name} has no interval and no test: its corpus score is not the mean of "
-                "its per-image numbers, so resampling those would describe another score."
+        images = [references.image_ids[row] for row in order]
+        columns = [_checked(self._plug_in, self.name, part, images) for part in parts]
+        if not all(map(math.isfinite, wholes)):
+            raise BlindcapError(f"The metric {self.name} returned NaN as its corpus score.")
+        return wholes, np.column_stack(columns)[np.argsort(order)]
+
+
+class ClassCounter(Counter):
+    def __init__(self, metric: ClassMetric, references: References) -> None:
+        self._metric, self._references = metric, references
+
+    def statistics(self, predictions: Predictions) -> Floats:
+        return self.measure(predictions)[0]
+
+    def measure(self, predictions: Predictions) -> tuple[Floats, Mapping[str, float]]:
+        is_batch = predictions.references is not self._references
+        wholes, table = (
+            ([], self._among_all_images(predictions))
+            if is_batch and self._needs_all_images
+            else self._metric.compute(predictions.references, predictions.texts.tokens)
+        )
+        rows = mean_rows(*table.T)
+        not_means = {
+            output.name: whole
+            for output, whole, column in zip(
+                self._metric.outputs_of(rows), wholes, table.T, strict=False
             )
-        return mean_rows(*columns)
+            if not math.isclose(whole, column.mean(), rel_tol=_SAME_MEAN, abs_tol=1e-12)
+        }
+        if not_means and not is_batch:
+            warn(
+                f"{self._metric.name} has no interval and no test: its corpus score is not the "
+                "mean of its per-image numbers, so resampling those would describe another score."
+            )
+        return rows, not_means
 
-    def corpus_scores(self, predictions: Predictions) -> Mapping[str, float]:
-        return self._not_means
+    @cached_property
+    def _stand_ins(self) -> list[str]:
+        """For each image a caption that is partly right: the start of its first reference."""
+        tokens = self._references.texts.tokens
+        return [
+            tokens[first].rpartition(" ")[0] or tokens[first] for first in self._references.first
+        ]
+
+    @cached_property
+    def _needs_all_images(self) -> bool:
+        """Whether an image's score depends on the others: as the class says, or else on trial."""
+        if (declared := getattr(self._metric.scorer, "depends_on_set", None)) is not None:
+            return bool(declared)
+        size = min(_TRIAL_IMAGES, len(self._references.counts))
+        alone, among = (
+            self._metric.compute(self._references.take(np.arange(n)), self._stand_ins[:n])[1]
+            for n in (1, size)
+        )
+        if np.allclose(alone[0], among[0], rtol=1e-4, atol=1e-7) and among[0].any():
+            return False
+        if size < len(self._references.counts):
+            warn(
+                f"{self._metric.name} weighs words by all the references, so every batch is scored "
+                "among all of them. That is slow; the built-in cider_d counts them only once."
+            )
+        return True
+
+    def _among_all_images(self, batch: Predictions) -> Floats:
+        """Each image must be there exactly once, so its n-th caption goes into the n-th call."""
+        row_of = {key: row for row, key in enumerate(_identities(self._references))}
+        calls: list[dict[int, int]] = []
+        seen: Tally[int] = Tally()
+        for index, row in enumerate(map(row_of.__getitem__, _identities(batch.references))):
+            calls += [{}] * (seen[row] == len(calls))
+            calls[seen[row]][row] = index
+            seen[row] += 1
+        found: dict[int, Floats] = {}
+        for index_of in calls:
+            tokens = list(self._stand_ins)
+            for row, index in index_of.items():
+                tokens[row] = batch.texts.tokens[index]
+            table = self._metric.compute(self._references, tokens)[1]
+            found |= {index: table[row] for row, index in index_of.items()}
+        return np.array([found[index] for index in sorted(found)])
 
 
-def _keys(predictions: Predictions) -> list[Any]:
+def _identities(references: References) -> list[tuple[str, ...]]:
+    groups = references.grouped(references.texts.tokens)
+    return [(image, *group) for image, group in zip(references.image_ids, groups, strict=True)]
+
+
+def _keys(images: Sequence[str]) -> list[Any]:
     """The ids as COCO's tools have them. Where an image comes several times, each is `id#row`."""
-    images = predictions.image_ids
     if len(set(images)) < len(images):
         return [f"{image}#{row}" for row, image in enumerate(images)]
     numbers = list(map(as_number, images))

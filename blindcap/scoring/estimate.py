@@ -12,7 +12,7 @@ from blindcap.results import Output, Scores
 from blindcap.scoring.contract import ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.resampling import interval, resampled_sums, swapped_sums
-from blindcap.scoring.statistics import Statistics, nested
+from blindcap.scoring.statistics import Statistics
 from blindcap.support.errors import BlindcapError, check_range
 
 _FEWEST_RESAMPLES = 40  # With fewer, no resample lies outside a 95% interval.
@@ -26,11 +26,9 @@ class Estimate:
     values: Mapping[str, float]
     samples: Mapping[str, Floats]
 
-    def as_json(self) -> Scores:
-        scores = nested(self.outputs, self.values)
-        if intervals := interval(self.samples):
-            scores["intervals"] = nested(self.outputs, intervals)
-        return scores
+    @property
+    def scores(self) -> Scores:
+        return Scores(self.values, interval(self.samples))
 
     def only(self, names: Sequence[str]) -> Estimate:
         values = {name: self.values[name] for name in names}

@@ -1,4 +1,4 @@
-"""What a metric is given. Tokens, word ids and tags are each made on first use."""
+"""What a metric is given. Tokens, word ids, tags and pictures are each made on first use."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from blindcap.reading.pictures import Pictures
 from blindcap.scoring.corpus import Corpus, Flags, Ints, Vocabulary, spans
+from blindcap.support.errors import BlindcapError
 from blindcap.text.tagged import tokens_of
 
 if TYPE_CHECKING:
@@ -28,7 +31,7 @@ def _default_tags(text: Sequence[str], tokens: Sequence[str]) -> list[str]:
 
 
 class Texts:
-    """A list of captions. Those that are compared must share one vocabulary."""
+    """A list of captions. Predictions have a vocabulary that extends their references'."""
 
     def __init__(
         self,
@@ -130,6 +133,7 @@ class References:
     image_ids: Sequence[str]
     texts: Texts
     counts: Ints  # For each image, its number of references.
+    pictures: Pictures | None = None
 
     @classmethod
     def of(
@@ -137,9 +141,18 @@ class References:
         image_ids: Sequence[str],
         groups: Sequence[Sequence[str]],
         tag_source: TagSource = _default_tags,
+        pictures: Pictures | None = None,
     ) -> References:
         texts = Texts(list(chain.from_iterable(groups)), Vocabulary(), tag_source)
-        return cls(image_ids, texts, np.fromiter(map(len, groups), np.int64, len(groups)))
+        counts = np.fromiter(map(len, groups), np.int64, len(groups))
+        return cls(image_ids, texts, counts, pictures)
+
+    @cached_property
+    def picture_paths(self) -> list[Path | None]:
+        """For each image its file, or None if the folder has none."""
+        if self.pictures is None:
+            raise BlindcapError("A metric needs the pictures. Name their folder with --images.")
+        return self.pictures.paths(self.image_ids)
 
     @cached_property
     def image(self) -> Ints:
@@ -162,13 +175,14 @@ class References:
             return self
         indices = spans(self.first[rows], self.counts[rows])
         image_ids = [self.image_ids[row] for row in rows.tolist()]
-        return References(image_ids, self.texts.take(indices), self.counts[rows])
+        return References(image_ids, self.texts.take(indices), self.counts[rows], self.pictures)
 
     def predicted(self, captions: Sequence[str], are_tokens: bool = False) -> Predictions:
         """These captions as the predictions for these images."""
         tokens = captions if are_tokens else None
-        texts = Texts(captions, self.texts.vocabulary, self.texts.tag_source, tokens)
-        return Predictions(texts, self)
+        _ = self.texts.words  # The references' words are numbered first.
+        vocabulary = Vocabulary(self.texts.vocabulary)
+        return Predictions(Texts(captions, vocabulary, self.texts.tag_source, tokens), self)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
 from blindcap.scoring.inputs import References
 from blindcap.scoring.signature import signature
 from blindcap.support.errors import BlindcapError, excerpt
@@ -50,6 +49,8 @@ def corpus_bleu(
 
     Returns `precisions` (P-1..4), `bleu` (BLEU-1..4), `brevity_penalty` and `signature`.
     """
+    from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
+
     texts, groups = checked_lists(predictions, references)
     truth = References.of((), groups)
     vocabulary = truth.texts.vocabulary

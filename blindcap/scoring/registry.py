@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from blindcap.scoring.contract import Metric, MetricOptions
+from blindcap.scoring.flags import Flag, declared_in
 from blindcap.support.errors import BlindcapError
+
+if TYPE_CHECKING:
+    from blindcap.results import Output
+    from blindcap.scoring.contract import Metric
 
 BUILT_IN = {
     "bleu": "blindcap.scoring.bleu:Bleu",
@@ -24,12 +29,11 @@ _OTHER_NAMES = {
     "cider": ["cider_d"],
     "rouge": ["rouge_l"],
 }
-# The results' own keys, which a user's metric would overwrite.
-_RESERVED = frozenset(
-    """images intervals image_set empty_predictions per_image bounds by_category categories room
-    blind ladder controls gap recovered recovered_above_floor distance system model keep no_share
-    noun_coverage without_nouns order_spread length reference_length""".split()
-)
+
+
+@cache
+def built_in_flags() -> dict[str, list[Flag]]:
+    return {name: declared_in(place.partition(":")[0]) for name, place in BUILT_IN.items()}
 
 
 def _built_in_names(text: str) -> list[str]:
@@ -45,8 +49,11 @@ def _built_in_names(text: str) -> list[str]:
     return names
 
 
-def load_metrics(asked: Any, options: MetricOptions) -> list[Metric]:
-    """Metrics from names, `module:name` strings, functions, classes or their instances."""
+def load_metrics(asked: Any, settings: Mapping[str, Any] | None = None) -> list[Metric]:
+    """Metrics from names, `module:name` strings, functions, classes or their instances.
+
+    `settings` are keywords such as `accord_weights`. Each goes to the metric that declares it.
+    """
     is_one = isinstance(asked, str) or not isinstance(asked, Sequence)
     items: list[Any] = []
     for item in [asked] if is_one else asked:
@@ -54,23 +61,58 @@ def load_metrics(asked: Any, options: MetricOptions) -> list[Metric]:
         items += [new for new in (_built_in_names(item) if is_name else [item]) if new not in items]
     if not items:
         raise BlindcapError("No metric is named. Give at least one, such as cider_d.")
-    metrics = [_load(item, options) for item in items]
-    taken = set(_RESERVED)
-    for metric in metrics:
-        keys = {output.key for output in metric.outputs}
+    given = {keyword: value for keyword, value in (settings or {}).items() if value is not None}
+    metrics = [_load(item, given) for item in items]
+    _check_settings(settings or {}, metrics, items)
+    check_keys([metric.outputs for metric in metrics])
+    return metrics
+
+
+def configured(kind: type[Metric], settings: Mapping[str, Any]) -> Metric:
+    return kind(**{f.parameter: settings[f.keyword] for f in kind.flags if f.keyword in settings})
+
+
+def _load(item: Any, settings: Mapping[str, Any]) -> Metric:
+    if isinstance(item, str) and item in BUILT_IN:
+        module, _, name = BUILT_IN[item].partition(":")
+        return configured(getattr(import_module(module), name), settings)
+    from blindcap.scoring.custom import users_metric
+
+    return users_metric(item, settings)
+
+
+def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: list[Any]) -> None:
+    """No setting may be mistyped, or be dropped because its metric came configured already."""
+    unused = set(settings)
+    for metric, item in zip(metrics, items, strict=True):
+        for flag in (flag for flag in metric.flags if flag.keyword in settings):
+            unused.discard(flag.keyword)
+            if metric is item and settings[flag.keyword] not in (None, True):
+                raise BlindcapError(
+                    f"{flag.keyword} cannot change a metric that is configured already. "
+                    f"Write {type(metric).__name__}({flag.parameter}=...) instead."
+                )
+    if not unused:
+        return
+    known = {f.keyword: (name, f) for name, flags in built_in_flags().items() for f in flags}
+    for keyword in sorted(unused):
+        if keyword not in known:
+            raise TypeError(f"got an unexpected keyword argument {keyword!r}")
+        name, flag = known[keyword]
+        if flag.needs_metric and settings[keyword] is not None:
+            dashed = keyword.replace("_", "-")
+            raise BlindcapError(f"--{dashed} is for {name.upper()} alone. Add {name} to --metrics.")
+
+
+def check_keys(of_each_metric: Sequence[Sequence[Output]]) -> None:
+    """Scores travel under their keys and under their flat names, and neither may be taken."""
+    from blindcap.results import reserved_keys
+
+    taken = reserved_keys() | {"length", "reference_length"}
+    for outputs in of_each_metric:
+        keys = {key for output in outputs for key in (output.key, output.name)}
         if clash := keys & taken:
             raise BlindcapError(
                 f"The results have a key {min(clash)!r} already. Give that metric another name."
             )
         taken |= keys
-    return metrics
-
-
-def _load(item: Any, options: MetricOptions) -> Metric:
-    if isinstance(item, str) and item in BUILT_IN:
-        module, _, name = BUILT_IN[item].partition(":")
-        metric: Metric = getattr(import_module(module), name)(options)
-        return metric
-    from blindcap.scoring.custom import users_metric
-
-    return users_metric(item, options)

@@ -69,9 +69,13 @@ def swapped_sums(rows: Floats, resamples: int, seed: int) -> Floats:
 
 def interval(samples: Mapping[str, Floats], level: float = 0.95) -> dict[str, list[float]]:
     """For each name, the [low, high] that holds the central share of its resamples."""
-    ends = [50 * (1 - level), 50 * (1 + level)]
-    defined = {name: values[~np.isnan(values)] for name, values in samples.items()}
-    return {n: np.percentile(values, ends).tolist() for n, values in defined.items() if len(values)}
+    found = {}
+    for name, values in samples.items():
+        # As `np.percentile` does it, which takes ten times as long.
+        if len(ordered := np.sort(values[~np.isnan(values)])):
+            places = np.array([1 - level, 1 + level]) / 2 * (len(ordered) - 1)
+            found[name] = np.interp(places, np.arange(len(ordered)), ordered).tolist()
+    return found
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -21,9 +21,13 @@ def _category(category: Category) -> str:
 
 def metric_fields(metrics: Sequence[Metric]) -> dict[str, str]:
     """The metrics' names, unless they are the default, and their own settings."""
-    keys = [next(o.key for o in metric.outputs if o.role != "detail") for metric in metrics]
+    keys = [metric.key for metric in metrics]
     fields = {} if set(keys) == set(DEFAULT) else {"metrics": ",".join(keys)}
     return fields | {key: value for metric in metrics for key, value in metric.signature.items()}
+
+
+def has_brevity_penalty(metrics: Sequence[Metric]) -> bool:
+    return all(getattr(metric, "brevity_penalty", True) for metric in metrics)
 
 
 def signature(

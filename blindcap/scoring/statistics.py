@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
-
-from blindcap.results import Output, Scores
+from blindcap.results import Output
 from blindcap.scoring.contract import Counter, Metric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.registry import check_keys
 
 
 @dataclass(frozen=True)
@@ -19,14 +17,19 @@ class Statistics:
     """What each image adds to the scores of one set of captions."""
 
     rows: Mapping[Metric, Floats]
-    corpus_scores: Mapping[str, float] = field(default_factory=dict)  # See `Counter.corpus_scores`.
+    corpus_scores: Mapping[str, float] = field(default_factory=dict)  # See `Counter.measure`.
 
     def __len__(self) -> int:
         return len(next(iter(self.rows.values())))
 
     @property
     def outputs(self) -> list[Output]:
-        return [output for metric in self.rows for output in metric.outputs]
+        return [output for metric, rows in self.rows.items() for output in metric.outputs_of(rows)]
+
+    def check_keys(self) -> None:
+        """A user's class may turn out to give several scores, whose names could be taken."""
+        of_each = [metric.outputs_of(rows) for metric, rows in self.rows.items()]
+        check_keys([outputs for outputs in of_each if outputs[0].role != "fact"])
 
     def by_name(self, reduce: Callable[[Floats], Floats]) -> dict[str, Floats]:
         """Each score, from whatever sums `reduce` makes of a metric's rows."""
@@ -56,12 +59,10 @@ class Prepared:
     def measure(
         self, predictions: Predictions, metrics: Iterable[Metric] | None = None
     ) -> Statistics:
-        rows: dict[Metric, Floats] = {}
-        corpus_scores: dict[str, float] = {}
-        for metric in self.metrics if metrics is None else metrics:
-            rows[metric] = self.counter(metric).statistics(predictions)
-            corpus_scores.update(self.counter(metric).corpus_scores(predictions))
-        return Statistics(rows, corpus_scores)
+        chosen = self.metrics if metrics is None else metrics
+        found = {metric: self.counter(metric).measure(predictions) for metric in chosen}
+        corpus_scores = {n: score for _, scores in found.values() for n, score in scores.items()}
+        return Statistics({metric: rows for metric, (rows, _) in found.items()}, corpus_scores)
 
     def narrow(self, predictions: Predictions, statistics: Statistics, rows: Ints) -> Statistics:
         """Some `rows` of other statistics: those of `predictions`, on the images prepared here."""
@@ -69,17 +70,3 @@ class Prepared:
         anew = self.measure(predictions, dependent)
         kept = {metric: table[rows] for metric, table in statistics.rows.items()}
         return Statistics(kept | dict(anew.rows), anew.corpus_scores)
-
-
-def nested(outputs: Sequence[Output], values: Mapping[str, Any]) -> Scores:
-    """Values by flat name, in the shape of the results: `bleu_4` is the last of the list `bleu`."""
-    scores: Scores = {}
-    sizes = {output.key: (output.position or 0) + 1 for output in outputs}
-    for output in (output for output in outputs if output.name in values):
-        value = values[output.name]
-        value = None if isinstance(value, float) and np.isnan(value) else value
-        if output.position is None:
-            scores[output.key] = value
-        else:
-            scores.setdefault(output.key, [None] * sizes[output.key])[output.position] = value
-    return scores

@@ -11,6 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from blindcap.support.errors import BlindcapError
+from blindcap.support.progress import print_above_bar
+
+
+class Terminated(BaseException):
+    """SIGTERM came, and the command has put its work in order."""
 
 
 def printable(text: str) -> str:
@@ -21,7 +26,7 @@ def printable(text: str) -> str:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        print_above_bar(prefix + printable(record.getMessage()))
 
 
 @contextmanager
@@ -41,8 +46,22 @@ def _notices() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def output_kept_clean() -> Iterator[None]:
+    """Whatever a plug-in's subprocess or C library prints goes to standard error meanwhile."""
+    sys.stdout.flush()
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(output, 1)
+        os.close(output)
+
+
 def run_command(command: Callable[[], int | None]) -> int:
-    """The exit status: 0, 2 for bad input, or 130 after Ctrl-C."""
+    """The exit status: 0, 2 for bad input, 130 after Ctrl-C, or 143 after SIGTERM."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that know only ASCII.
     try:
@@ -58,6 +77,9 @@ def run_command(command: Callable[[], int | None]) -> int:
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return 130
+    except Terminated as stop:
+        print(f"\n{stop}", file=sys.stderr)
+        return 143
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
             raise

@@ -20,6 +20,8 @@ def cached_download(url: str, name: str, sha256: str | None = None) -> Path:
     from requests import RequestException
 
     path = cache_dir() / "downloads" / name
+    if path.is_file() and (not sha256 or pooch.file_hash(str(path)) == sha256):
+        return path  # Without the lock, which a cache that is only readable could not give.
     partial = path.with_name(f"{name}.part")
 
     def download(url: str, output_file: str, _: Any) -> None:

@@ -1,4 +1,4 @@
-"""Writing outputs whole or not at all, and where the cache lives."""
+"""Small things about files: where the cache lives, safe names, and blindcap's own JSON."""
 
 from __future__ import annotations
 
@@ -6,16 +6,11 @@ import errno
 import json
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from blindcap.support.errors import BlindcapError
-
-_STAGING_PREFIX = ".blindcap-partial-"
 
 
 def cache_dir() -> Path:
@@ -29,6 +24,8 @@ def cache_dir() -> Path:
 def explain_write_error(path: os.PathLike[str] | str, error: OSError) -> BlindcapError:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     fix = "Free some disk space and run again" if full else "Choose a folder you can write to"
+    if isinstance(error, PermissionError) and os.path.isfile(path):
+        fix = "Close the program that has it open, or choose another folder"
     return BlindcapError(f"Cannot write {path}: {error.strerror or error}. {fix}.")
 
 
@@ -41,37 +38,6 @@ def check_writable(folder: os.PathLike[str] | str) -> None:
         raise BlindcapError(
             f"Cannot write {folder}: {existing} is not a writable folder. Choose another."
         )
-
-
-@contextmanager
-def staged(folder: os.PathLike[str] | str, last: str | None = None) -> Iterator[Path]:
-    """Yield an empty folder whose files move into `folder` once all are written.
-
-    An error, a full disk or Ctrl-C leaves `folder` as it was. The file named `last` vouches for
-    the others: it goes before they are replaced and comes back after them.
-    For a folder of the user's, use `outputs.Destination`, which guards what is there.
-    """
-    target = Path(folder)
-    staging = None
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=target))
-        yield staging
-        written = [path for path in staging.rglob("*") if path.is_file()]
-        for path in written:
-            with open(path, "rb+") as file:
-                os.fsync(file.fileno())
-        if last:
-            (target / last).unlink(missing_ok=True)
-        for path in sorted(written, key=lambda path: (path.name == last, path)):
-            destination = target / path.relative_to(staging)
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            os.replace(path, destination)
-    except OSError as error:
-        raise explain_write_error(target, error) from None
-    finally:
-        if staging is not None:
-            shutil.rmtree(staging, ignore_errors=True)
 
 
 def share_like_new_files(folder: Path) -> None:
@@ -97,23 +63,12 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
     return stems
 
 
-def remove_leftovers(folder: Path) -> None:
-    """Delete what a killed `staged` left behind."""
-    for path in folder.glob(f"{_STAGING_PREFIX}*"):
-        shutil.rmtree(path, ignore_errors=True)
-
-
 def visible_files(folder: Path) -> list[Path]:
     return [p for p in folder.glob("*") if not p.name.startswith(".")] if folder.is_dir() else []
 
 
 def dump_json(path: Path, value: object, indent: int | None = 1) -> None:
     path.write_text(json.dumps(value, indent=indent, allow_nan=False) + "\n", encoding="utf-8")
-
-
-def write_json(path: os.PathLike[str] | str, value: object, indent: int | None = 1) -> None:
-    with staged(Path(path).parent) as staging:
-        dump_json(staging / Path(path).name, value, indent)
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:

@@ -118,7 +118,7 @@ def push_folder(
     api = HfApi(token=token)
     try:
         name = claim_repository(name, repo_type, token, private)
-        if revision:
+        if revision and not revision.startswith("refs/"):  # A pull request is no branch.
             api.create_branch(name, branch=revision, repo_type=repo_type, exist_ok=True)
         paths = [p for pattern in files for p in folder.glob(pattern) if ".." not in pattern]
         additions = [

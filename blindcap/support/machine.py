@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 4
 
 
 def usable_cores() -> int:
@@ -18,12 +25,21 @@ def usable_cores() -> int:
         return cores or 1
 
 
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work that spends its time inside NumPy, which lets other threads run meanwhile."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
+        return list(threads.map(work, items))
+
+
 @cache
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks, and not hand each back to the system.
 
     Every training or decoding step frees tensors of tens of megabytes. Faulting their pages in
-    again can cost as much as the arithmetic.
+    again can cost as much as the arithmetic. This is for commands, since it changes the whole
+    process.
     """
     import ctypes
     import platform

@@ -1,7 +1,7 @@
 """The one rule for users' folders: replace or delete only what blindcap wrote, and never an input.
 
 A folder's hidden manifest lists the files that blindcap put there, with their checksums. A file
-that was changed since is the user's. Results also tell by their first bytes that they are ours.
+that was changed since is the user's.
 """
 
 from __future__ import annotations
@@ -9,19 +9,17 @@ from __future__ import annotations
 import filecmp
 import json
 import os
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from glob import escape
 from pathlib import Path
 
 from blindcap.support.errors import BlindcapError
-from blindcap.support.files import check_writable, dump_json, file_stems, read_versioned, staged
+from blindcap.support.files import check_writable, dump_json, file_stems, read_versioned
+from blindcap.support.staging import files_in, recover, staged
 
 FORMAT_VERSION = 1
 MANIFEST = ".blindcap-files"
-_RESULTS_START = re.compile(rb'\{\s*"format_version": \d+,\s*"signature": "blindcap:')
 # Release 0.1.0 kept plain lists of names, for these two kinds of output.
 _RELEASED_LISTS = {"report": ".blindcap-report", "model": ".blindcap-model"}
 _RELEASED_EXPORT = [".blindcap_dataset.json", "README.md"] + [
@@ -37,23 +35,26 @@ def _checksum(path: Path) -> str:
     return f"{path.stat().st_size}-{value:08x}"
 
 
-def _holds_results(path: Path) -> bool:
-    with open(path, "rb") as file:
-        return bool(_RESULTS_START.match(file.read(100)))
+def _is_same_file(first: Path, second: Path) -> bool:
+    return first.exists() and first.samefile(second)
 
 
 def _listed_by_first_release(folder: Path) -> dict[str, str]:
     """The files that 0.1.0 wrote into a folder, each with its kind of output."""
     kinds: dict[str, str] = {}
-    with suppress(OSError, ValueError, KeyError):
-        if _holds_results(folder / "results.json"):
-            systems = json.loads((folder / "results.json").read_bytes())["systems"]
-            for name, stem in file_stems(systems).items():
-                if "bounds" in systems[name]:
-                    kinds |= {f"bounds-{stem}.{suffix}": "bounds" for suffix in ("png", "pdf")}
-                if "blind" in systems[name]:
-                    for number in ["", *range(2, len(systems[name].get("ladder", [])) + 1)]:
-                        kinds |= {f"{k}{number}-{stem}.json": "blind" for k in ("nouns", "blind")}
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        results = json.loads((folder / "results.json").read_bytes())
+        is_first_release = results["signature"].startswith("blindcap:0.1.0|")
+        systems = results["systems"] if is_first_release else {}
+        for name, stem in file_stems(systems).items():
+            if "bounds" in systems[name]:
+                kinds |= {f"bounds-{stem}.{suffix}": "bounds" for suffix in ("png", "pdf")}
+            if "blind" in systems[name]:
+                for number in ["", *range(2, len(systems[name].get("ladder", [])) + 1)]:
+                    kinds |= {f"{k}{number}-{stem}.json": "blind" for k in ("nouns", "blind")}
+    # Without the files that went with them, the results are the user's own copy of --json.
+    if present := [name for name in kinds if (folder / name).exists()]:
+        kinds["results.json"] = kinds[present[0]]
     if (folder / _RELEASED_EXPORT[0]).exists():
         kinds |= dict.fromkeys(_RELEASED_EXPORT, "dataset")
     for kind, list_name in _RELEASED_LISTS.items():
@@ -71,6 +72,7 @@ class Destination:
         self.folder, self._kind = Path(folder), kind
         self._inputs = [path for path in inputs if os.path.isfile(path)]
         check_writable(self.folder)
+        recover(self.folder)
 
     def _manifest(self) -> dict[str, list[str]]:
         """For each file of ours, its kind of output and its checksum."""
@@ -94,9 +96,12 @@ class Destination:
             return f"{path} exists and is no file of blindcap's"
         if any(os.path.samefile(path, source) for source in self._inputs):
             return f"{path} is an input of this command and would be replaced"
-        if _holds_results(path) or (name in manifest and manifest[name][1] == _checksum(path)):
+        # Where the file system ignores case, the file may be listed in another spelling.
+        alike = (other for other in manifest if other.casefold() == name.casefold())
+        listed = [other for other in alike if _is_same_file(self.folder / other, path)]
+        if any(manifest[other][1] == _checksum(path) for other in listed):
             return None
-        if name in manifest:
+        if listed:
             return f"{path} was changed since blindcap wrote it, and would be replaced"
         return f"{path} was not written by blindcap, and would be replaced"
 
@@ -118,17 +123,18 @@ class Destination:
 
     @contextmanager
     def staged(self, last: str | None = None, removes_outdated: bool = False) -> Iterator[Path]:
-        """As `files.staged`, under the rule. The files that an earlier output of this kind had, and
-        this one has not, can be removed with it."""
-        with staged(self.folder, last) as staging:
+        """As `staging.staged`, under the rule. The files that an earlier output of this kind had,
+        and this one has not, can be removed with it."""
+        outdated: list[str] = []
+        with staged(self.folder, last, outdated) as staging:
             yield staging
-            new = {p.relative_to(staging).as_posix(): p for p in staging.rglob("*") if p.is_file()}
+            new = files_in(staging)
             self._check_names(name for name in new if not self._is_there(name, new[name]))
             manifest = self._manifest()
             for name, (kind, _) in list(manifest.items()):
                 is_outdated = removes_outdated and kind == self._kind and name not in new
                 if is_outdated and not self._objection(name, manifest):
-                    (self.folder / name).unlink(missing_ok=True)
+                    outdated.append(name)
                     del manifest[name]
             manifest |= {name: [self._kind, _checksum(path)] for name, path in new.items()}
             dump_json(staging / MANIFEST, {"format_version": FORMAT_VERSION, "files": manifest})
@@ -138,11 +144,3 @@ class Destination:
     def _is_there(self, name: str, new: Path) -> bool:
         """Writing the same bytes again loses nothing."""
         return (self.folder / name).is_file() and filecmp.cmp(self.folder / name, new, False)
-
-
-def check_results_file(path: os.PathLike[str] | str, inputs: Iterable[str]) -> None:
-    """The rule for a single file of results, which needs no manifest beside it."""
-    target = Path(path).absolute()
-    if target.is_dir():
-        raise BlindcapError(f"{path} is a folder. Give the name of a file to write.")
-    Destination(Path(path).parent, "results", inputs).check([escape(target.name)])

@@ -7,13 +7,13 @@ import logging
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from blindcap.support.downloads import TIMEOUT_SECONDS, cached_download
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.files import explain_write_error, write_json
+from blindcap.support.files import explain_write_error
+from blindcap.support.staging import scratch_folder, write_json
 
 logger = logging.getLogger(__name__)
 
@@ -103,10 +103,10 @@ def fetch_unless_whole(name: str, version: str, destination: Path) -> None:
 def _try_sources(name: str, version: str, destination: Path) -> None:
     failures = []
     for source, fetch in _SOURCES.items():
-        with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
+        with scratch_folder(destination.parent) as scratch:
             try:
-                fetch(name, version, Path(scratch))
-                found = [path.parent for path in Path(scratch).rglob("config.cfg")]
+                fetch(name, version, scratch)
+                found = [path.parent for path in scratch.rglob("config.cfg")]
                 if not found or not (found[0] / "meta.json").exists():
                     raise FileNotFoundError("what arrived is no spaCy pipeline")
                 arrived = json.loads((found[0] / "meta.json").read_bytes())["version"]

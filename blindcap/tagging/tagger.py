@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from blindcap.reading.tagged import TaggedCaption
+from blindcap.support.cache import TextCache
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.tagging.backends import OWN_TAGGER, Backend, find_backend, source_of
-from blindcap.tagging.cache import TagCache
 from blindcap.tagging.categories import PENN_TAGS, Category
 from blindcap.text.tagged import given_tags
 
 GIVEN = "given"
+_CACHE_VERSION = 1
 
 
 class Tagger:
@@ -57,8 +58,9 @@ class Tagger:
             return list(map(given_tags, captions))
         words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
         if missing := [text for text in dict.fromkeys(words) if text not in self._known]:
-            cache = TagCache(self._backend.key)
-            self._known.update(cache.get(missing))
+            cache = TextCache("tags", _CACHE_VERSION, self._backend.key)
+            cached = cache.get(missing).items()
+            self._known |= {t: tags for t, tags in cached if tags.count(" ") == t.count(" ")}
             if missing := [text for text in missing if text not in self._known]:
 
                 def keep(tags: dict[str, str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from blindcap.text import lexicon
 from blindcap.text.lexer import next_token
@@ -55,4 +56,16 @@ def tokenize(caption: str) -> list[str]:
 
 def tokenized(caption: str) -> str:
     """The tokens joined by spaces: the form in which captions are tagged, trained on and scored."""
+    if caption.isascii() and caption.isprintable():
+        words = list(map(_plain_word, caption.split()))
+        if all(words):
+            return " ".join(words)
     return " ".join(tokenize(caption))
+
+
+@lru_cache(maxsize=65_536)
+def _plain_word(word: str) -> str:
+    """The tokens of a word that no neighbour can change, or else nothing."""
+    if not _PLAIN_RUN.fullmatch(f"{word} ") or word.lower() in _NOT_PLAIN:
+        return ""
+    return word.lower().rstrip(",.").replace("'", " '")

@@ -30,7 +30,6 @@ _DEFAULTS = {
     "generation_num_beams": 3,
     "logging_steps": 200,
     "hub_strategy": "end",
-    "train_sampling_strategy": "group_by_length",
     "ddp_find_unused_parameters": False,
     # Unset, so that an explicit `--bf16 false` can be told from no choice.
     "bf16": None,
@@ -103,6 +102,7 @@ def parse_arguments(
     base = given.model_name_or_path or defaults.get("model_name_or_path")
     if base and native_precision(given.use_cpu) == "fp16" and overflows_in_float16(base):
         defaults["fp16"] = False
+    defaults["train_sampling_strategy"] = _usual_sampling(given, base, preset)
     parser.set_defaults(**defaults)
     try:
         model, data, training = parser.parse_args_into_dataclasses(argv, look_for_args_file=False)
@@ -117,6 +117,17 @@ def parse_arguments(
     ):
         warn(notice)
     return model, data, training
+
+
+def _usual_sampling(given: argparse.Namespace, base: str | None, preset: str) -> str:
+    """Random batches learn more, but only the compact model's can be packed without padding.
+
+    A resumed run keeps the batches that it had, whatever the default has become.
+    """
+    if given.output_dir and (resumed := resumed_record(given)):
+        return str(resumed.settings["train_sampling_strategy"])
+    is_compact = not base and preset != "rnn" and given.architecture == "transformer"
+    return "random" if is_compact else "group_by_length"
 
 
 def _share_of_batch(args: TrainingArguments) -> int:

@@ -7,7 +7,8 @@ import os
 import re
 from pathlib import Path
 
-from blindcap.support.files import share_like_new_files, write_json
+from blindcap.support.files import share_like_new_files
+from blindcap.support.staging import write_json
 
 FORMAT_VERSION = 1
 _SEAL_FILE = "whole.json"

@@ -11,7 +11,7 @@ import transformers
 from blindcap.rnn import BahdanauConfig, BahdanauForConditionalGeneration
 from blindcap.support.errors import BlindcapError
 from blindcap.training.options import ModelArguments
-from blindcap.translation.translator import load_checkpoint
+from blindcap.translation.torch_decoder import load_checkpoint
 
 _PAD, _START, _END = "<pad>", "<s>", "</s>"
 _HEAD_SIZE = 64

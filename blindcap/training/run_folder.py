@@ -8,7 +8,7 @@ import logging
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,15 @@ from transformers import TrainerCallback
 
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import (
+    check_writable,
     dump_json,
     explain_write_error,
     read_versioned,
-    remove_leftovers,
     share_like_new_files,
     visible_files,
-    write_json,
 )
 from blindcap.support.outputs import Destination
+from blindcap.support.staging import holding, write_json
 from blindcap.training.card import model_card
 from blindcap.training.checkpoints import checkpoints_in, is_ours, is_whole, seal
 from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecord, load_record
@@ -34,6 +34,7 @@ from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecor
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+_LOCK_FILE = ".blindcap-training.lock"
 _KEPT_WHILE_TRAINING = 2
 _MODEL_FILES = """
     blindcap.json README.md config.json generation_config.json model*.safetensors tokenizer.json
@@ -53,6 +54,31 @@ def resumed_record(args: Any) -> ModelRecord | None:
     candidates = [Path(named)] if named else checkpoints_in(folder) if is_continued else []
     whole = list(filter(is_whole, candidates))
     return load_record(str(whole[-1])) if whole else None
+
+
+@contextmanager
+def only_run_in(args: Any) -> Iterator[None]:
+    """Refuse a second training in the folder, which would delete this one's checkpoints."""
+    folder = Path(args.output_dir)
+    check_writable(folder)
+    with ExitStack() as stack:
+        if args.should_save and not folder.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.callback(_remove_if_empty, folder)
+        try:
+            if args.should_save:
+                stack.enter_context(holding(folder / _LOCK_FILE))
+        except TimeoutError:
+            raise BlindcapError(
+                f"Another training is running in {folder}. Wait for it, or choose another "
+                "--output_dir."
+            ) from None
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class RunFolder(TrainerCallback):
@@ -141,7 +167,6 @@ class RunFolder(TrainerCallback):
         for index, checkpoint in enumerate(checkpoints):
             if index >= keep or not is_whole(checkpoint):
                 shutil.rmtree(checkpoint)
-        remove_leftovers(self.path)
         write_json(marker, {"format_version": FORMAT_VERSION, "run": run})
 
     def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

@@ -17,18 +17,26 @@ from blindcap.reading.ids import as_number
 from blindcap.scoring.lists import corpus_bleu
 from blindcap.support.errors import BlindcapError
 from blindcap.training import checkpoints
-from blindcap.training.batches import EpochBatches, PairDataset, split_by_length
+from blindcap.training.batches import EpochBatches, PairCollator, split_by_length
 from blindcap.training.data import Split
+from blindcap.training.packed_model import accept_packed_batches, can_pack
+from blindcap.training.packing import PackingCollator
+from blindcap.training.token_pairs import PairDataset
 from blindcap.translation.record import ModelRecord
-from blindcap.translation.translator import Translator, tune_for_device
+from blindcap.translation.torch_decoder import tune_for_device
+from blindcap.translation.translator import Translator
 
 
 class BlindTrainer(Seq2SeqTrainer):
-    """Adds batches of equal length, and validation BLEU that counts each image exactly once."""
+    """Adds batches without padding, and validation BLEU that counts each image exactly once."""
 
     def __init__(self, record: ModelRecord, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(data_collator=PairCollator(kwargs["processing_class"]), **kwargs)
         self.record = record
+        self.args.remove_unused_columns = False  # A batch is arrays, and has no columns.
+        self._packs = can_pack(self.model) and not self.args.gradient_checkpointing
+        if self._packs:
+            accept_packed_batches(self.model)
         logging.disable_progress_bar()  # One for every checkpoint written is only noise.
         self.model_accepts_loss_kwargs = False  # `compute_loss` does its own scaling.
         self._mean_length = float(self.train_dataset.target_lengths.mean())
@@ -50,11 +58,12 @@ class BlindTrainer(Seq2SeqTrainer):
             current_epoch,
             args.world_size,
         )
+        packing: Any = PackingCollator(self.processing_class.pad_token_id)
         loader = self.accelerator.prepare(
             DataLoader(
                 self.train_dataset,
                 batch_sampler=batches,
-                collate_fn=self.data_collator,
+                collate_fn=packing if self._packs else self.data_collator,
                 num_workers=args.dataloader_num_workers,
                 pin_memory=args.dataloader_pin_memory,
                 persistent_workers=args.dataloader_persistent_workers,
@@ -77,10 +86,13 @@ class BlindTrainer(Seq2SeqTrainer):
     ) -> Any:
         """Cross-entropy for each token of an average caption.
 
-        A batch's captions are all short or all long. Dividing by its own tokens would give those
+        A batch's captions may be all short or all long. Dividing by its own tokens would give those
         of short captions more weight, and teach the model to stop early.
         """
         args = self.args
+        if "target_pairs" in inputs:
+            summed = model(packed=inputs, label_smoothing=args.label_smoothing_factor)
+            return summed / ((inputs["target_pairs"].max() + 1) * self._mean_length)
         # A random batch is about half padding, which a CPU pays for in full.
         in_parts = (
             args.train_sampling_strategy == "random" and args.use_cpu and args.world_size == 1
@@ -104,7 +116,7 @@ class BlindTrainer(Seq2SeqTrainer):
     def check_not_diverged(self) -> None:
         """The Trainer's log hides a loss of NaN, so the weights are tried on one pair."""
         was_training, device = self.model.training, self.model.device
-        batch = {k: v.to(device) for k, v in self.data_collator([self.train_dataset[0]]).items()}
+        batch = {k: v.to(device) for k, v in self.data_collator(self.train_dataset[0]).items()}
         with torch.no_grad():
             loss = self.compute_loss(self.model.eval(), batch)
         self.model.train(was_training)

@@ -13,12 +13,7 @@ from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
 from blindcap.rnn import CACHE_ARGUMENT
-
-# Generation settings that this search honours, or that cannot change what it finds.
-_UNDERSTOOD = frozenset(
-    """num_beams length_penalty max_new_tokens max_length decoder_start_token_id eos_token_id
-    bos_token_id pad_token_id use_cache transformers_version _from_model_config""".split()
-)
+from blindcap.translation.decoding import PLAIN_SETTINGS
 
 
 class Hypothesis(NamedTuple):
@@ -29,7 +24,7 @@ class Hypothesis(NamedTuple):
 def best_hypotheses(model: Any, inputs: Any, config: Any) -> list[list[Hypothesis]]:
     """For each input, its `num_beams` best hypotheses, the best first."""
     asked = {name for name, value in config.to_diff_dict().items() if value}
-    if asked <= _UNDERSTOOD and isinstance(config.eos_token_id, int) and config.num_beams > 1:
+    if asked <= PLAIN_SETTINGS and isinstance(config.eos_token_id, int) and config.num_beams > 1:
         return _search(model, inputs["input_ids"], inputs["attention_mask"], config)
     output = model.generate(
         **inputs,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import torch
@@ -41,15 +41,14 @@ def rows_for(model: Any, vocabulary: int, tokens: int) -> int:
 
 def halving_when_full(
     decode: Callable[[list[str]], list[Result]], batches: Iterable[list[str]]
-) -> list[Result]:
+) -> Iterator[list[Result]]:
     """Decode each batch. When memory runs out, go on with half as many at a time."""
-    results: list[Result] = []
     limit: int | None = None
     for waiting in batches:
         while waiting:
             part = waiting[:limit]
             try:
-                results += decode(part)
+                yield decode(part)
                 waiting = waiting[len(part) :]
             except RuntimeError as error:
                 # CUDA has an exception of its own for this, but MPS has only the words.
@@ -62,4 +61,3 @@ def halving_when_full(
                         "Lower --num-beams, or use --device cpu."
                     ) from None
                 limit = len(part) // 2
-    return results

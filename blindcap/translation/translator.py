@@ -1,66 +1,37 @@
-"""A trained blind translator."""
+"""A trained blind translator: noun orders, consensus, the cache and warnings, on any decoder."""
 
 from __future__ import annotations
 
-import copy
+import json
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-import torch
-import transformers
-from tqdm import tqdm
-
-import blindcap.rnn  # noqa: F401  (registers the RNN with the Auto classes)
-from blindcap.support.errors import BlindcapError, check_range, counted, first_line
-from blindcap.support.machine import keep_freed_memory
+from blindcap.support.cache import TextCache
+from blindcap.support.errors import BlindcapError, check_range, counted, excerpt, require
 from blindcap.support.notices import warn
 from blindcap.text.tokenizer import tokenize
-from blindcap.translation.beam_search import Hypothesis, best_hypotheses
 from blindcap.translation.consensus import consensus
-from blindcap.translation.decoding import Decoding
-from blindcap.translation.devices import best_device, halving_when_full, rows_for
+from blindcap.translation.decoder import Decoded, Decoder
+from blindcap.translation.decoding import MOST_BEAMS, Decoding
+from blindcap.translation.engines import cache_key, find_decoder
 from blindcap.translation.noun_order import feeding_order
 from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
+from blindcap.version import __version__
 
-_SHORT_SOURCE = 16
+_CACHE_VERSION = 1
 
-# A source, its candidates from best to worst, and whether the best one ended.
-Decoded = tuple[str, list[tuple[str, float]], bool]
-
-
-def load_checkpoint(name: str) -> tuple[Any, Any]:
-    """Any sequence-to-sequence model and its tokenizer. No code is run from the checkpoint."""
-    transformers.logging.disable_progress_bar()
-    try:
-        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except Exception as error:  # Configs, weights and tokenizers each fail in their own way.
-        finding = f"{name} does not load as a sequence-to-sequence model"
-        if not os.path.exists(name):
-            finding = f"{name}: no such folder exists here, and the Hub did not give such a model"
-        raise BlindcapError(
-            f"{finding} ({first_line(error)}). "
-            "Give the folder of a finished training run, or a Hub name."
-        ) from None
-    if not all(weights.isfinite().all() for weights in model.parameters()):
-        raise BlindcapError(f"{name} has NaN weights, so its training diverged. Train it again.")
-    if report["missing_keys"] or len(tokenizer) <= len(tokenizer.all_special_ids):
-        lacking = "weights" if report["missing_keys"] else "tokenizer"
-        raise BlindcapError(f"{name} lacks part of its {lacking}. Copy or download it again.")
-    return model, tokenizer
+Nouns = Sequence[Sequence[str]]
 
 
-def tune_for_device(model: Any) -> None:
-    if model.device.type == "cpu":
-        keep_freed_memory()
-        # On sequences of a dozen tokens the fused attention kernel is several times slower.
-        if model.config._attn_implementation == "sdpa":
-            model.set_attn_implementation("eager")
+def _of_torch(name: str) -> Any:
+    return property(
+        lambda self: getattr(self._on_torch(), name),
+        lambda self, value: setattr(self._on_torch(), name, value),
+    )
 
 
 class Translator:
@@ -69,9 +40,19 @@ class Translator:
     >>> Translator.load().translate([["plate", "food", "table", "woman"]])
     """
 
+    # Transformers' objects. Once one is asked for, they do the translating, so changes to it count.
+    model, tokenizer, generation = map(_of_torch, ("model", "tokenizer", "generation"))
+
     def __init__(self, model: Any, tokenizer: Any, record: ModelRecord) -> None:
-        self.model, self.tokenizer, self.record = model, tokenizer, record
-        self.generation = copy.deepcopy(model.generation_config)
+        from blindcap.translation.torch_decoder import TorchDecoder
+
+        self._start(TorchDecoder(model, tokenizer, record.max_source_length), record, None)
+
+    def _start(
+        self, decoder: Decoder, record: ModelRecord, origin: tuple[str, Decoding] | None
+    ) -> None:
+        self.decoder, self.record, self._origin = decoder, record, origin
+        self._known: dict[str, Decoded] = {}
 
     @classmethod
     def load(
@@ -82,45 +63,83 @@ class Translator:
         length_penalty: float | None = None,
         noun_orders: int | None = None,
         device: str | None = None,
+        engine: str | None = None,
     ) -> Translator:
         """From a folder or a Hub name, or the shipped one. Settings left out are the model's."""
-        Decoding(num_beams, length_penalty, noun_orders, device)  # Refuses what is out of range.
+        decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
         location = model_location(os.fspath(model or SHIPPED_MODEL))
         record = load_record(location) or ModelRecord()
-        network, tokenizer = load_checkpoint(location)
-        try:
-            network.to(device or best_device())
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise BlindcapError(f"Cannot use {device!r} ({first_line(error)}). Try cpu.") from None
-        tune_for_device(network)
-        config = network.generation_config
-        config.num_beams = num_beams or config.num_beams or 3
-        config.max_new_tokens = config.max_new_tokens or 64
-        penalties = (length_penalty, config.length_penalty, 1.0)
-        config.length_penalty = next(value for value in penalties if value is not None)
-        return cls(
-            network, tokenizer, replace(record, noun_orders=noun_orders or record.noun_orders)
-        )
+        record = replace(record, noun_orders=noun_orders or record.noun_orders)
+        translator = cls.__new__(cls)
+        translator._start(find_decoder(location, record, decoding), record, (location, decoding))
+        return translator
 
-    def translate(self, nouns: Sequence[Sequence[str]], *, seed: int = 0) -> list[str]:
+    def _on_torch(self) -> Decoder:
+        if self._origin and self.decoder.name != "torch":
+            require("A translator's Transformers model", "torch", "transformers")
+            location, decoding = self._origin
+            self.decoder = find_decoder(location, self.record, replace(decoding, engine="torch"))
+        self._start(self.decoder, self.record, None)
+        return self.decoder
+
+    def translate(self, nouns: Nouns, *, seed: int = 0) -> list[str]:
         """One caption for each list of nouns. The order within a list makes no difference."""
-        if isinstance(nouns, str) or any(isinstance(words, str) for words in nouns):
-            raise BlindcapError('Give a list of words for each caption: [["dog", "ball"], ...].')
+        texts = []
+        for words in [nouns] if isinstance(nouns, str) else nouns:
+            listed = list(words) if isinstance(words, Iterable) else [words]
+            if isinstance(words, str) or not all(isinstance(word, str) for word in listed):
+                raise BlindcapError(
+                    f"Got {excerpt(words)}. "
+                    'Give a list of words for each caption: [["dog", "ball"], ...].'
+                )
+            texts.append(" ".join(listed))
         check_range("--seed", seed, 0, 2**64 - 1)
-        return self.translate_tokens([tokenize(" ".join(words)) for words in nouns], seed)
+        return self.translate_tokens(list(map(tokenize, texts)), seed)
 
     def familiar_share(self, tokenized: Sequence[str]) -> float:
         """The share of words that are one token, as those common in the training captions are."""
         counts = Counter(word for caption in tokenized for word in caption.split())
         if not counts:
             return 1.0
-        pieces = self.tokenizer(list(counts), add_special_tokens=False, verbose=False).input_ids
-        whole = (n for n, ids in zip(counts.values(), pieces, strict=True) if len(ids) == 1)
+        lengths = self.decoder.lengths(list(counts), with_special_tokens=False)
+        whole = (n for n, length in zip(counts.values(), lengths, strict=True) if length == 1)
         return sum(whole) / counts.total()
+
+    def _sources(self, nouns: Nouns, seed: int) -> dict[tuple[str, ...], list[str]]:
+        """For each set of nouns, what the model is fed: those nouns in one or several orders."""
+        keys, orders = {tuple(sorted(words)) for words in nouns}, range(self.record.noun_orders)
+        return {key: [" ".join(feeding_order(key, seed, v)) for v in orders] for key in keys}
+
+    def _decode(self, batches: Iterable[list[str]]) -> Iterator[list[Decoded]]:
+        return self.decoder.decode(batches, MOST_BEAMS if self.record.noun_orders > 1 else 1)
+
+    def _batches(self, sources: Iterable[str]) -> list[list[str]]:
+        if not (ordered := sorted(sources)):
+            return []
+        return self.decoder.batches(dict(zip(ordered, self.decoder.lengths(ordered), strict=True)))
+
+    def work_ahead(self, nouns: Nouns, seeds: Iterable[int]) -> Iterator[float]:
+        """Find what `translate_tokens` will need, in the cache on disk or else by decoding.
+
+        It yields the share that is done, and may be left at any point.
+        """
+        wanted = {s for seed in seeds for fed in self._sources(nouns, seed).values() for s in fed}
+        settings = self.decoder.name, self.decoder.search, self.record.noun_orders > 1, __version__
+        key = self._origin and cache_key(self._origin[0], *settings)
+        cache = TextCache("translations", _CACHE_VERSION, key) if key else None
+        for source, row in cache.get(wanted).items() if cache else ():
+            self._known[source] = Decoded(source, *json.loads(row))
+        missing, done = wanted - self._known.keys(), 0
+        for results in self._decode(self._batches(missing)):
+            self._known |= {one.source: one for one in results}
+            if cache:
+                cache.put({one.source: json.dumps(one[1:]) for one in results})
+            done += len(results)
+            yield done / len(missing)
 
     def translate_tokens(
         self,
-        nouns: Sequence[Sequence[str]],
+        nouns: Nouns,
         seed: int,
         process: tuple[int, int] = (0, 1),
         gather: Callable[[list[Any]], list[Any]] = list,
@@ -130,74 +149,32 @@ class Translator:
         Process i of n takes every n-th batch, and `gather` joins all their lists. The batches are
         the same for any n, and so are the captions.
         """
-        keys = [tuple(sorted(words)) for words in nouns]
-        orders = range(self.record.noun_orders)
-        fed = {key: [" ".join(feeding_order(key, seed, v)) for v in orders] for key in set(keys)}
-        sources = sorted({source for group in fed.values() for source in group})
-        if not sources:
+        keys, fed = [tuple(sorted(words)) for words in nouns], self._sources(nouns, seed)
+        if not keys:
             return []
-        lengths = dict(
-            zip(sources, map(len, self.tokenizer(sources, verbose=False).input_ids), strict=True)
-        )
-        if cut := sum(lengths[fed[key][0]] > self.record.max_source_length for key in keys):
+        limit = self.record.max_source_length
+        lengths = dict(zip(fed, self.decoder.lengths([s[0] for s in fed.values()]), strict=True))
+        if cut := sum(lengths[key] > limit for key in keys):
             warn(
-                f"{counted(cut, 'source')} longer than the model's "
-                f"{self.record.max_source_length} tokens; it sees a random part of their words."
+                f"{counted(cut, 'source')} longer than the model's {limit} tokens; "
+                "it sees a random part of their words."
             )
-        batches = self._batches(lengths)[process[0] :: process[1]]
-        with tqdm(
-            batches, desc="Translating", unit=" batches", delay=2, disable=process[0] > 0
-        ) as bar:
-            results = gather(halving_when_full(self._decode, bar))
-        found = {source: captions for source, captions, _ in results}
-        unended = {source for source, _, ended in results if not ended}
-        if cut := sum(fed[key][0] in unended for key in keys):
-            limit = self.generation.max_new_tokens
+        found = self._known
+        if missing := set(chain.from_iterable(fed.values())) - found.keys():
+            from tqdm import tqdm
+
+            batches, is_quiet = self._batches(missing)[process[0] :: process[1]], process[0] > 0
+            with tqdm(batches, "Translating", unit=" batches", delay=2, disable=is_quiet) as bar:
+                results = gather(list(chain.from_iterable(self._decode(bar))))
+            found = found | {one.source: one for one in results}
+        if cut := sum(not found[fed[key][0]].has_ended for key in keys):
+            limit = self.decoder.search.max_new_tokens
             warn(f"{counted(cut, 'caption')} ran into the limit of {limit} tokens.")
-        chosen = {
-            key: consensus([c for s in group for c in found[s]])
-            if orders[1:]
-            else found[group[0]][0][0]
-            for key, group in fed.items()
-        }
+        chosen = {key: _best([found[source] for source in group]) for key, group in fed.items()}
         return [chosen[key] for key in keys]
 
-    def _batches(self, lengths: dict[str, int]) -> list[list[str]]:
-        """Sources of like length together, fewer at a time when they are long."""
-        rows = rows_for(self.model, len(self.tokenizer), self.generation.max_new_tokens)
-        budget = rows * _SHORT_SOURCE // self.generation.num_beams
-        batches: list[list[str]] = [[]]
-        for source in sorted(lengths, key=lengths.__getitem__):
-            cost = min(max(lengths[source], _SHORT_SOURCE), self.record.max_source_length)
-            if batches[-1] and (len(batches[-1]) + 1) * max(cost, _SHORT_SOURCE) > budget:
-                batches.append([])
-            batches[-1].append(source)
-        return batches
 
-    @torch.no_grad()
-    def _decode(self, sources: list[str]) -> list[Decoded]:
-        self.model.eval()
-        inputs = self.tokenizer(
-            sources,
-            padding=True,
-            truncation=True,
-            max_length=self.record.max_source_length,
-            return_token_type_ids=False,
-            return_tensors="pt",
-        )
-        found = best_hypotheses(self.model, inputs.to(self.model.device), self.generation)
-        kept = None if self.record.noun_orders > 1 else 1
-        end = self.tokenizer.eos_token_id
-        return [
-            (source, list(map(self._candidate, best[:kept])), end in best[0].tokens)
-            for source, best in zip(sources, found, strict=True)
-        ]
-
-    def _candidate(self, hypothesis: Hypothesis) -> tuple[str, float]:
-        """The caption and its log probability."""
-        tokens, penalty = hypothesis.tokens, self.generation.length_penalty or 0.0
-        length = len(tokens) - tokens.count(self.tokenizer.pad_token_id)
-        text = self.tokenizer.decode(
-            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-        return text.strip(), hypothesis.score * length**penalty
+def _best(of_each_order: Sequence[Decoded]) -> str:
+    if len(of_each_order) == 1:
+        return of_each_order[0].candidates[0][0]
+    return consensus(candidate for one in of_each_order for candidate in one.candidates)

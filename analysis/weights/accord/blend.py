@@ -30,7 +30,7 @@ def _parts(model: Model, rows: Sequence[Judgment], side: int) -> Floats:
     references = References.of([row.image for row in rows], [row.references for row in rows])
     predictions = references.predicted([row.captions[side] for row in rows])
     captions, words = predictions.words, predictions.reference_words
-    found = model.findings(references.texts.vocabulary, captions, words, references.image)
+    found = model.findings(predictions)
     return np.column_stack(parts_of(found, captions, references.image[words.caption]))
 
 

@@ -16,7 +16,7 @@ from analysis.weights.accord.data import TrainingCaptions
 from analysis.weights.accord.errors import NOT_KNOWN, Caption, ErrorMaker, Example, Word
 from analysis.weights.convolution import Context
 from blindcap.scoring.accord.lexicon import Lexicon, WordTable, unit
-from blindcap.scoring.accord.matching import CLUES, PADDING, batches, compare
+from blindcap.scoring.accord.matching import CLUES, PADDING, batches, compare, mean_gists
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.tagging.tagger import Tagger
 from blindcap.training.devices import native_precision
@@ -64,7 +64,7 @@ class Checker(nn.Module):
         self.from_fixed = nn.Linear(fixed.shape[1], _INPUT)
         self.own = nn.Embedding(frequent, _INPUT)
         nn.init.zeros_(self.own.weight)
-        self.mix = nn.Linear(_INPUT + CLUES, _WIDTH)
+        self.mix = nn.Linear(_INPUT + len(CLUES), _WIDTH)
         self.context = Context(_WIDTH)
         self.hidden, self.verdicts = nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, 2)
 
@@ -106,10 +106,13 @@ def _as_batches(
     ill_formed = np.array([not example.well_formed for example in examples])
     rows = table.inputs[:, 0].astype(np.int64)
     reference_words = np.append(references.words, PADDING)
+    gists = mean_gists(table, references, owner, arrays)
     by_length: dict[int, list[list[Any]]] = {}
     for images, positions, reference_positions in batches(captions, references, owner):
         words = captions.words[positions]
-        clues = compare(table, words, reference_words[reference_positions], arrays).clues
+        clues = compare(
+            table, words, reference_words[reference_positions], gists[images], arrays
+        ).clues
         parts = [rows[words], clues.astype(np.float16), false[positions], ill_formed[images]]
         by_length.setdefault(words.shape[1], []).append(parts)
     found = []

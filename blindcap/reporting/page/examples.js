@@ -88,15 +88,32 @@ class Examples {
     return rows.sort((a, b) => last(a) - last(b) || keys.get(b) - keys.get(a) || 0);
   }
 
-  caption(view, text, letters, marked, markClass) {
+  // A system's marks on one caption. The data has four numbers for each.
+  marks(system, row, side, reference = 0) {
+    const kinds = this.data.mark_kinds;
+    const numbers = system.marks[row] ?? [];
+    const found = [];
+    for (let at = 0; at < numbers.length; at += 4) {
+      const [number, place, start, end] = numbers.slice(at, at + 4);
+      if (kinds[number].side !== side || place !== reference) continue;
+      const style = kinds.slice(0, number).filter((kind) => kind.side === side).length % 3;
+      found.push({ ...kinds[number], style, start, end });
+    }
+    return found;
+  }
+
+  caption(view, text, letters, marks = []) {
     const line = element("div", "caption", text ? "" : "(empty)");
-    const chosen = new Set(tokensOf(marked ?? ""));
     tokensOf(text).forEach((token, index) => {
       let word = token === (view.wrong ?? view.missed) ? element("b", "", token) : token;
       if (view.colour >= 0 && categoryAt(letters, index) === view.colour) {
         word = this.coloured(element("span", "word", word), view.colour);
       }
-      line.append(chosen.has(token) ? element("mark", markClass, word) : word, " ");
+      for (const mark of marks.filter(({ start, end }) => start <= index && index < end)) {
+        word = element("mark", `${mark.side} style-${mark.style}`, word);
+        word.title = `${mark.metric}: ${mark.kind}`;
+      }
+      line.append(word, " ");
     });
     return line;
   }
@@ -106,16 +123,26 @@ class Examples {
     return node;
   }
 
+  // The references show only the chosen system's marks, so each system lists its own.
+  referenceNotes(system, row) {
+    const byKind = new Map();
+    this.data.references[row].forEach((text, index) => {
+      for (const { kind, start, end } of this.marks(system, row, "reference", index)) {
+        byKind.set(kind, (byKind.get(kind) ?? new Set()).add(tokensOf(text).slice(start, end).join(" ")));
+      }
+    });
+    return [...byKind].map(([kind, words]) => element("div", "note", `${kind}: ${[...words].join(", ")}`));
+  }
+
   systemLines(view, system, row) {
     const line = (name, score, ...content) => element(
       "div", system === view.system ? "line chosen" : "line",
       element("div", "role", name, " ", element("span", "score", score?.toFixed(1) ?? "")),
       element("div", "", ...content));
-    const missed = tokensOf(system.missed[row] ?? "").join(", ");
     const lines = [line(
       system.name, system.scores[row],
-      this.caption(view, system.captions[row], system.letters[row], system.unsupported[row], "unsupported"),
-      missed && element("div", "note", `missed: ${missed}`))];
+      this.caption(view, system.captions[row], system.letters[row], this.marks(system, row, "prediction")),
+      ...this.referenceNotes(system, row))];
     if (system === view.system && system.blind[row] !== null) {
       lines.push(line(
         "its blind translation", system.blind_scores[row], this.caption(view, system.blind[row], ""),
@@ -127,7 +154,7 @@ class Examples {
   card(view, row) {
     const { images, references, reference_letters: letters, systems, pictures, metric } = this.data;
     const people = references[row].map((text, index) =>
-      this.caption(view, text, letters[row][index], view.system.missed[row], "missed"));
+      this.caption(view, text, letters[row][index], this.marks(view.system, row, "reference", index)));
     const others = systems.filter((system) => system !== view.system && system.captions[row] !== null);
     const lines = element(
       "div", "lines",
@@ -192,7 +219,6 @@ class Examples {
     const { systems, categories } = this.data;
     byId("system").append(...systems.map((system) => new Option(system.name)));
     byId("sort").append(...[...this.orders].map(([value, [label]]) => new Option(label, value)));
-    byId("marks").hidden = systems[0].missed.every((words) => words === null);
     categories.forEach((name, category) => {
       const button = this.coloured(element("button", "", name), category);
       button.addEventListener("click", () =>

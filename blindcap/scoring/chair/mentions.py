@@ -9,6 +9,7 @@ from typing import NamedTuple
 from blindcap.reading.decoding import read_text
 from blindcap.support.downloads import cached_download
 from blindcap.support.errors import BlindcapError
+from blindcap.text.tokenizer import tokenized
 
 SYNONYMS_URL = (
     "https://raw.githubusercontent.com/LisaAnne/Hallucination/"
@@ -33,6 +34,8 @@ _TAKES_ES = ("s", "x", "ch", "sh", "o")  # So that "skies" are not skis, nor "ca
 class Mention(NamedTuple):
     words: str
     object: str
+    start: int  # Among the caption's tokens.
+    end: int
 
 
 class Synonyms:
@@ -51,7 +54,13 @@ class Synonyms:
         if not rows or any(name.startswith(("{", "[")) for name in self.object_of):
             raise BlindcapError(f"{path} is no list of synonyms. Write lines like: couch, sofa")
         self.checksum = f"{zlib.crc32(repr(sorted(self.object_of.items())).encode()):08x}"
-        self._known = {word for name in [*self.object_of, *_TWO_WORDS] for word in name.split()}
+        # Names are looked for as the tokens that a caption would give them: "men 's room".
+        self._name_of: dict[str, str | None] = {
+            " ".join(tokenized(name).replace("/", " ").split()): name for name in self.object_of
+        }
+        self._name_of |= _TWO_WORDS
+        self._known = {word for name in self._name_of for word in name.split()}
+        self._longest = max(len(name.split()) for name in self._name_of)
         self._singulars: dict[str, str] = {}
 
     def _singular(self, word: str) -> str:
@@ -64,17 +73,22 @@ class Synonyms:
         return self._singulars[word]
 
     def mentions(self, tokens: str) -> list[Mention]:
-        """In the singular, in the caption's order, with repeats. "cups/bowls" names two."""
-        caption = tokens.replace("/", " ").split()
-        waiting, found = [self._singular(word) for word in reversed(caption)], []
-        while waiting:
-            words = waiting.pop()
-            pair = f"{words} {waiting[-1]}" if waiting else ""
-            if pair in _TWO_WORDS or pair in self.object_of:
-                words = _TWO_WORDS.get(pair, pair) or ""
-                waiting.pop()
-            if words in self.object_of:
-                found.append(Mention(words, self.object_of[words]))
+        """In the singular and in order, with repeats; the longest name wins.
+
+        "cups/bowls" names two.
+        """
+        parts = [(n, part) for n, token in enumerate(tokens.split()) for part in token.split("/")]
+        words, found, start = [self._singular(part) for _, part in parts], [], 0
+        while start < len(words):
+            sizes = range(self._longest if words[start] in self._known else 0, 0, -1)
+            phrases = (" ".join(words[start : start + size]) for size in sizes)
+            phrase = next((phrase for phrase in phrases if phrase in self._name_of), "")
+            end = start + phrase.count(" ") + 1
+            if phrase and (name := self._name_of[phrase]) in self.object_of:
+                found.append(
+                    Mention(name, self.object_of[name], parts[start][0], parts[end - 1][0] + 1)
+                )
+            start = end
         if any(mention.words == "toilet" for mention in found):  # Its seat is no chair.
             return [mention for mention in found if mention.words != "seat"]
         return found

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from blindcap.reading.objects import read_objects
 from blindcap.results import Output
 from blindcap.scoring.chair.mentions import Mention, Synonyms
-from blindcap.scoring.contract import DirectMetric, MetricOptions, ratio
+from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.marks import Kind, Marks
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
+
+_HALLUCINATED = Kind("hallucinated", "prediction", "an object that is not in the image")
 
 
 class Chair(DirectMetric):
@@ -22,15 +28,26 @@ class Chair(DirectMetric):
         Output("chair_i", "CHAIRi", higher_is_better=False, role="score"),
         Output("object_recall", "Object recall", role="score"),
     )
+    flags = (
+        Flag(
+            "objects",
+            "objects",
+            "FILE",
+            "COCO's instances files, or {id: [names]}",
+            "several",
+            True,
+        ),
+        Flag("synonyms", "synonyms", "FILE", "its synonyms.txt (default: fetched once)"),
+    )
 
-    def __init__(self, options: MetricOptions) -> None:
-        super().__init__(options)
-        if options.objects is None:
+    def __init__(self, objects: Any = None, synonyms: str | os.PathLike[str] | None = None) -> None:
+        if objects is None:
             raise BlindcapError(
                 "CHAIR needs the objects that each image holds. Add --objects with COCO's "
                 "instances_*.json, or a JSON file of {id: [names]}."
             )
-        self._synonyms, labels = Synonyms(options.synonyms), read_objects(options.objects)
+        self._synonyms = Synonyms(os.fspath(synonyms) if synonyms else None)
+        labels = read_objects(objects)
         self.signature = {"chair_synonyms": self._synonyms.checksum}
         object_of = self._synonyms.object_of
         if unknown := sorted(set().union(*labels.values()) - object_of.keys()):
@@ -88,6 +105,16 @@ class Chair(DirectMetric):
             "chair_i": np.where(captions > 0, ratio(invented, mentions, 0.0), np.nan),
             "object_recall": ratio(found, present),
         }
+
+    def marks(self, predictions: Predictions) -> Sequence[Marks]:
+        findings = [(row, one) for row, one in enumerate(self._findings(predictions)) if one]
+        spans = (
+            (row, mention.start, mention.end)
+            for row, (mentions, present) in findings
+            for mention in mentions
+            if mention.object not in present
+        )
+        return [_HALLUCINATED.at(spans)]
 
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[list[str] | None]]:
         return {

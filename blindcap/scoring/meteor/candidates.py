@@ -10,10 +10,13 @@ import numpy as np
 
 from blindcap.scoring.corpus import Corpus, Flags, Ints, spans
 from blindcap.scoring.meteor.language import English, stem
-from blindcap.scoring.meteor.paraphrases import Occurrences, Paraphrases, word_hashes
+from blindcap.scoring.meteor.paraphrases import Occurrences, Paraphrases
 from blindcap.scoring.ngrams import search
+from blindcap.support.errors import BlindcapError
 
 EQUAL, STEM, SYNONYM, PARAPHRASE = range(4)
+_CELLS_AT_ONCE = 2_000_000
+_MOST_CANDIDATES = 5_000_000  # For one reference. The search needs about 150 bytes for each.
 
 
 class Candidates(NamedTuple):
@@ -67,8 +70,7 @@ class Matcher:
         self._predictions, self._references, self._image = predictions, references, image
         self._stems = np.unique(list(map(stem, words)), return_inverse=True)[1]
         self._synonyms = _synonym_pairs(words, predictions, references, english)
-        hashes = word_hashes([word.encode() for word in words])
-        predicted, referenced = (table.occurrences(c, hashes) for c in (predictions, references))
+        predicted, referenced = (table.occurrences(c, words) for c in (predictions, references))
         forward = _entries_between(table, referenced.phrase, predicted.phrase)
         backward = _entries_between(table, predicted.phrase, referenced.phrase)
         self._from_reference, self._from_prediction = _Relation(*forward), _Relation(*backward)
@@ -86,8 +88,21 @@ class Matcher:
 
     def candidates(self, start: int, end: int) -> Candidates:
         """For the references' words from position `start` up to `end`."""
-        parts = [*self._of_words(start, end), *self._of_phrases(start, end)]
+        # Even a single reference can be too long to cross with its prediction in one go.
+        rows = self._image[self._references.caption[start:end]]
+        step = max(1, _CELLS_AT_ONCE // (int(self._predictions.lengths[rows].max(initial=0)) + 1))
+        parts: list[Candidates] = []
+        for first in range(start, max(end, start + 1), step):
+            last = min(first + step, end)
+            parts += [*self._of_words(first, last), *self._of_phrases(first, last)]
+            if sum(len(part.kind) for part in parts) > _MOST_CANDIDATES:
+                raise BlindcapError(
+                    f"METEOR finds over {_MOST_CANDIDATES:,} possible matches between a prediction "
+                    f"of {self._predictions.lengths[rows].max():,} words and one of its "
+                    "references. Shorten them, as --first-sentence does, or leave METEOR out."
+                )
         found = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+        del parts
         found = found.take(np.argsort(found.reference_start, kind="stable"))
         return found.take((found.kind == EQUAL) | ~self._in_identical_sentence(found))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from blindcap.results import Output
-from blindcap.scoring.contract import DirectMetric, MetricOptions, ratio
+from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
+from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.meteor.alignment import align
 from blindcap.scoring.meteor.candidates import Matcher
@@ -32,10 +34,10 @@ def _resources(jar: Path, table: Path) -> tuple[English, Paraphrases]:
 class Meteor(DirectMetric):
     outputs = (Output("meteor", "METEOR"),)
     signature = {"meteor": "1.5"}
+    flags = (Flag("meteor_data", "data", "DIR", "a folder with its jar and paraphrase table"),)
 
-    def __init__(self, options: MetricOptions) -> None:
-        super().__init__(options)
-        self._files = find_data(options.meteor_data)
+    def __init__(self, data: str | os.PathLike[str] | None = None) -> None:
+        self._files = find_data(os.fspath(data) if data else None)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         return {"meteor": _score(sums)}
@@ -68,8 +70,10 @@ def _score(statistics: Floats) -> Floats:
 
 def _batches(predictions: Corpus, references: Corpus, image: Ints) -> Iterator[tuple[int, int]]:
     """Ranges of the references' words that end with a reference."""
-    batch = np.cumsum(references.lengths * (predictions.lengths[image] + 1)) // _BATCH_CELLS
-    edges = [0, *references.starts[np.flatnonzero(np.diff(batch)) + 1], len(references.words)]
+    cells = references.lengths * (predictions.lengths[image] + 1)
+    batch = np.cumsum(cells) // _BATCH_CELLS
+    is_apart = (np.diff(batch) > 0) | (cells[:-1] > _BATCH_CELLS)
+    edges = [0, *references.starts[np.flatnonzero(is_apart) + 1], len(references.words)]
     return zip(edges, edges[1:], strict=False)
 
 

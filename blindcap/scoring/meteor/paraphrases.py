@@ -1,32 +1,33 @@
 """METEOR's five million paraphrases, as an index that is built once and mapped into memory.
 
-A phrase is known by a 64-bit hash of its words. `hashes` is sorted, and the paraphrases of the
+A phrase is known by a 64-bit hash of its bytes. `hashes` is sorted, and the paraphrases of the
 phrase at index i are `targets[starts[i] : starts[i + 1]]`, as such indices, in the file's order.
 """
 
 from __future__ import annotations
 
-import hashlib
 import zlib
-from array import array
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blindcap.scoring.corpus import Corpus, Ints
-from blindcap.scoring.ngrams import search
+from blindcap.scoring.corpus import Corpus, Ints, spans
+from blindcap.scoring.ngrams import run_starts, search
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.files import cache_dir, staged
+from blindcap.support.files import cache_dir
 from blindcap.support.notices import warn
+from blindcap.support.progress import step
+from blindcap.support.staging import staged
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LONGEST_PHRASE = 7
 _MIXER = np.int64(0x9E3779B97F4A7C15 - 2**64)
-_CHUNK = 200_000
+_BLOCK_BYTES = 1 << 21
+_FIRST_BYTES = np.array([*((1 << 8 * size) - 1 for size in range(8)), -1])
+_LINES_OF_ENTRY = 3  # A probability, which is not used, and two phrases.
 
 
 class Occurrences(NamedTuple):
@@ -37,9 +38,18 @@ class Occurrences(NamedTuple):
     phrase: Ints
 
 
-def word_hashes(words: Sequence[bytes]) -> Ints:
-    digests = b"".join(hashlib.blake2b(word, digest_size=8).digest() for word in words)
-    return np.frombuffer(digests, "<i8")
+def _span_hashes(data: bytes, starts: Ints, sizes: Ints) -> Ints:
+    """A hash of each run of bytes, taken eight bytes at a time for all runs at once."""
+    eight_bytes_from = np.ndarray(len(data), "<i8", data + bytes(8), strides=(1,))
+    hashes, rows = sizes * _MIXER, np.arange(len(sizes))
+    while len(rows):
+        mixed = (
+            hashes[rows] ^ (eight_bytes_from[starts] & _FIRST_BYTES[np.minimum(sizes, 8)])
+        ) * _MIXER
+        hashes[rows] = (mixed ^ (mixed.view(np.uint64) >> np.uint64(32)).view(np.int64)) * _MIXER
+        longer = np.flatnonzero(sizes > 8)
+        rows, starts, sizes = rows[longer], starts[longer] + 8, sizes[longer] - 8
+    return hashes
 
 
 class Paraphrases(NamedTuple):
@@ -47,13 +57,19 @@ class Paraphrases(NamedTuple):
     starts: NDArray[np.int32]
     targets: NDArray[np.int32]
 
-    def occurrences(self, corpus: Corpus, hash_of_word: Ints) -> Occurrences:
-        found, by_position = [], hash_of_word[corpus.words]
-        positions, hashes = np.arange(len(corpus.words)), np.zeros_like(corpus.words)
+    def occurrences(self, corpus: Corpus, words: Sequence[str]) -> Occurrences:
+        """`words` spell the corpus's word ids."""
+        spelled = [word.encode() + b" " for word in words]
+        word_sizes = np.array(list(map(len, spelled)))
+        sizes = word_sizes[corpus.words]
+        letters = spans((np.cumsum(word_sizes) - word_sizes)[corpus.words], sizes)
+        text = np.frombuffer(b"".join(spelled), np.uint8)[letters].tobytes()
+        starts = np.append(0, np.cumsum(sizes))
+        found, positions = [], np.arange(len(corpus.words))
         for length in range(1, LONGEST_PHRASE + 1):
-            fits = corpus.remaining[positions] >= length
-            positions = positions[fits]
-            hashes = hashes[fits] * _MIXER + by_position[positions + length - 1]
+            positions = positions[corpus.remaining[positions] >= length]
+            first = starts[positions]
+            hashes = _span_hashes(text, first, starts[positions + length] - first - 1)
             order = np.argsort(hashes)  # In order, the look-ups stay in the processor's cache.
             phrase, is_known = search(self.hashes, hashes[order])
             lengths = np.full(is_known.sum(), length)
@@ -82,49 +98,34 @@ def load_paraphrases(table: Path) -> Paraphrases:
 
 
 def _build(table: Path) -> Paraphrases:
-    phrases, entries = _read_table(table)
-    hashes = np.concatenate(
-        [
-            _phrase_hashes(phrases[start : start + _CHUNK])
-            for start in range(0, len(phrases), _CHUNK)
-        ]
-    )
-    order = np.argsort(hashes)
-    rank = np.argsort(order).astype(np.int32)
-    sources, targets = rank[entries[0::2]], rank[entries[1::2]]
+    step("Indexing METEOR, once")
+    of_sources, of_targets = _read_table(table)
+    # The file lists each source's entries together, so most sources are repeats.
+    is_new = run_starts(of_sources)
+    hashes, places = np.unique(np.append(of_sources[is_new], of_targets), return_inverse=True)
+    numbers = places.astype(np.int32)
+    sources, targets = numbers[np.cumsum(is_new) - 1], numbers[int(is_new.sum()) :]
     starts = np.append(0, np.cumsum(np.bincount(sources, minlength=len(hashes)))).astype(np.int32)
-    return Paraphrases(hashes[order], starts, targets[np.argsort(sources, kind="stable")])
+    return Paraphrases(hashes, starts, targets[np.argsort(sources, kind="stable")])
 
 
-def _read_table(table: Path) -> tuple[list[bytes], NDArray[np.int32]]:
-    """The distinct phrases, and for each entry the numbers of its two. An entry is three lines."""
-    from tqdm import tqdm
+def _read_table(table: Path) -> tuple[Ints, Ints]:
+    """For each entry, the hashes of its two phrases."""
     from xopen import xopen
 
-    numbers: dict[bytes, int] = {}
-    entries = array("i")
-    bar = tqdm(total=table.stat().st_size, desc="Indexing METEOR, once", unit="B", unit_scale=True)
+    sources, targets, rest = [], [], b""
     try:
-        with bar, open(table, "rb") as packed, xopen(packed, "rb", threads=0) as file:
-            while lines := list(islice(file, 3 * _CHUNK)):
-                del lines[::3]  # The probabilities are not used.
-                entries.extend([numbers.setdefault(line, len(numbers)) for line in lines])
-                bar.update(packed.tell() - bar.n)
-        if not entries or len(entries) % 2:
+        with xopen(table, "rb", threads=0) as file:
+            while block := file.read(_BLOCK_BYTES):
+                data = rest + block
+                ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+                ends = ends[: len(ends) - len(ends) % _LINES_OF_ENTRY]
+                first, second, third = (ends[line::_LINES_OF_ENTRY] for line in range(3))
+                sources.append(_span_hashes(data, first + 1, second - first - 1))
+                targets.append(_span_hashes(data, second + 1, third - second - 1))
+                rest = data[ends[-1] + 1 :] if len(ends) else data
+        if rest.strip() or not sources:
             raise EOFError("an entry is cut short")
     except (OSError, EOFError, zlib.error) as error:
         raise BlindcapError(f"{table} is damaged ({first_line(error)}). Fetch it again.") from None
-    return list(numbers), np.frombuffer(entries, np.int32)
-
-
-def _phrase_hashes(phrases: Sequence[bytes]) -> Ints:
-    split = [phrase.split() for phrase in phrases]
-    number_of: dict[bytes, int] = {}
-    numbers = [number_of.setdefault(word, len(number_of)) for words in split for word in words]
-    by_position = word_hashes(list(number_of))[numbers]
-    lengths = np.array(list(map(len, split)))
-    starts, hashes = np.cumsum(lengths) - lengths, np.zeros(len(split), dtype=np.int64)
-    for offset in range(lengths.max()):
-        longer = lengths > offset
-        hashes[longer] = hashes[longer] * _MIXER + by_position[starts[longer] + offset]
-    return hashes
+    return np.concatenate(sources), np.concatenate(targets)
