@@ -43,12 +43,13 @@ def test_intervals_cover_scores_gaps_and_ratios(population):
         return first, first - second, first / second
 
     def in_order(scores):
-        return [*scores["precisions"], *scores["bleu"], scores["rouge_l"], scores["cider_d"]]
+        orders = [f"{key}_{n}" for key in ("precisions", "bleu") for n in (1, 2, 3, 4)]
+        return [scores[name] for name in [*orders, "rouge_l", "cider_d"]]
 
-    truth = np.array([in_order(e.as_json()) for e in estimates(Estimator(0), population)])
+    truth = np.array([in_order(e.values) for e in estimates(Estimator(0), population)])
     covered = []
     for estimator, drawn in experiments(population):
-        ends = np.array([in_order(e.as_json()["intervals"]) for e in estimates(estimator, drawn)])
+        ends = np.array([in_order(e.scores.intervals) for e in estimates(estimator, drawn)])
         covered.append((ends[..., 0] <= truth) & (truth <= ends[..., 1]))
     # 400 trials at 95% have a standard error of 1.1 points.
     rates = np.mean(covered, axis=0)

@@ -13,7 +13,7 @@ from support import NASTY, write
 import blindcap
 from blindcap.reporting.cells import Number, difference
 from blindcap.reporting.table import Table
-from blindcap.results import Output
+from blindcap.results import Output, Scores
 from blindcap.scoring.resampling import holm
 from blindcap.support.files import file_stems
 
@@ -51,7 +51,7 @@ def test_csv_holds_plain_numbers_and_adjusted_p_values(cli, files):
 
 def test_a_p_at_its_floor_and_a_tiny_difference_are_not_shown_as_exact(cli, files):
     assert "<0.001" in cli(*files).out
-    assert str(difference({"x": -0.00003}, Output("x", "x"))) == "-0.003"
+    assert str(difference(Scores({"x": -0.00003}), Output("x", "x"))) == "-0.003"
 
 
 def test_holm_by_hand():

@@ -18,6 +18,9 @@ def _dashed(argument: str) -> str:
 
 def _tune_process() -> None:
     """For an audit. A library may not do this to its host, so only the command does."""
+    from blindcap.support.machine import share_memory_among_threads
+
+    share_memory_among_threads()
     gc.set_threshold(200_000)  # Captions make many small objects and no cycles.
     # An audit has threads of its own, with which BLAS's would fight for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

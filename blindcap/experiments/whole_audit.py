@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from blindcap.experiments.audit import Audit
@@ -74,18 +75,12 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
     if plan.categories:
         progress.step("Tagging")
         audit.tag_everything(plan.categories)
-    blind = [BlindExperiment(audit, one, plan.decoding, plan.order_seeds) for one in plan.models]
-    shares = (
-        (n + done) / len(blind) for n, one in enumerate(blind) for done in one.translate_ahead()
-    )
     people: dict[str, BesidePeople] = {}
-    with in_background(shares) as finish_translating:
+    with _translating(audit, plan) as finish_translating:
         bounds = _bounds(audit, plan)
         for group in audit.by_image_set() if plan.with_controls else []:
             people |= beside_people(audit, group, plan.categories)
-        progress.step("Translating", _TRANSLATING * len(blind) * len(audit.systems))
-        finish_translating()
-    rungs = [experiment.run() for experiment in blind]
+        rungs = finish_translating()
     unused = [rung.model.name for rung in rungs if not rung.runs]
     if plan.needs_blind and unused:
         raise BlindcapError(
@@ -126,6 +121,23 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
         baseline=plan.baseline or None,
     )
     return Outcome(audit, results, rungs, [_blind_captions(audit, rung) for rung in rungs])
+
+
+@contextmanager
+def _translating(audit: Audit, plan: Plan) -> Iterator[Callable[[], list[Rung]]]:
+    """The translators work in the background. The function given scores their captions."""
+    blind = [BlindExperiment(audit, one, plan.decoding, plan.order_seeds) for one in plan.models]
+    done = (
+        (n + part) / len(blind) for n, one in enumerate(blind) for part in one.translate_ahead()
+    )
+
+    def finish() -> list[Rung]:
+        progress.step("Translating", _TRANSLATING * len(blind) * len(audit.systems))
+        wait()
+        return [blind.pop(0).run() for _ in plan.models]  # Each model is freed in turn.
+
+    with in_background(done) as wait:
+        yield finish
 
 
 def _blind_captions(audit: Audit, rung: Rung) -> dict[str, BlindCaptions]:

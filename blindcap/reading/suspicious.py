@@ -81,8 +81,8 @@ def markup_findings(texts: Sequence[str]) -> Iterator[str]:
             )
     if prompt := _echoed_prompt(list(dict.fromkeys(_sample(texts)))):
         yield (
-            f"many captions start with {excerpt(prompt)}, which looks like an echoed prompt. "
-            "It counts as words; remove it."
+            f"many captions start with {excerpt(prompt)}, which counts as words. "
+            "If it is an echoed prompt, remove it."
         )
 
 

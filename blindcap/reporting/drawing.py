@@ -11,12 +11,14 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
 
 from blindcap.support.console import printable
 
 BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
 PALETTE = "#332288 #CC6677 #117733 #88CCEE #DDCC77 #882255 #44AA99 #999933 #AA4499 #777777".split()
 _FONT = "DejaVu Sans"  # It comes with Matplotlib, so figures look alike on every machine.
+_TITLE, _RIGHT = 0.3, 0.12  # Margins in inches.
 _STYLE: Any = {
     "text.parse_math": False,  # A "$" in a system's name is a dollar sign.
     "font.family": [_FONT, "sans-serif"],
@@ -26,7 +28,6 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#E5E5E5",
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",
     "svg.hashsalt": "blindcap",
@@ -44,8 +45,38 @@ def render(figure: Figure, suffix: str) -> bytes:
     buffer = io.BytesIO()
     with style():
         figure.savefig(buffer, format=suffix, dpi=160, metadata=undated)
-        figure.set_layout_engine(None)  # Laid out once, it need not be for each further format.
+    figure.set_layout_engine(None)  # Laid out once, it need not be for each further format.
     return buffer.getvalue()
+
+
+def inches(texts: Iterable[str], size: float = 10) -> float:
+    """The width of the widest. With it, a figure that is drawn many times sets its own margins,
+    which takes half as long as leaving them to Matplotlib."""
+    font = font_manager.FontProperties(family=_FONT, size=size)
+    widths = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in texts)
+    return max(widths, default=0) / 72
+
+
+def with_margins(
+    size: tuple[float, float],
+    left: float,
+    bottom: float,
+    top: float,
+    grid: tuple[int, int] = (1, 1),
+) -> Figure:
+    """A figure of rows and columns of panels. The size and the margins are each panel's."""
+    (width, height), (rows, columns) = size, grid
+    figure = Figure(figsize=(width * columns, height * rows + _TITLE))
+    whole_width, whole_height = figure.get_size_inches()
+    figure.subplots_adjust(
+        left=left / whole_width,
+        right=1 - _RIGHT / whole_width,
+        bottom=bottom / whole_height,
+        top=1 - (top + _TITLE) / whole_height,
+        wspace=(left + _RIGHT) / (width - left - _RIGHT),
+        hspace=(bottom + top) / (height - bottom - top),
+    )
+    return figure
 
 
 def shortened(text: str, width: int) -> str:

@@ -10,7 +10,17 @@ from matplotlib.figure import Figure
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Number, difference, number, percentage
-from blindcap.reporting.drawing import BLUE, GREY, ORANGE, PALETTE, shortened, stand_ins, style
+from blindcap.reporting.drawing import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    inches,
+    shortened,
+    stand_ins,
+    style,
+    with_margins,
+)
 from blindcap.reporting.table import Table
 from blindcap.results import Blind, Output, Results, Scores, SystemResult
 
@@ -28,6 +38,10 @@ def _whisker(axes: Axes, row: float, score: Number, color: str) -> None:
     if score.interval:
         ends = [score.scale * end for end in score.interval]
         axes.plot(ends, [row, row], color=color, linewidth=1.5)
+
+
+def _title(figure: Figure) -> dict[str, Any]:
+    return {"y": 1 - 0.06 / figure.get_figheight()}
 
 
 def _line_style(index: int) -> dict[str, Any]:
@@ -71,12 +85,13 @@ class Figures:
         entry, columns = self._systems[name], min(2, len(outputs))
         rows = -(-len(outputs) // columns)
         with style():
-            figure = Figure(
-                figsize=(max(4.9, 0.5 * len(entry.bounds or {})) * columns, 4.0 * rows + 0.2)
-            )
+            names = [self._name(category, 20) for category in entry.bounds or {}]
+            left = max(0.75, 0.77 * inches(names[:1]) - 0.15)  # The names slant by 40 degrees.
+            size = max(4.9, 0.5 * len(names)), 4.0
+            figure = with_margins(size, left, 0.3 + 0.65 * inches(names), 0.35, (rows, columns))
             for place, output in enumerate(outputs, 1):
                 self._bounds_panel(figure.add_subplot(rows, columns, place), entry, output)
-            figure.suptitle(f"{self._name(name, 36)}, {entry.images:,} images")
+            figure.suptitle(f"{self._name(name, 36)}, {entry.images:,} images", **_title(figure))
         return figure
 
     def _bounds_panel(self, axes: Axes, entry: SystemResult, output: Output) -> None:
@@ -110,7 +125,7 @@ class Figures:
         orders = [output for output in shown if output.key == "bleu"]
         outputs = orders or self._results.outputs_with("headline")
         with style():
-            figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(self._systems)))
+            figure = Figure(figsize=(5.8, 4.0 + 0.12 * len(self._systems)), layout="constrained")
             axes, lines = figure.subplots(), []
             for index, entry in enumerate(self._systems.values()):
                 scores = [_point(number(entry.scores, output)) for output in outputs]
@@ -128,7 +143,9 @@ class Figures:
         blinds = layout.blind_parts(self._results)
         names = [name for name in reversed(ranked) if name in blinds]
         with style():
-            figure = Figure(figsize=(1.4 + 4 * len(panels), 1.4 + 0.36 * len(names)))
+            figure = Figure(
+                figsize=(1.4 + 4 * len(panels), 1.4 + 0.36 * len(names)), layout="constrained"
+            )
             grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
             for axes, panel in zip(grid, panels, strict=True):
                 axes.grid(axis="x")
@@ -177,7 +194,7 @@ class Figures:
         """The score as the translator is shown more kinds of word, ending at the system itself."""
         entries = {name: entry for name, entry in self._systems.items() if entry.ladder}
         with style():
-            figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(entries)))
+            figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(entries)), layout="constrained")
             axes, lines = figure.subplots(), []
             for index, entry in enumerate(entries.values()):
                 ladder = entry.ladder or []
@@ -206,16 +223,17 @@ class Figures:
         rows = [(label, difference(s, lead.output, lead.sign), color) for label, s, color in parts]
         rows = [row for row in reversed(rows) if row[1].value is not None]
         with style():
-            figure = Figure(figsize=(5.4, 1.3 + 0.27 * len(rows)))
+            labels = [f"{label}  {cell}" for label, cell, _ in rows]
+            figure = with_margins((5.4, 1 + 0.27 * len(rows)), 0.2 + inches(labels), 0.55, 0.05)
             axes = figure.subplots()
             axes.axvline(0, color="black", linestyle=":")
             for place, (_, cell, color) in enumerate(rows):
                 _whisker(axes, place, cell, color)
                 axes.plot(_point(cell), place, "o", color=color, markersize=5)
-            axes.set_yticks(range(len(rows)), [f"{label}  {cell}" for label, cell, _ in rows])
+            axes.set_yticks(range(len(rows)), labels)
             axes.set_ylim(-0.6, len(rows) - 0.4)
             axes.set_xlabel(f"{self._name(lead.output.label)} points (95% interval)")
             axes.grid(axis="x")
             names = f"{self._name(lead.ahead, 20)} over {self._name(lead.behind, 20)}"
-            figure.suptitle(f"{names}, {pair.images:,} images", fontsize=10.5)
+            figure.suptitle(f"{names}, {pair.images:,} images", fontsize=10.5, **_title(figure))
         return figure

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from blindcap.reporting import layout
+from blindcap.reporting.studio import Order, draw
 from blindcap.reporting.summary import summary
 from blindcap.reporting.system_tables import system_tables
 from blindcap.reporting.tables import overall_tables
@@ -16,13 +17,9 @@ from blindcap.support.files import dump_json, file_stems
 from blindcap.support.notices import warn
 from blindcap.support.outputs import Destination
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from blindcap.reporting.figures import Figures
-
 Kind = Literal["bounds", "blind", "report"]
 RESULTS_FILE = "results.json"
+_FILES, _PANEL = ("png", "pdf"), ("svg",)
 _MOST_LEAD_FIGURES = 45  # All pairs of ten systems. With more, neighbours in a ranking get one.
 _OVERALL_TABLES = "scores paper precisions comparisons leads blind recovered floor key".split()
 _SYSTEM_TABLES = "room bounds by_category controls categories".split()
@@ -54,14 +51,6 @@ def file_patterns(kind: Kind, systems: Sequence[str], models: int) -> list[str]:
     ]
 
 
-def _save_figure(figure: Figure, folder: Path, stem: str) -> None:
-    from blindcap.reporting.drawing import render
-
-    folder.mkdir(exist_ok=True)
-    for suffix in ("png", "pdf"):
-        (folder / f"{stem}.{suffix}").write_bytes(render(figure, suffix))
-
-
 def _save_captions(
     results: Results, by_model: Sequence[Mapping[str, BlindCaptions]], folder: Path
 ) -> None:
@@ -80,6 +69,14 @@ def _save_captions(
                 )
 
 
+def _bounds_figures(results: Results) -> list[Order]:
+    return [
+        Order(f"bounds-{stem}", "bounds", (name, outputs), _FILES, len(outputs))
+        for name, stem in file_stems(results.systems).items()
+        if (outputs := layout.masked_outputs(results, results.systems[name]))
+    ]
+
+
 def save_bounds(results: Results, destination: Destination) -> None:
     from blindcap.reporting.figures import Figures
 
@@ -89,9 +86,7 @@ def save_bounds(results: Results, destination: Destination) -> None:
         warn(results.warnings[-1])
     with destination.staged(last=RESULTS_FILE) as staging:
         dump_json(staging / RESULTS_FILE, results.as_json())
-        for name, stem in file_stems(results.systems).items():
-            if outputs := layout.masked_outputs(results, results.systems[name]):
-                _save_figure(figures.bounds(name, outputs), staging, f"bounds-{stem}")
+        draw(results, _bounds_figures(results), staging)
 
 
 def save_blind(
@@ -113,32 +108,21 @@ def _drawn_leads(results: Results) -> dict[tuple[str, str], tuple[str, layout.Le
     }
 
 
-def _save_report_figures(
-    results: Results, figures: Figures, folder: Path
-) -> dict[str, list[bytes]]:
-    """Returns the SVG of each figure's panels."""
-    from blindcap.reporting.drawing import render
-
-    panels, entries = {}, results.systems.values()
-
-    def save(stem: str, figure: Figure) -> None:
-        _save_figure(figure, folder, stem)
-        panels[stem] = [render(figure, "svg")]
-
-    save("systems", figures.systems())
-    if any(entry.blind for entry in entries):
+def _report_figures(results: Results) -> list[Order]:
+    """A figure of several panels goes on the page panel by panel."""
+    orders = [Order("systems", "systems", (), _FILES + _PANEL)]
+    if layout.blind_parts(results):
         kinds = ["scores", "share"] if layout.lead_output(results).higher_is_better else ["scores"]
-        _save_figure(figures.recovery(kinds), folder, "recovered")
-        panels["recovered"] = [render(figures.recovery([kind]), "svg") for kind in kinds]
-    if any(entry.ladder for entry in entries):
-        save("ladder", figures.ladder())
+        orders.append(Order("recovered", "recovery", (kinds,), _FILES, len(kinds)))
+        orders += [Order("recovered", "recovery", ([kind],), _PANEL) for kind in kinds]
+    if any(entry.ladder for entry in results.systems.values()):
+        orders.append(Order("ladder", "ladder", (), _FILES + _PANEL))
     for stem, lead in _drawn_leads(results).values():
-        save(stem, figures.lead(lead))
-    for name, stem in file_stems(results.systems).items():
-        if outputs := layout.masked_outputs(results, results.systems[name]):
-            _save_figure(figures.bounds(name, outputs), folder, f"bounds-{stem}")
-            panels[f"bounds-{stem}"] = [render(figures.bounds(name, [o]), "svg") for o in outputs]
-    return panels
+        orders.append(Order(stem, "lead", (lead,), _FILES + _PANEL))
+    for whole in _bounds_figures(results):
+        name, outputs = whole.arguments
+        orders += [whole, *(Order(whole.stem, "bounds", (name, [o]), _PANEL) for o in outputs)]
+    return orders
 
 
 def save_report(
@@ -165,7 +149,7 @@ def save_report(
         for stem, table in tables.items():
             for suffix, text in table.forms().items():
                 (staging / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
-        panels = _save_report_figures(results, figures, staging / "figures")
+        panels = draw(results, _report_figures(results), staging / "figures")
         lead_stems = {pair: stem for pair, (stem, _) in _drawn_leads(results).items()}
         sources = picture_sources(pictures, destination.folder)
         html = page(results, answer, Parts(tables, panels, lead_stems), examples, sources)

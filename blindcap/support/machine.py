@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MOST_ARENAS = -1, -3, -8  # From glibc's malloc.h.
 
 
 def usable_cores() -> int:
@@ -41,11 +43,17 @@ def keep_freed_memory() -> None:
     again can cost as much as the arithmetic. This is for commands, since it changes the whole
     process.
     """
-    import ctypes
-    import platform
+    _set_malloc_option(_MMAP_THRESHOLD, 1 << 28)
+    _set_malloc_option(_TRIM_THRESHOLD, 1 << 29)
 
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 1 << 28)
-        libc.mallopt(trim_threshold, 1 << 29)
+
+def share_memory_among_threads() -> None:
+    """glibc gives each thread a heap of its own, and each heap stays as large as it ever was."""
+    _set_malloc_option(_MOST_ARENAS, 1)
+
+
+def _set_malloc_option(option: int, value: int) -> None:
+    import ctypes
+
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(option, value)

@@ -60,7 +60,7 @@ def batches(captions: Corpus, references: Corpus, image_of_reference: Ints) -> I
         waiting = np.flatnonzero(captions.lengths == length)
         waiting = waiting[np.argsort(-(longest * counts)[waiting], kind="stable")]
         while len(waiting):
-            cells = length * max(1, longest[waiting[0]] * counts[waiting[0]])
+            cells = max(length, _FEWEST_WORDS) * max(1, longest[waiting[0]] * counts[waiting[0]])
             images, waiting = np.split(waiting, [max(1, _BATCH_CELLS // cells)])
             ranks, steps = np.arange(counts[images].max()), np.arange(max(1, longest[images].max()))
             exists = ranks < counts[images, None]
