@@ -13,16 +13,28 @@ from blindcap.support.errors import BlindcapError, require
 from blindcap.version import __version__
 
 if TYPE_CHECKING:
-    from blindcap.api import agree, blind, bounds, build_dataset, read_captions, report, score, tag
+    from blindcap.api import (
+        agree,
+        blind,
+        bounds,
+        build_dataset,
+        probe,
+        read_captions,
+        report,
+        score,
+        tag,
+    )
     from blindcap.metrics import load_metric
     from blindcap.scorer import Scorer
     from blindcap.scoring.accord.metric import Accord
     from blindcap.scoring.bleu import Bleu
     from blindcap.scoring.chair.metric import Chair
     from blindcap.scoring.cider import CiderD
+    from blindcap.scoring.clip.metric import ClipScore
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.scoring.meteor.metric import Meteor
     from blindcap.scoring.rouge import RougeL
+    from blindcap.scoring.spice.metric import SpiceEstimate
     from blindcap.text.tokenizer import tokenize
     from blindcap.translation.translator import Translator
 
@@ -32,9 +44,11 @@ __all__ = [
     "BlindcapError",
     "Chair",
     "CiderD",
+    "ClipScore",
     "Meteor",
     "RougeL",
     "Scorer",
+    "SpiceEstimate",
     "Translator",
     "__version__",
     "agree",
@@ -43,6 +57,7 @@ __all__ = [
     "build_dataset",
     "corpus_bleu",
     "load_metric",
+    "probe",
     "read_captions",
     "report",
     "score",
@@ -55,6 +70,8 @@ _HOMES = {
     "Bleu": "scoring.bleu",
     "Chair": "scoring.chair.metric",
     "CiderD": "scoring.cider",
+    "ClipScore": "scoring.clip.metric",
+    "SpiceEstimate": "scoring.spice.metric",
     "Meteor": "scoring.meteor.metric",
     "RougeL": "scoring.rouge",
     "Scorer": "scorer",

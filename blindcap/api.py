@@ -11,6 +11,7 @@ from blindcap.job import Job
 from blindcap.options import (
     FOR_AGREEMENT,
     FOR_AUDITS,
+    FOR_PROBE,
     Names,
     Options,
     PathLike,
@@ -22,30 +23,41 @@ from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import Source, load_captions, paths_in
 from blindcap.reporting import saving
 from blindcap.reporting.notebook import ShownResults
-from blindcap.results import FORMAT_VERSION, AgreementResults
+from blindcap.results import FORMAT_VERSION, AgreementResults, ProbeResults
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
-from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
+from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
 from blindcap.support.notices import collecting_warnings
 from blindcap.tagging.categories import parse_categories
-from blindcap.text.tagged import tokens_of
+from blindcap.tagging.tagger import Tagger
+from blindcap.text.language import Language
 from blindcap.translation.decoding import Decoding
 
 
 def read_captions(
-    source: Source, *, split: Names = None, id_column: Names = None, caption_column: Names = None
+    source: Source,
+    *,
+    split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    language: str | None = None,
 ) -> dict[str, list[str]]:
     """`{image id: [captions]}` from one or several files, in any format that blindcap reads."""
-    options = ReadOptions(names(split), names(id_column), names(caption_column))
+    options = ReadOptions(
+        names(split),
+        names(id_column),
+        names(caption_column),
+        language=Language.named(language).code,
+    )
     return load_captions(source, options, "captions").by_image
 
 
 @also_takes(FOR_AUDITS)
 def score(
-    references: Source,
-    predictions: Source,
+    references: Source = None,
+    predictions: Source = None,
     **options: Any,
 ) -> ShownResults:
     """Each system's scores, with intervals and paired tests."""
@@ -141,13 +153,27 @@ def report(
         chosen = parse_categories(categories)
         decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
         job = Job(references, predictions, options, WITH_ACCORD, other_inputs=train)
+        # The audit of hallucination has the paper's experiments only where they are asked for.
+        is_whole = job.has_references and not job.is_hallucination_audit
+        chosen = chosen if is_whole or categories else []
+        model = model if is_whole else model or "none"
         models = job.models(model, allow_training_images, skip_training_images, is_optional=True)
         destination = job.destination(output_dir, "report", len(models))
         reading = ReadOptions(
-            names(train_split), names(job.options.id_column), names(job.options.caption_column)
+            names(train_split),
+            names(job.options.id_column),
+            names(job.options.caption_column),
+            language=job.options.spoken.code,
         )
         training = None if train is None else load_captions(train, reading, "training captions")
-        plan = Plan(chosen, models, decoding, order_seeds, with_controls=True, training=training)
+        plan = Plan(
+            chosen,
+            models,
+            decoding,
+            order_seeds,
+            is_whole or bool(train),
+            training,
+        )
 
         def save(outcome: Outcome) -> None:
             outcome.results.note = note or None
@@ -155,7 +181,7 @@ def report(
             if audit.references.pictures:
                 paths = zip(audit.references.image_ids, audit.references.picture_paths, strict=True)
                 pictures = {image: path for image, path in paths if path}
-            rows = examples(audit, outcome.rungs[0] if outcome.rungs else None, chosen)
+            rows = examples(outcome, chosen)
             saving.save_report(outcome.results, outcome.blind_captions, rows, pictures, destination)
 
         return job.run(plan, warnings, save, tagger)
@@ -178,32 +204,52 @@ def agree(
         reading, pictures = given.reading("reference"), given.pictures()
         truth = None if references is None else load_captions(references, reading, "references")
         found = {}
-        for name, rows in load_judgment_sets(judgments, truth).items():
-            found[name], outputs = agreement(rows, chosen, estimator, pictures)
-    line = signature(
-        brevity_penalty=has_brevity_penalty(chosen),
-        others=metric_fields(chosen),
-        resamples=given.resamples,
-        seed=given.seed,
-    )
+        for name, rows in load_judgment_sets(judgments, truth, given.spoken.code).items():
+            found[name], outputs = agreement(rows, chosen, estimator, pictures, given.spoken)
+    line = given.signature(chosen)
     results = AgreementResults(FORMAT_VERSION, line, outputs, given.resamples, warnings, found)
     return ShownResults.of(results)
 
 
-def tag(captions: Sequence[str], *, tagger: PathLike | None = None) -> list[list[tuple[str, str]]]:
+@also_takes(FOR_PROBE)
+def probe(references: Source, predictions: Source = None, **options: Any) -> ShownResults:
+    """What each kind of edit costs under each metric, as a share of what a wrong object costs."""
+    from blindcap.experiments import probing
+
+    with collecting_warnings() as warnings, progress.whole_run(probing.KINDS):
+        given = Options.of(options, FOR_PROBE)
+        if not given.spoken.is_english:
+            raise BlindcapError("probe's edits are rules of English. Leave --language out.")
+        estimator, chosen = Estimator(given.resamples, given.seed), given.load_metrics(WITH_ACCORD)
+        sides = given.reading("reference"), given.reading("prediction")
+        captions = probing.captions_to_edit(references, predictions, *sides, given.pictures())
+        kinds, outputs = probing.probe(captions, chosen, estimator)
+    line = given.signature(chosen, tagger=Tagger(None).name)
+    results = ProbeResults(
+        FORMAT_VERSION, line, outputs, given.resamples, warnings, len(captions.image_ids), kinds
+    )
+    return ShownResults.of(results)
+
+
+def tag(
+    captions: Sequence[str],
+    *,
+    tagger: PathLike | None = None,
+    language: str | None = None,
+    segmenter: str | None = None,
+) -> list[list[tuple[str, str]]]:
     """Each caption's tokens with their Penn Treebank tags, which are model-labelled.
 
     >>> tag(["a duck swimming"])
     [[('a', 'DT'), ('duck', 'NN'), ('swimming', 'VBG')]]
     """
-    from blindcap.tagging.tagger import Tagger
-
     texts = as_list(captions, "captions")
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
-    tokens = list(map(tokens_of, texts))
-    tags = Tagger(path_or_none(tagger)).tag(texts, tokens)
+    spoken = Language.named(language, segmenter)
+    tokens = list(map(spoken.tokens, texts))
+    tags = Tagger(path_or_none(tagger), language=spoken).tag(texts, tokens)
     return [
         list(zip(words.split(), row.split(), strict=True))
         for words, row in zip(tokens, tags, strict=True)
@@ -227,6 +273,8 @@ def build_dataset(
     seed: int = 0,
     output_dir: PathLike | None = None,
     credit: str | None = None,
+    language: str | None = None,
+    segmenter: str | None = None,
 ) -> Any:
     """Noun-permutation pairs as a `datasets.DatasetDict`, exported if there is an `output_dir`."""
     require("Building pairs", "datasets")
@@ -252,6 +300,7 @@ def build_dataset(
         tagger=path_or_none(tagger),
         num_pairs=num_pairs,
         seed=seed,
+        language=Language.named(language, segmenter),
     )
     pairs = build_pairs(settings)
     if destination:

@@ -45,6 +45,13 @@ class Job:
             options.pictures(),
         )
         self._metrics = options.load_metrics(default_metrics)
+        if predictions is None:
+            raise BlindcapError("There are no predictions. Give a system's captions.")
+        needing = [metric.key for metric in self._metrics if metric.needs_references]
+        if references is None and needing:
+            raise BlindcapError(f"{needing[0]} needs people's captions. Add --references.")
+        self.has_references = references is not None
+        self.is_hallucination_audit = [metric.key for metric in self._metrics] == ["chair_s"]
         sides = options.reading("reference"), options.reading("prediction")
         self._truth, self._systems = load_systems(
             references, predictions, *sides, options.common_images
@@ -79,20 +86,28 @@ class Job:
             raise BlindcapError(
                 "--allow-training-images and --skip-training-images contradict. Give one."
             )
-        sources = names(model)
+        sources, language = names(model), self.options.spoken
         if [name.lower() for name in sources] == [_NO_MODEL] and not os.path.isdir(sources[0]):
             if is_optional:
                 return []
             raise BlindcapError("The blind experiment needs a model. Leave --model none out.")
         if is_optional and not sources:
             skip = not allow
+            if not language.is_english:
+                warn(
+                    "The blind part is left out, since the shipped translator is English. Give "
+                    f"--model one from: blindcap train {language.flags} --train_file F ..."
+                )
+                return []
             if not can_translate():
                 warn("The blind part is left out. For it, run: pip install ctranslate2 tokenizers")
                 return []
         if not can_translate():
             require("The blind experiment", "ctranslate2", "tokenizers")
         policy: TrainingImages = "skip" if skip else "allow" if allow else "refuse"
-        return [checked_model(s, self._systems, policy) for s in sources or [SHIPPED_MODEL]]
+        return [
+            checked_model(s, self._systems, policy, language) for s in sources or [SHIPPED_MODEL]
+        ]
 
     def _audit(self, plan: Plan, tagger: PathLike | None) -> Audit:
         recorded = plan.models[0].record.tagger if plan.models else None
@@ -104,6 +119,7 @@ class Job:
             TaggerChoice(path_or_none(tagger), recorded, tags_references=not plan.needs_blind),
             self.options.first_sentence,
             self._pictures,
+            self.options.spoken,
         )
 
     def run(
@@ -114,13 +130,15 @@ class Job:
         tagger: PathLike | None = None,
     ) -> ShownResults:
         options = self.options
+        if not self.has_references and (plan.categories or plan.models or plan.with_controls):
+            raise BlindcapError("Bounds, controls and blind translation need --references.")
         plan = replace(
             plan,
             per_image=bool(options.per_image),
             baseline=options.baseline,
             first_sentence=options.first_sentence,
         )
-        writing = len(self._systems) * _WRITING if plan.with_controls else 0
+        writing = len(self._systems) * _WRITING if save and not plan.needs_blind else 0
         with progress.whole_run(plan.steps(len(self._systems)) + writing):
             outcome = run_audit(self._audit(plan, tagger), plan)
             outcome.results.warnings = list(warnings)

@@ -11,7 +11,10 @@ from typing import Any, Literal, TypeVar
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.pictures import Pictures
 from blindcap.scoring.contract import Metric
-from blindcap.scoring.registry import built_in_flags, load_metrics
+from blindcap.scoring.registry import DEFAULT, built_in_flags, load_metrics
+from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
+from blindcap.support.errors import BlindcapError
+from blindcap.text.language import Language
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Sequence[PathLike] | None
@@ -19,10 +22,19 @@ Names = PathLike | Sequence[PathLike] | None
 Metrics = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_REFERENCES = ("split", "id_column", "caption_column", "reference_column", "reference_id_column")
+_REFERENCES = (
+    "split",
+    "id_column",
+    "caption_column",
+    "reference_column",
+    "reference_id_column",
+    "language",
+    "segmenter",
+)
 _PREDICTIONS = ("prediction_column", "prediction_id_column")
 FOR_SCORER = ("images", *_REFERENCES, *_PREDICTIONS)
 FOR_AGREEMENT = ("metrics", "images", *_REFERENCES, "resamples", "seed")
+FOR_PROBE = (*FOR_AGREEMENT, *_PREDICTIONS)
 FOR_AUDITS = (
     *FOR_AGREEMENT,
     *_PREDICTIONS,
@@ -49,6 +61,8 @@ class Options:
     metrics: Metrics = None
     metric_settings: Mapping[str, Any] = field(default_factory=dict)  # Such as `accord_weights`.
     images: PathLike | None = None
+    language: str | None = None
+    segmenter: str | None = None
     split: Names = None
     id_column: Names = None
     caption_column: Names = None
@@ -78,12 +92,38 @@ class Options:
             id_columns=names(self.id_column),
             caption_columns=names(self.caption_column),
             role=role,
+            language=self.spoken.code,
             role_id_columns=names(ids),
             role_caption_columns=names(captions),
         )
 
+    @property
+    def spoken(self) -> Language:
+        return Language.named(self.language, self.segmenter)
+
     def load_metrics(self, default: Sequence[str]) -> list[Metric]:
-        return load_metrics(default if self.metrics is None else self.metrics, self.metric_settings)
+        usual = [name for name in default if self.spoken.is_english or name in DEFAULT]
+        metrics = load_metrics(
+            usual if self.metrics is None else self.metrics, self.metric_settings
+        )
+        for metric in metrics:
+            if metric.is_english_only and not self.spoken.is_english:
+                raise BlindcapError(
+                    f"{metric.outputs[0].label} is for English alone. In {self.spoken.code}, "
+                    f"--metrics takes {' '.join(DEFAULT)}, and your own."
+                )
+        return metrics
+
+    def signature(self, metrics: Sequence[Metric], tagger: str = "none") -> str:
+        """For results without categories and translators."""
+        return signature(
+            tokenizer=self.spoken.tokenizer,
+            tagger=tagger,
+            brevity_penalty=has_brevity_penalty(metrics),
+            others=self.spoken.fields | metric_fields(metrics),
+            resamples=self.resamples,
+            seed=self.seed,
+        )
 
     def pictures(self) -> Pictures | None:
         return Pictures(self.images) if self.images else None
@@ -100,10 +140,10 @@ def also_takes(shared: Sequence[str]) -> Callable[[Function], Function]:
         defaults = {name: getattr(Options, name) for name in shared}
         for flag in (flag for flags in built_in_flags().values() for flag in flags):
             defaults[flag.keyword] = True if flag.takes == "off" else None
-        signature, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-        *own, _ = signature.parameters.values()
+        declared, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        *own, _ = declared.parameters.values()
         more = [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
-        vars(function)["__signature__"] = signature.replace(parameters=[*own, *more])
+        vars(function)["__signature__"] = declared.replace(parameters=[*own, *more])
         return function
 
     return spell_out

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal, NamedTuple
 
 FORMAT_VERSION = 1
+SIGNIFICANT = 0.05  # A p-value below this makes a difference clear, in tables and in sentences.
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,36 @@ class ImageResult:
 
 
 @dataclass
+class ObjectCounts:
+    mentions: int
+    hallucinated: int
+
+
+@dataclass
+class InSentence:
+    chair_i: float | None
+    mentions: int
+    hallucinated: int
+    images: int  # Whose captions have such a sentence.
+
+
+@dataclass
+class Cut:
+    """The captions up to so many sentences."""
+
+    sentences: int
+    length: float
+    scores: Scores
+
+
+@dataclass
+class Hallucination:
+    by_object: dict[str, ObjectCounts]  # The most often hallucinated first.
+    by_sentence: list[InSentence]
+    when_cut: list[Cut]
+
+
+@dataclass
 class SystemResult(Measured):
     empty_predictions: int
     image_set: str  # Equal for systems whose scores can be compared.
@@ -142,6 +173,7 @@ class SystemResult(Measured):
     controls: dict[str, Measured] | None = None
     recovered_above_floor: Scores | None = None
     room: dict[str, Room] | None = None
+    hallucination: Hallucination | None = None
 
     @property
     def length(self) -> float:
@@ -165,6 +197,19 @@ class Masked:
 
 
 @dataclass
+class Cause:
+    cause: str  # A category's name, "length" or "word_order".
+    share: float  # Of the lead.
+    interval: list[float]
+
+
+@dataclass
+class EqualLength:
+    difference: Scores
+    p_values: Scores
+
+
+@dataclass
 class Comparison:
     """Two systems on the images that both have. Every difference is first minus second."""
 
@@ -178,6 +223,18 @@ class Comparison:
     blind_images: int | None = None
     blind_difference: Scores | None = None
     sighted_difference: Scores | None = None  # On the blind part's images, if those are fewer.
+    at_equal_length: EqualLength | None = None
+    at_equal_recall: Scores | None = None  # The difference in CHAIRi.
+    causes: list[Cause] | None = None  # Those of `shares` that are clear and sizeable.
+    shares: list[Cause] | None = None
+    causes_of: str | None = None  # The output whose lead these are shares of.
+
+    def is_clear(self, output: Output) -> bool:
+        return self.p_values.values.get(output.name, 1) < SIGNIFICANT
+
+    def better_by(self, output: Output) -> str:
+        value = self.difference.values[output.name]
+        return self.first if value == 0 or (value > 0) == output.higher_is_better else self.second
 
 
 @dataclass
@@ -233,6 +290,28 @@ class AgreementResults(AnyResults):
     sets: dict[str, AgreementSet]
 
 
+@dataclass
+class EditExample:
+    image: str
+    before: str
+    after: str
+
+
+@dataclass
+class EditKind:
+    edited: int  # The captions that this kind of edit fits.
+    example: EditExample
+    cost: Scores  # How much worse an edited caption scores, on average.
+    share: Scores  # Of a wrong object's cost.
+    trained_against: list[str]  # The metrics that learned from such edits.
+
+
+@dataclass
+class ProbeResults(AnyResults):
+    images: int
+    kinds: dict[str, EditKind]
+
+
 class BlindCaptions(NamedTuple):
     """What a translator was given and what it wrote, for one system."""
 
@@ -262,6 +341,7 @@ class SystemExamples:
     blind_scores: list[float | None]
     # Four numbers for each mark: its kind, its reference or else 0, its start and its end.
     marks: list[list[int] | None]
+    hallucinated: list[list[str] | None]  # The objects, with their synonyms merged.
 
 
 @dataclass
@@ -269,6 +349,7 @@ class Examples:
     """What the report's page holds of each image. Letters give each word's category."""
 
     metric: str
+    language: str
     higher_is_better: bool
     categories: list[str]
     are_disjoint: bool  # No word is in two categories, so its letter tells all.

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from blindcap.completions import RewardFunction
 from blindcap.experiments.audit import check_references
 from blindcap.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.reading.ids import image_id, line_id
 from blindcap.reading.memory import as_plain
+from blindcap.reading.suspicious import markup_findings
 from blindcap.reading.systems import Source, load_captions, load_system
 from blindcap.scoring.contract import Metric
-from blindcap.scoring.corpus import Floats
-from blindcap.scoring.inputs import References
+from blindcap.scoring.corpus import Floats, Vocabulary
+from blindcap.scoring.inputs import References, Texts
 from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.notices import warn
+
+_END = "<END>"  # Tokens are in lower case, so no caption can hold it.
 
 
 class Scorer:
@@ -33,7 +39,15 @@ class Scorer:
     """
 
     @also_takes(FOR_SCORER)
-    def __init__(self, references: Source, metrics: Metrics = None, **keywords: Any) -> None:
+    def __init__(
+        self,
+        references: Source,
+        metrics: Metrics = None,
+        *,
+        end_token: bool = False,
+        **keywords: Any,
+    ) -> None:
+        """With `end_token`, the n-gram rewards count the end of a caption as one more word."""
         options = replace(Options.of(keywords, FOR_SCORER), metrics=metrics)
         chosen = [*options.load_metrics(["cider_d"]), Length()]
         self._prediction_options = options.reading("prediction")
@@ -43,13 +57,19 @@ class Scorer:
         self._row_of = {image: row for row, image in enumerate(by_image)}
         groups = list(by_image.values())
         self._prepared = Prepared(
-            chosen, References.of(list(by_image), groups, pictures=options.pictures())
+            chosen,
+            References.of(
+                list(by_image), groups, pictures=options.pictures(), language=options.spoken
+            ),
         )
         if not by_image:
             raise BlindcapError(f"{self._truth.source} holds no captions. Give references.")
+        options.spoken.check(self._truth.source, self._prepared.references.texts.text)
         check_references(self._prepared.references, self._truth.source)
         for metric in chosen:
             self._prepared.counter(metric)
+        self._ended = _with_end_token(self._prepared) if end_token else None
+        self._has_named_markup = False
 
     def rewards(
         self,
@@ -77,7 +97,12 @@ class Scorer:
             )
         if not texts:
             return np.zeros(0)
-        statistics = self._measure(list(map(self._row, images)), texts, self._needed(weights))
+        if not self._has_named_markup and (
+            finding := next(markup_findings(texts, with_prompts=False), None)
+        ):
+            self._has_named_markup = True
+            warn(f"rewards: {finding} reward_function() takes the answer from its tags.")
+        statistics = self._rewarded(list(map(self._row, images)), texts, self._needed(weights))
         scores = statistics.per_image()
         if not weights:
             main = next(output for output in statistics.outputs if output.role == "headline")
@@ -91,6 +116,13 @@ class Scorer:
                 "at least two images, and CHAIR the image's labels."
             )
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
+
+    def reward_function(
+        self, id_column: str = "image_id", weights: Mapping[str, float] | None = None
+    ) -> RewardFunction:
+        """`rewards` for TRL's `reward_funcs`. The dataset's `id_column` names the images."""
+        name = "blindcap" if weights else self._prepared.metrics[0].key
+        return RewardFunction(partial(self.rewards, weights=weights), id_column, name)
 
     def score(self, predictions: Source) -> dict[str, float]:
         """One system's corpus scores as flat numbers: `bleu_4`, `cider_d`, `length` and so on."""
@@ -122,11 +154,36 @@ class Scorer:
             )
         return row
 
+    def _rewarded(
+        self, rows: list[int], captions: list[str], metrics: Sequence[Metric]
+    ) -> Statistics:
+        ended = [metric for metric in metrics if self._ended and metric in self._ended.metrics]
+        found = dict(self._measure(rows, captions, [m for m in metrics if m not in ended]).rows)
+        if self._ended and ended:
+            references = self._ended.references.take(np.array(rows))
+            tokens = [f"{references.texts.language.tokens(text)} {_END}" for text in captions]
+            found |= self._ended.measure(references.predicted(tokens, are_tokens=True), ended).rows
+        return Statistics({metric: found[metric] for metric in metrics})
+
     def _measure(
         self, rows: list[int], captions: list[str], metrics: Sequence[Metric]
     ) -> Statistics:
         references = self._prepared.references.take(np.array(rows))
         return self._prepared.measure(references.predicted(captions), metrics)
+
+
+def _with_end_token(prepared: Prepared) -> Prepared:
+    """As in self-critical.pytorch, the end counts in the document frequencies too."""
+    texts = prepared.references.texts
+    tokens = [f"{text} {_END}" for text in texts.tokens]
+    references = replace(
+        prepared.references,
+        texts=Texts(tokens, Vocabulary(), tokens=tokens, language=texts.language),
+    )
+    ended = Prepared([metric for metric in prepared.metrics if metric.maskable], references)
+    for metric in ended.metrics:
+        ended.counter(metric)
+    return ended
 
 
 def _in_order(values: Any, name: str) -> list[Any]:

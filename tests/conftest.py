@@ -42,6 +42,11 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def users_cache():
+    return _USERS_CACHE
+
+
+@pytest.fixture(scope="session")
 def spacy_tagger(cache):
     """Where en_core_web_sm is. It is fetched once for a machine, and only if a test asks."""
     with pytest.MonkeyPatch.context() as patch:

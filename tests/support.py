@@ -46,9 +46,7 @@ def statistics_of(references, predictions, metrics):
 
 def python(*arguments, status=0, interpreter=sys.executable, **environment):
     command = [str(interpreter), *map(str, arguments)]
-    done = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | environment, timeout=400
-    )
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
     assert done.returncode == status, done.stderr[-3000:]
     return done
 

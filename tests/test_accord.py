@@ -1,6 +1,7 @@
 """What accord promises, on model-written captions and on validation images."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -87,3 +88,28 @@ def test_gaming_loses_on_nine_images_of_ten(data):
     plain = scorer.rewards(images, captions)
     for name, versions in gamed_versions(captions).items():
         assert np.mean(scorer.rewards(images, versions) < plain) >= 0.9, name
+
+
+def test_a_long_caption_is_compared_in_stretches_with_the_same_result(monkeypatch):
+    story = "a brown dog sleeps on a red couch next to a lamp while two cats watch a blue bird " * 9
+    references, predictions = [[story[40:], story[:300]]], [story.replace("red", "green")]
+
+    def scores():
+        entry = blindcap.score(references, predictions, metrics="accord")["systems"]["predictions"]
+        return [entry[key] for key in ("accord", "accord_precision", "accord_recall")]
+
+    whole = scores()
+    monkeypatch.setattr("blindcap.scoring.accord.matching._MOST_CELLS", 1)
+    assert scores() == pytest.approx(whole, abs=1e-6)
+
+
+@pytest.mark.parametrize(("metric", "reference"), [("accord", "a b " * 2000), ("meteor", "a a b")])
+def test_a_caption_at_the_length_limit_needs_under_a_gigabyte(metric, reference):
+    references, predictions = [[reference, "a dog and a cat"]], ["a " * 24_000]
+    blindcap.score(references, ["a dog"], metrics=metric)
+    tracemalloc.start()
+    try:
+        entry = blindcap.score(references, predictions, metrics=metric)["systems"]["predictions"]
+        assert tracemalloc.get_traced_memory()[1] < 700e6 and entry[metric] < 0.1
+    finally:
+        tracemalloc.stop()

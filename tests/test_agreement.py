@@ -3,6 +3,7 @@ import json
 import random
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy import stats
 from support import write
@@ -134,3 +135,36 @@ def test_an_empty_caption_is_not_scored_in_silence():
     ]
     (warning,) = blindcap.agree(write("pairs.json", rows), metrics="bleu")["warnings"]
     assert "1 row with an empty caption, from entry 2" in warning
+
+
+def test_repeated_columns_all_count_in_a_table_and_a_workbook():
+    header = ["image_id", "candidate", "reference", "reference", "rating", "rating"]
+    rows = [[1, "a dog", "a dog", "a pet", 4, 3], [2, "a bus", "a cat", "a kitten", 1, 2]]
+    rows.append([3, "a red car", "a red van", "a van", 2, 3])
+    records = [
+        {"image_id": r[0], "candidate": r[1], "references": r[2:4], "ratings": r[4:]} for r in rows
+    ]
+    book = openpyxl.Workbook()
+    for row in [header, *rows]:
+        book.active.append(row)
+    book.save("book.xlsx")
+    table = write("table.csv", "\n".join(",".join(map(str, row)) for row in [header, *rows]))
+    found = blindcap.agree([write("clean.json", records), table, "book.xlsx"], metrics="rouge_l")
+    assert found["sets"]["table"] == found["sets"]["book"] == found["sets"]["clean"]
+
+
+def test_rounding_noise_is_a_tie_a_kind_may_be_0_and_markup_is_named():
+    def noisy(predictions, **_):
+        return [0.5 + 5e-8 * ("dog" in text) for text in predictions]
+
+    pair = {"a": "<b>a dog</b>", "b": "a cat", "preferred": "a", "references": ["a pup"], "kind": 0}
+    results = blindcap.agree(write("pairs.json", [pair]), metrics=noisy)
+    assert results["sets"]["pairs"]["metrics"]["noisy"] == {"accuracy": 0.5, "by_kind": {"0": 0.5}}
+    assert "wrapping tag" in " ".join(results["warnings"])
+
+
+def test_each_side_of_a_pair_may_have_references_of_its_own():
+    pair = {"a": "a dog barks", "b": "rain falls", "preferred": "a", "references": ["rain falls"]}
+    own = {"references_a": ["a dog barks twice"], "references_b": ["a dog"]}
+    sets = blindcap.agree({"shared": [pair], "own": [pair | own]}, metrics="rouge_l")["sets"]
+    assert [one["metrics"]["rouge_l"]["accuracy"] for one in sets.values()] == [0, 1]

@@ -90,3 +90,15 @@ def test_the_published_figures_with_fetched_synonyms(data, monkeypatch):
         sentences, mentions = PUBLISHED[name.split()[0]][name.split()[1]]
         assert 100 * entry["chair_s"] == pytest.approx(sentences, abs=1), name
         assert mentions is None or 100 * entry["chair_i"] == pytest.approx(mentions, abs=1), name
+
+
+def test_synonyms_of_three_words_and_with_an_apostrophe():
+    synonyms = write("own.txt", "sign, no parking sign\ntoilet, men's room\ncat, kitten")
+    results = blindcap.score(
+        {1: ["a cat"]},
+        {1: "A cat by two no parking signs and the men's room."},
+        metrics=blindcap.Chair({1: ["cat"]}, synonyms),
+        per_image=True,
+    )
+    row = results["systems"]["predictions"]["per_image"]["1"]
+    assert row["hallucinated"] == ["no parking sign", "men's room"] and row["chair_i"] == 2 / 3

@@ -129,3 +129,19 @@ def test_real_leak(data):
     names = ("train2017_sample.csv", "karpathy_val_images.txt", "karpathy_test_images.txt")
     settings = PairSettings(*([str(data / "coco" / name)] for name in names))
     assert read_splits(settings).dropped_images == 170 + 167
+
+
+def test_folders_of_one_name_each_load_their_own_pairs(cli, sample):
+    for folder, size in (("a/pairs", 160), ("b/pairs", 16), ("a/pairs", 48)):
+        cli("dataset", "--train", sample.train, "--num-pairs", size, "--output-dir", folder)
+        assert len(datasets.load_dataset(folder)["train"]) == size
+
+
+def test_a_users_own_dataset_folders_of_one_name_stay_apart():
+    for folder, caption in (("a/mine", "a dog"), ("b/mine", "a cat"), ("a/mine", "a bus")):
+        write(
+            f"{folder}/README.md",
+            "---\nconfigs:\n- config_name: default\n  data_files: t.json\n---",
+        )
+        write(f"{folder}/t.json", [{"image_id": 1, "caption": caption}])
+        assert blindcap.read_captions(folder) == {"1": [caption]}

@@ -1,7 +1,9 @@
 """The scorer for training loops, the COCOEvalCap stand-in, and objects in place of files."""
 
+import math
 import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import datasets
 import numpy as np
@@ -67,9 +69,9 @@ def test_wrong_batches(images, captions, message):
 
 
 @pytest.mark.skipif(not shutil.which("java"), reason="java is not on the PATH")
-def test_the_stand_in_has_pycocoevalcaps_attributes(caplog):
+def test_the_stand_in_has_pycocoevalcaps_attributes(caplog, capsys):
     coco._warn_once.cache_clear()
-    evaluation = coco.COCOEvalCap(*coco_objects())
+    evaluation = coco.COCOEvalCap(*coco_objects(), "corpus")
     evaluation.evaluate()
     evaluation.params["image_id"] = [9, 7]
     evaluation.evaluate()
@@ -78,10 +80,13 @@ def test_the_stand_in_has_pycocoevalcaps_attributes(caplog):
     expected = {f"Bleu_{n + 1}": (bleu[n], by_image[n]) for n in range(4)}
     for name, scorer in (("METEOR", Meteor()), ("ROUGE_L", Rouge()), ("CIDEr", Cider())):
         expected[name] = scorer.compute_score(*sides)
+    estimates = [row.pop("SPICE")["All"]["f"] for row in evaluation.evalImgs]
+    assert evaluation.eval.pop("SPICE") == pytest.approx(np.mean(estimates))
     assert evaluation.eval == pytest.approx({name: pair[0] for name, pair in expected.items()})
     second = {"image_id": 7} | {name: pair[1][1] for name, pair in expected.items()}
     assert evaluation.imgToEval[7] == evaluation.evalImgs[1] == pytest.approx(second)
-    assert caplog.text.count("leaves out SPICE") == 1
+    assert caplog.text.count("estimate, not the original") == 1
+    assert "(blindcap's estimate)" in capsys.readouterr().out
 
 
 SHAPES = {
@@ -115,3 +120,46 @@ def test_results_are_dicts_that_show_as_a_table_and_per_image_writes():
 def test_two_images_may_have_the_same_prediction():
     results = blindcap.score([["a dog"], ["a cat"]], ["a dog", "a dog"], metrics="bleu")
     assert results["systems"]["predictions"]["bleu"][0] == pytest.approx(3 / 4)
+
+
+def test_a_scorer_with_accord_works_in_threads_and_does_not_grow():
+    scorer = blindcap.Scorer({1: ["a dog runs"], 2: ["two cats sleep"]}, ["accord", "cider_d"])
+    batches = [[f"a dog w{n}x{i}" for i in range(20)] for n in range(40)]
+    expected = [scorer.rewards([1] * 20, batch).tolist() for batch in batches[:1]]
+    size = len(pickle.dumps(scorer))
+    with ThreadPoolExecutor(8) as threads:
+        found = list(threads.map(lambda batch: scorer.rewards([1] * 20, batch).tolist(), batches))
+    assert found[:1] == expected and len(pickle.dumps(scorer)) == size
+
+
+def test_rewards_take_a_slice_of_a_column_and_refuse_weights_without_numbers():
+    scorer = blindcap.Scorer({1: ["a dog runs"], 2: ["two cats sleep"]})
+    frame = pd.DataFrame({"id": [2, 1, 2], "text": ["a bus", "a dog runs", "a bus"]})[1:]
+    assert scorer.rewards(frame["id"], frame["text"]).tolist() == pytest.approx([7.5, 0])
+    for weights in (["cider_d"], {"cider_d": "1"}):
+        with pytest.raises(blindcap.BlindcapError, match="a number for each score"):
+            scorer.rewards([1], ["a dog"], weights)
+
+
+def test_the_scorer_classes_have_pycocoevalcaps_shapes():
+    from pycocoevalcap.bleu.bleu import Bleu
+    from pycocoevalcap.cider.cider import Cider
+    from pycocoevalcap.rouge.rouge import Rouge
+
+    typed = {7: ["A dog runs, fast.", "A dog."], 3: ["Two cats sleep."], 5: ["A man's red bus."]}
+    gts = coco.PTBTokenizer().tokenize({i: [{"caption": c} for c in g] for i, g in typed.items()})
+    assert gts[5] == ["a man 's red bus"]
+    res = {7: ["a dog runs"], 3: ["cats sleep on a bed"], 5: ["a Red bus"]}
+    for ours, theirs in ((coco.Bleu(3), Bleu(3)), (coco.Rouge(), Rouge()), (coco.Cider(), Cider())):
+        assert ours.method() == theirs.method()
+        for found, expected in zip(
+            *(s.compute_score(gts, res) for s in (ours, theirs)), strict=True
+        ):
+            assert isinstance(found, list) == isinstance(expected, list)
+            np.testing.assert_allclose(found, expected, atol=1e-9)
+    assert len(coco.Meteor().compute_score(gts, res)[1]) == 3
+    mean, images = coco.Spice().compute_score(gts, res)
+    assert mean == pytest.approx(np.mean([image["All"]["f"] for image in images]))
+    assert images[2]["Object"]["f"] == 1 and math.isnan(images[2]["Color"]["f"])
+    with pytest.raises(blindcap.BlindcapError, match="only one of gts and res"):
+        coco.Rouge().compute_score(gts, {7: ["a dog"]})

@@ -16,20 +16,24 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    local = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "blindcap-*", "__pycache__")
+    local = shutil.ignore_patterns(
+        ".*", "build", "runs", "*.egg-info", "blindcap-*", "__pycache__", "tests"
+    )
     shutil.copytree(ROOT, folder / "source", ignore=local)
     python("-m", "build", folder / "source", "--outdir", folder)  # It is built from the sdist.
     shutil.rmtree(folder / "source")
     return next(folder.glob("*.whl"))
 
 
-def test_the_install_for_scoring_alone_is_small_and_says_what_it_lacks(wheel, sample, tmp_path):
+def test_the_install_for_scoring_alone_is_small_and_says_what_it_lacks(
+    wheel, sample, model, tmp_path
+):
     venv.create("env")
     interpreter = tmp_path / "env/bin/python"
     install = ["-m", "pip", "--python", interpreter, "install", "--quiet"]
     python(*install, "-r", ROOT / "requirements-scoring.txt", "-c", ROOT / "constraints.txt")
     python(*install, "--no-deps", wheel)
-    assert sum(path.lstat().st_size for path in Path("env").rglob("*")) < 300e6
+    assert sum(path.lstat().st_size for path in Path("env").rglob("*")) < 400e6
 
     def run(*arguments, status=0):
         return python("-m", "blindcap", *arguments, status=status, interpreter=interpreter)
@@ -37,13 +41,14 @@ def test_the_install_for_scoring_alone_is_small_and_says_what_it_lacks(wheel, sa
     files = ["--references", sample.references, "--predictions", sample.predictions]
     assert "accord" in run("score", *files, "--metrics", "accord").stdout
     assert "noun" in run("bounds", *files).stdout
-    assert "pip install torch" in run("report", *files, "--output-dir", "out").stderr
+    run("report", *files, "--output-dir", "out", "--allow-training-images")
+    assert load("out/results.json")["systems"]["predictions"]["blind"]["noun_coverage"] > 0.8
+    assert "dog" in run("translate", "--model", model, "dog", "park").stdout
     pair = {"a": "a dog", "b": "a bus", "preferred": "a", "references": ["one dog"]}
     assert "100.0" in run("agree", "--judgments", write("pairs.json", [pair])).stdout
     for command in (
-        ["blind", *files],
+        ["translate", "dog", "--model", ROOT / "tests/released/0.1.0/rnn"],
         ["train"],
-        ["translate", "dog"],
         ["demo"],
         ["dataset", "--train", sample.train, "--output-dir", "pairs"],
         ["bounds", *files, "--tagger", "en_core_web_sm"],

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,9 @@ from pycocoevalcap.cider.cider import Cider
 from support import ROOT, load, python, write
 
 import blindcap
+from blindcap.results import Output
 from blindcap.scoring import registry
+from blindcap.scoring.contract import DirectMetric, mean_rows
 
 REFERENCES = {10: ["A dog runs.", "a dog"], 2: ["Two cats sleep.", "cats"], 3: ["A red bus."]}
 PREDICTIONS = {10: "A dog runs fast.", 2: "Cats.", 3: "a blue bus"}
@@ -28,7 +31,7 @@ def test_a_metric_that_is_not_asked_for_is_not_imported(sample):
     script += "print(*sys.modules)"
     imported = python("-c", script, sample.references, sample.predictions).stdout
     assert "scoring.rouge" in imported
-    assert not re.search(r"scoring\.(cider|meteor|chair|accord)", imported)
+    assert not re.search(r"scoring\.(bleu|cider|meteor|chair|accord)", imported)
     assert not {"bleu", "cider_d"} & system("rouge_l").keys()
 
 
@@ -103,9 +106,82 @@ def test_a_lower_is_better_metric_runs_through_the_whole_report(cli, sample, mod
     assert "| 1. predictions |" in Path("out/tables/ranking-1.md").read_text()
 
 
-def test_the_architecture_pages_metric_is_one_file_and_one_line(monkeypatch):
+def test_the_architecture_pages_metric_is_one_file_and_one_line(monkeypatch, cli, request):
     page = (ROOT / "docs/architecture.md").read_text()
-    write("brevity.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    write("long_words.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     monkeypatch.syspath_prepend(".")
-    monkeypatch.setitem(registry.BUILT_IN, "brevity", "brevity:Brevity")
-    assert system("brevity")["short"] == pytest.approx(2 / 3)
+    monkeypatch.setitem(registry.BUILT_IN, "long_words", "long_words:LongWords")
+    registry.built_in_flags.cache_clear()
+    request.addfinalizer(registry.built_in_flags.cache_clear)
+    flags = ["--references", write("r", REFERENCES), "--predictions", write("p", PREDICTIONS)]
+    flags += ["--metrics", "long_words", "--long-letters", 4, "--per-image", "rows.json"]
+    cli("report", *flags, "--model", "none", "--output-dir", "out")
+    assert load("out/results.json")["systems"]["p"]["long_words"] == pytest.approx(4 / 3)
+    assert load("rows.json")["systems"]["p"]["10"]["long"] == ["runs", "fast"]
+    assert "a long word</mark>" in Path("out/index.html").read_text()
+
+
+def test_files_of_one_name_and_their_helpers_stay_apart(cli, refused):
+    for folder, function, value in (("v1", "f", 1), ("v2", "g", 2)):
+        write(f"{folder}/helper.py", f"VALUE = {value}")
+        body = f"import helper\ndef {function}(predictions, **_): return [helper.VALUE] * 3"
+        write(f"{folder}/mine.py", body)
+    write("evaluate.py", "def h(**_): return [3] * 3")
+    entry = system(["v1/mine.py:f", "v2/mine.py:g", "evaluate.py:h"])
+    assert [entry[key] for key in "fgh"] == [1, 2, 3]
+    with pytest.raises(blindcap.BlindcapError, match="no file v3/mine.py"):
+        system("v3/mine.py:f")
+
+
+def test_a_plug_ins_subprocess_does_not_print_into_the_json():
+    write("loud.py", "import os\ndef f(**_):\n    os.system('echo noise')\n    return [1] * 3")
+    files = ["--references", write("r", REFERENCES), "--predictions", write("p", PREDICTIONS)]
+    done = python("-m", "blindcap", "score", *files, "--metrics", "loud:f", "--json")
+    assert json.loads(done.stdout)["systems"]["p"]["f"] == 1 and "noise" in done.stderr
+
+
+def test_no_metric_overwrites_anothers_scores_or_words():
+    def bleu_4(**captions):
+        return [0, 0, 0]
+
+    class Second(blindcap.Accord):
+        outputs = [
+            replace(output, key=f"second_{output.key}") for output in blindcap.Accord.outputs
+        ]
+
+    with pytest.raises(blindcap.BlindcapError, match="key 'bleu_4'"):
+        system(["bleu", bleu_4])
+    row = system(["accord", Second], per_image=True)["per_image"]["3"]
+    assert row["accord_unsupported"] == row["second_accord_unsupported"] == ["blue"]
+
+
+def test_a_class_in_a_scorer_sees_all_references_and_gives_its_main_score():
+    images, captions = [10] * 3 + [2], ["a dog runs", "a dog", "a bus", "two cats"]
+    for theirs, ours in ((Cider, "cider_d"), (Bleu(4), "bleu")):
+        expected = blindcap.Scorer(REFERENCES, ours).rewards(images, captions)
+        scorer = blindcap.Scorer(REFERENCES, [theirs])
+        for _ in range(2):
+            assert scorer.rewards(images, captions) == pytest.approx(expected) and expected[0] > 0
+
+
+def test_a_configured_metric_equals_its_shorthand():
+    assert system(blindcap.Bleu(brevity_penalty=False)) == system("bleu", brevity_penalty=False)
+    assert system(blindcap.Bleu(brevity_penalty=False))["brevity_penalty"] == 1
+    with pytest.raises(blindcap.BlindcapError, match="configured already"):
+        system(blindcap.Bleu(), brevity_penalty=False)
+    with pytest.raises(TypeError, match="acord_weights"):
+        system("accord", acord_weights="folder")
+
+
+def test_a_metric_is_given_the_pictures():
+    class Size(DirectMetric):
+        outputs = (Output("size", "Size"),)
+
+        def statistics(self, predictions):
+            return mean_rows([path.stat().st_size for path in predictions.references.picture_paths])
+
+    for image in REFERENCES:
+        write(f"pictures/val/COCO_val2014_{image:012}.jpg", "x" * image)
+    assert system(Size, images="pictures")["size"] == 5
+    with pytest.raises(blindcap.BlindcapError, match="--images"):
+        system(Size)

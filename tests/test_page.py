@@ -16,6 +16,8 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH"),
 ]
 
+expect.set_options(timeout=120_000)  # A busy machine must not fail a test.
+
 MARKUP = "a dog <img src='x' onerror='document.title=1'> </script> on a couch"
 
 
@@ -46,6 +48,7 @@ def visit(browser):
 
     def open_page(path, address="", width=1280, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
@@ -88,7 +91,7 @@ def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
     assert "</script>" in page.inner_text("article") and page.title() == "Caption audit"
     assert page.locator("article img").count() == 0
     page.fill("#search", "441")
-    assert "zebra" in page.locator("mark.unsupported").all_inner_texts()
+    assert "zebra" in page.locator("mark[title='accord: unsupported']").all_inner_texts()
     expect(page.locator("article img")).to_have_js_property("naturalWidth", 64)
     assert "plain" in page.inner_text("article") and NASTY in page.inner_text("article")
 

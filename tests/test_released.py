@@ -1,8 +1,9 @@
-"""What release 0.1.0 stored still opens, and what it offered can still be called."""
+"""What each release stored still opens, and what it offered can still be called."""
 
 import inspect
 import json
 import shutil
+from operator import attrgetter
 from pathlib import Path
 
 import datasets
@@ -12,6 +13,7 @@ from support import ROOT, load
 import blindcap
 
 RELEASE = ROOT / "tests/released/0.1.0"
+LATER = ROOT / "tests/released/0.2.0"
 INTERFACE = load(RELEASE / "interface.json")
 FILES = "--references references.json --predictions first.json second.json --resamples 100"
 COLUMNS = "--id-column image_id --caption-column caption"
@@ -34,27 +36,31 @@ def _released_files(tmp_path):
     shutil.copytree(RELEASE, tmp_path, dirs_exist_ok=True)
 
 
-def assert_still_there(old, new, path="results"):
+def assert_still_there(old, new, path="results", tolerance=1e-9):
     """Every value of `old` is in `new`, which may have more keys."""
     if isinstance(old, dict):
         for key, value in old.items():
             assert key in new, f"{path} lost {key}"
             if key != "signature":
-                assert_still_there(value, new[key], f"{path}.{key}")
+                assert_still_there(value, new[key], f"{path}.{key}", tolerance)
     elif isinstance(old, list):
         assert len(old) == len(new), path
         for index, pair in enumerate(zip(old, new, strict=True)):
-            assert_still_there(*pair, f"{path}[{index}]")
+            assert_still_there(*pair, f"{path}[{index}]", tolerance)
     else:
-        assert new == (pytest.approx(old, abs=1e-9) if isinstance(old, float) else old), path
+        assert new == (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old), path
 
 
-def test_every_name_and_keyword_is_still_there():
-    assert set(INTERFACE["names"]) <= set(blindcap.__all__)
-    for name, old in INTERFACE["functions"].items():
-        signature = inspect.signature(getattr(blindcap, name))
-        assert list(signature.parameters)[: len(old["positional"])] == old["positional"]
-        signature.bind(*old["positional"], **dict.fromkeys(old["keywords"]))
+@pytest.mark.parametrize("release", [RELEASE, LATER])
+def test_every_name_and_keyword_is_still_there(release):
+    interface = load(release / "interface.json")
+    assert set(interface["names"]) <= set(blindcap.__all__)
+    for name, old in interface["functions"].items():
+        signature = inspect.signature(attrgetter(name)(blindcap))
+        names = [name for name in signature.parameters if name != "self"]
+        assert names[: len(old["positional"])] == old["positional"]
+        assert set(old["keywords"]) <= set(signature.parameters)
+        signature.bind_partial(*old["positional"], **dict.fromkeys(old["keywords"]))
 
 
 def test_every_public_name_can_be_called(spacy_tagger):
@@ -152,3 +158,68 @@ def test_a_record_opens_without_the_fields_that_came_later():
     stored = json.loads(Path("compact/blindcap.json").read_text())
     record = load_record("compact")
     assert all(getattr(record, key) == stored[key] for key in stored.keys() - {"format_version"})
+
+
+@pytest.fixture
+def later_release(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(LATER, tmp_path / "later"))
+
+
+ITS_WEIGHTS = "--accord-weights weights/accord"
+SINGLE_PRECISION = 1e-5  # accord's sums differ so much between processors.
+
+
+@pytest.mark.parametrize("command", load(LATER / "interface.json")["flags"])
+def test_0_2_0s_flags_are_still_there(command, capsys):
+    from blindcap.cli.main import main
+
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    flags = set(load(LATER / "interface.json")["flags"][command]) - {"-h"}
+    assert flags <= set(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("folder", "flags"),
+    [
+        ("bounds", "--categories noun"),
+        ("blind", "--model compact"),
+        (
+            "report",
+            "--train train.json --categories noun verb --allow-training-images "
+            f"--model weights/translator {ITS_WEIGHTS}",
+        ),
+    ],
+)
+def test_0_2_0s_weights_give_its_results_and_write_over_them(folder, flags, cli, later_release):
+    old = load(f"{folder}/results.json")
+    cli(
+        folder, *FILES.split(), *flags.split(), "--tagger", "weights/tagger", "--output-dir", folder
+    )
+    new = load(f"{folder}/results.json")
+    assert_still_there(old, new, tolerance=SINGLE_PRECISION)
+    assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
+
+
+def test_0_2_0s_scores_and_agreement(cli, later_release):
+    rows = load("per-image.json")
+    flags = f"{FILES} --metrics coco accord chair --objects objects.json --synonyms synonyms.txt"
+    printed = cli("score", *f"{flags} {ITS_WEIGHTS} --json --per-image per-image.json".split()).out
+    assert_still_there(load("score.json"), json.loads(printed), tolerance=SINGLE_PRECISION)
+    assert_still_there(rows, load("per-image.json"), tolerance=SINGLE_PRECISION)
+    printed = cli(
+        "agree", *f"--judgments judgments.jsonl --resamples 100 {ITS_WEIGHTS} --json".split()
+    )
+    # That release broke ties on rounding noise, which moved the rank correlations a little.
+    old, new = (sets["sets"]["judgments"] for sets in (load("agree.json"), json.loads(printed.out)))
+    for name, found in old["metrics"].items():
+        assert new["metrics"][name]["pearson"] == pytest.approx(found["pearson"], abs=1e-5)
+        assert new["metrics"][name]["kendall_c"] == pytest.approx(found["kendall_c"], abs=0.02)
+
+
+def test_0_2_0s_run_resumes_and_both_releases_pairs_train(cli, later_release):
+    flags = f"{TRAINING} --max_steps 8 --save_steps 4 --output_dir unfinished".split()
+    assert "Resuming from unfinished/checkpoint-4" in cli("train", *flags).err
+    for pairs, tagger in (("../pairs", "en_core_web_sm"), ("pairs", "blindcap")):
+        cli("train", "--dataset_name", pairs, "--max_steps", 1, "--output_dir", tagger)
+        assert load(f"{tagger}/blindcap.json")["tagger"].startswith(tagger)

@@ -126,7 +126,10 @@ def test_room_is_named_only_where_it_exceeds_a_persons(cli):
     assert "wrong_verbs has more room than a person in verbs" in Path("out/index.html").read_text()
 
     assert printed.index("1. human_like") < printed.index("Why human_like leads")
-    assert "human_like leads wrong_verbs by" in printed and "It rests most on verbs" in printed
+    assert (
+        "human_like leads wrong_verbs by" in printed
+        and "What explains the lead: verbs" in " ".join(printed.split())
+    )
     (pair,) = load("out/results.json")["comparisons"]
     assert pair["difference"]["bleu"][0] == pytest.approx(1 / 7)
     assert pair["masked"]["verb"]["change"]["bleu"][0] == pytest.approx(-1 / 7)

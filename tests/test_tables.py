@@ -61,13 +61,14 @@ def test_holm_by_hand():
 def test_names_stay_text_in_tables_and_paths():
     table = Table("t", ["System", "Gap"], [[NASTY, Number(-0.0123, [-0.02, 0.01], signed=True)]])
     assert list(csv.reader(table.csv().splitlines()))[1] == ["'" + NASTY, "-1.23", "-2.0", "1.0"]
-    assert r"\$\textbackslash{}frac\{\$ 5\% a\_b\textbar{}c & $-1.2$" in table.latex()
+    unbroken = table.latex().replace(r"\allowbreak{}", "")
+    assert r"\$\textbackslash{}frac\{\$ 5\% a\_b\textbar{}c & $-1.2$" in unbroken
     assert r"\<b\>\$\\frac{\$ 5% a\_b\|c | -1.2 [-2.0, +1.0] |" in table.markdown()
     assert list(file_stems(["../a", "A", "a", "?"]).values()) == ["a", "A_2", "a_3", "system"]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles_with_awkward_names(cli, sample):
+def test_latex_compiles_and_fits_the_page_with_awkward_names(cli, sample):
     captions = {i: group[0] for i, group in blindcap.read_captions(sample.predictions).items()}
     shuffled = {i: " ".join(random.Random(0).sample(c.split(), 3)) for i, c in captions.items()}
     blindcap.report(sample.references, {NASTY: captions, AWKWARD[0]: shuffled}, "out")
@@ -80,3 +81,4 @@ def test_latex_compiles_with_awkward_names(cli, sample):
     write("all.tex", f"{start}\n{body}\n\\end{{document}}")
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all.tex"], capture_output=True)
     assert done.returncode == 0, done.stdout[-1500:]
+    assert b"Overfull \\hbox" not in done.stdout, re.findall(rb"Overfull .hbox.*", done.stdout)

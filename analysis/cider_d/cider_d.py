@@ -10,7 +10,8 @@ class CiderD(metrics.CaptionMetric):
     """CIDEr-D of captions, with document frequencies from the images scored.
 
     Args: predictions (strings), references (a list of strings each), per_image=False,
-    resamples=0 (for a 95% interval), seed=0.
+    resamples=0 (for a 95% interval), seed=0,
+    language="en", segmenter=None.
     Returns: cider_d, images, empty_predictions, signature.
     """
 

@@ -9,7 +9,8 @@ class CocoBleu(metrics.CaptionMetric):
     """BLEU-1..4 and the precisions P-1..4 of captions, as coco-caption computes them.
 
     Args: predictions (strings), references (a list of strings each), brevity_penalty=True,
-    resamples=0 (for 95% intervals), seed=0.
+    resamples=0 (for 95% intervals), seed=0,
+    language="en", segmenter=None.
     Returns: bleu, bleu_1..4, precisions, precisions_1..4, brevity_penalty, images,
     empty_predictions, signature.
     """

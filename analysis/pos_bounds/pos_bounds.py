@@ -9,7 +9,8 @@ class PosBounds(metrics.CaptionMetric):
     """BLEU with each word category masked: never matching (lower) or always matching (upper).
 
     Args: predictions (strings), references (a list of strings each), categories=None (the paper's
-    nine), tagger=None, brevity_penalty=True, resamples=0 (for 95% intervals), seed=0.
+    nine), tagger=None, brevity_penalty=True, resamples=0 (for 95% intervals), seed=0,
+    language="en", segmenter=None.
     Returns: bounds, bleu, bleu_1..4, precisions, images, empty_predictions, signature.
     """
 

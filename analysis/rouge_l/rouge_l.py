@@ -9,7 +9,8 @@ class RougeL(metrics.CaptionMetric):
     """ROUGE-L of captions, as coco-caption computes it.
 
     Args: predictions (strings), references (a list of strings each), per_image=False,
-    resamples=0 (for a 95% interval), seed=0.
+    resamples=0 (for a 95% interval), seed=0,
+    language="en", segmenter=None.
     Returns: rouge_l, images, empty_predictions, signature.
     """
 

@@ -1,8 +1,8 @@
 """Rebuild the weights that blindcap ships. Their cards in blindcap/weights say what each needs.
 
-    python -m analysis.weights --data FOLDER [tagger translator accord]
+    python -m analysis.weights --data FOLDER [tagger translator accord spice]
 
-FOLDER is laid out as docs/reproduction.md describes. The other two learn from the shipped tagger.
+FOLDER is laid out as docs/reproduction.md describes. The others learn from the shipped tagger.
 """
 
 from __future__ import annotations
@@ -14,11 +14,13 @@ from pathlib import Path
 
 from analysis.weights import tagger, translator
 from analysis.weights.accord import build as accord
+from analysis.weights.spice import build as spice
+from analysis.weights.spice.error import error_table
 from blindcap.support.console import run_command
 from blindcap.support.weights import SHIPPED
 from blindcap.tagging.pipeline import find_pipeline
 
-PARTS = ("tagger", "translator", "accord")
+PARTS = ("tagger", "translator", "accord", "spice")
 
 
 def rebuild(argv: Sequence[str] | None) -> None:
@@ -43,6 +45,9 @@ def rebuild(argv: Sequence[str] | None) -> None:
         translator.build(data, work, output / "translator")
     if "accord" in options.parts:
         accord.build(data, work, output / "accord", None if options.no_teacher else accord.TEACHER)
+    if "spice" in options.parts:
+        spice.build(data, output / "spice")
+        print(error_table(data, output / "spice").markdown())
 
 
 if __name__ == "__main__":

@@ -23,9 +23,9 @@ def _audit(command: str, json: bool = False, format: str = "text", **options: An
     if json and format != "text":
         raise BlindcapError(f"--json and --format {format} both choose the output. Give one.")
     with output_kept_clean():
-        shown = getattr(blindcap, command)(**options)
+        shown = getattr(blindcap, command)(options.pop("references", None), **options)
     results = shown.typed
-    for entry in shown["systems"].values():
+    for entry in shown.get("systems", {}).values():
         entry.pop("per_image", None)  # They went to their own file.
     if json:
         print(dumps(shown, indent=1))
@@ -105,7 +105,7 @@ def _demo(output_dir: str) -> int:
 
 
 COMMANDS: dict[str, Callable[..., int | None]] = {
-    **{name: partial(_audit, name) for name in ("score", "bounds", "blind", "report")},
+    **{name: partial(_audit, name) for name in ("score", "bounds", "blind", "report", "probe")},
     "agree": _agree,
     "dataset": _dataset,
     "demo": _demo,

@@ -18,6 +18,7 @@ COMMANDS = {
     "blind": ("How much a translator recovers from the nouns alone", _SCORED),
     "report": ("The whole audit as a page, tables and figures", f"{_SCORED} --output-dir report"),
     "agree": ("How well metrics agree with people's judgments", "--judgments ratings.jsonl"),
+    "probe": ("Which errors a metric sees, and which it misses", "--references refs.json"),
     "dataset": ("Build and export noun-permutation pairs", "--train train.json --output-dir pairs"),
     "train": ("Train a blind translator", "--train_file train.json --output_dir model"),
     "translate": ("Write a caption from nouns", "plate food table woman"),
@@ -56,6 +57,11 @@ def _role_columns(parser: Parser, role: str) -> None:
     parser.several(f"{role}-id-column", "NAME", f"the column of the {role}s' image ids")
 
 
+def _language(parser: Parser) -> None:
+    parser.flag("language", "CODE", "the captions' language, such as de or zh (default: en)")
+    parser.flag("segmenter", "NAME", "spaces, characters, jieba or spacy (default: the usual one)")
+
+
 def _tagger(parser: Parser) -> None:
     text = "blindcap (the default), a spaCy pipeline such as en_core_web_sm, or a folder"
     parser.flag("tagger", "NAME", text)
@@ -67,8 +73,10 @@ def _metrics(parser: Parser, default: str) -> None:
         f"module:Class (default: {default})"
     )
     parser.several("metrics", "METRIC", text)
+    declared = set()  # Metrics may share a flag.
     for metric, flags in built_in_flags().items():
-        for flag in flags:
+        for flag in (flag for flag in flags if flag.keyword not in declared):
+            declared.add(flag.keyword)
             name, text = flag.keyword.replace("_", "-"), f"for {metric}: {flag.help}"
             if flag.takes == "off":
                 parser.switch(f"no-{name}", text, "store_false", dest=flag.keyword)
@@ -86,6 +94,7 @@ def _references(parser: Parser, text: str, required: bool) -> None:
     parser.several("split", "NAME", "the references' split, or a file of image ids")
     _columns(parser)
     _role_columns(parser, "reference")
+    _language(parser)
 
 
 def _agree(parser: Parser) -> None:
@@ -94,9 +103,20 @@ def _agree(parser: Parser) -> None:
     _metrics(parser, "bleu cider_d rouge_l accord")
 
 
+def _probe(parser: Parser) -> None:
+    _references(parser, "human captions; several files are merged", required=True)
+    parser.flag(
+        "predictions", "FILE", "the captions to edit (default: each image's first reference)"
+    )
+    _role_columns(parser, "prediction")
+    _metrics(parser, "bleu cider_d rouge_l accord")
+
+
 def _scoring(parser: Parser, default_metrics: str) -> None:
     parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
-    _references(parser, "human captions; several files are merged", required=True)
+    _references(
+        parser, "human captions; several files are merged; optional for chair", required=False
+    )
     _role_columns(parser, "prediction")
     parser.switch("common-images", "score all systems on the images that they share")
     parser.switch("first-sentence", "score only the first sentence of each prediction")
@@ -141,6 +161,7 @@ def _dataset(parser: Parser) -> None:
     _columns(parser)
     parser.several("keep", "CATEGORY", "the source's categories, such as noun,verb (default: noun)")
     _tagger(parser)
+    _language(parser)
     parser.flag(
         "num-pairs", "N", "training pairs (default: one a caption; paper: 500000)", type=int
     )
@@ -181,7 +202,9 @@ def build_parser() -> Parser:
     for name in ("score", "bounds", "blind", "report"):
         _scoring(commands[name], "bleu cider_d rouge_l" + (" accord" if name == "report" else ""))
     forms = ["text", "markdown", "latex", "csv"]
-    commands["score"].flag("format", None, "print a paper's table in this form", choices=forms)
+    for name in ("score", "probe"):
+        commands[name].flag("format", None, "print a paper's table in this form", choices=forms)
+    _probe(commands["probe"])
     _agree(commands["agree"])
     for name in ("bounds", "report"):
         _categories(commands[name])

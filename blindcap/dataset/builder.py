@@ -22,7 +22,7 @@ from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.files import cache_dir, explain_write_error
 from blindcap.tagging.categories import kept_words, parse_categories
 from blindcap.tagging.tagger import Tagger
-from blindcap.text.tagged import given_tags, tokens_of
+from blindcap.text.tagged import given_tags
 from blindcap.text.tokenizer import TOKENIZER
 from blindcap.version import __version__
 
@@ -52,7 +52,7 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
         self.settings = settings.with_archive(_download_coco()) if settings.coco2014 else settings
         self.captions = read_splits(self.settings)
         files = [(split.source, split.texts()) for split in self.captions.splits.values()]
-        self.tagger = Tagger(settings.tagger, files)
+        self.tagger = Tagger(settings.tagger, files, language=settings.language)
         kwargs.setdefault("cache_dir", str(cache_dir() / "datasets"))
         fingerprint = self._fingerprint()
         try:
@@ -63,7 +63,14 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
 
     def _fingerprint(self) -> str:
         keep = [category.definition for category in self.categories]
-        how = [__version__, TOKENIZER, self.tagger.key, keep, self.settings.num_pairs]
+        how = [
+            __version__,
+            TOKENIZER,
+            self.settings.language.fields,
+            self.tagger.key,
+            keep,
+            self.settings.num_pairs,
+        ]
         digest = hashlib.sha256(json.dumps([*how, self.settings.seed]).encode())
         for name, split in self.captions.splits.items():
             tags = [given_tags(c) for c in split.texts() if self.tagger.uses_given_tags]
@@ -81,7 +88,7 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[Any]:
         # Tagging all splits together starts the tagger once.
         texts = [text for split in self.captions.splits.values() for text in split.texts()]
-        tokens = list(map(tokens_of, texts))
+        tokens = list(map(self.settings.language.tokens, texts))
         tags = self.tagger.tag(texts, tokens)
         self.tagger.check(self.categories, tags)
         analysed = zip(tokens, tags, strict=True)
@@ -155,6 +162,7 @@ def build_pairs(settings: PairSettings) -> Pairs:
         "keep": [category.definition for category in builder.categories],
         "tagger": builder.tagger.name,
         "seed": settings.seed,
+        **settings.language.fields,
         "dropped_images": builder.captions.dropped_images,
     }
     return Pairs(splits, facts)

@@ -11,6 +11,7 @@ from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.ids import sort_key
 from blindcap.reading.reader import read_sources
 from blindcap.support.errors import BlindcapError, check_range, counted
+from blindcap.text.language import ENGLISH, Language
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class PairSettings:
     tagger: str | None = None
     num_pairs: int | None = None
     seed: int = 0
+    language: Language = ENGLISH
 
     def with_archive(self, archive: str) -> PairSettings:
         """Train on train2014 and validate on val2014. Id lists can narrow either."""
@@ -67,9 +69,10 @@ def read_splits(settings: PairSettings) -> SplitCaptions:
     for name in ("train", "validation", "test"):
         files, splits = getattr(settings, name), getattr(settings, f"{name}_split")
         if files or splits:
-            options = ReadOptions(tuple(splits), *columns)
+            options = ReadOptions(tuple(splits), *columns, language=settings.language.code)
             result.splits[name] = read_sources(files, options, fallback=settings.train)
     for name, captions in result.splits.items():
+        settings.language.check(captions.source, list(captions.texts()))
         if captions.line_aligned:
             logger.warning(
                 "%s has no image ids, so nothing can check that its images are in no other split.",

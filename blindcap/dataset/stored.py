@@ -69,6 +69,7 @@ def _card(pairs: Pairs, facts: dict[str, Any]) -> str:
     template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
     return Template(template).substitute(
         facts,
+        language=facts.get("language", "en"),
         data_files="\n".join(f"  - split: {s}\n    path: data/{s}.parquet" for s in pairs.splits),
         sizes="\n".join(
             f"| {name} | {len(split):,} | {len(split.unique('image_id')):,} |"

@@ -21,6 +21,7 @@ from blindcap.scoring.inputs import References
 from blindcap.scoring.resampling import bootstrap_weights, holm, interval
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.notices import warn
+from blindcap.text.language import ENGLISH, Language
 
 _RESAMPLES_AT_ONCE = 8  # Few enough to stay in the processor's cache.
 _NOISE = 1e-6
@@ -31,7 +32,7 @@ Agreement = Callable[[Floats], dict[str, Floats]]
 
 
 def _judged_statistics(
-    judgments: Judgments, metrics: Sequence[Metric], pictures: Pictures | None
+    judgments: Judgments, metrics: Sequence[Metric], pictures: Pictures | None, language: Language
 ) -> Statistics:
     """A row for every caption: the rated ones, or all first ones and then all second ones.
 
@@ -40,13 +41,18 @@ def _judged_statistics(
     """
     rows = judgments.rows
     number_of: dict[tuple[str, tuple[str, ...]], int] = {}
-    numbers = [number_of.setdefault((row.image, row.references), len(number_of)) for row in rows]
-    distinct = References.of(
-        [image for image, _ in number_of], [group for _, group in number_of], pictures=pictures
-    )
-    check_references(distinct, judgments.source)
     sides = len(rows[0].captions)
-    references = distinct.take(np.tile(numbers, sides))
+    groups = ((row.image, row.references_of(side)) for side in range(sides) for row in rows)
+    numbers = [number_of.setdefault(group, len(number_of)) for group in groups]
+    distinct = References.of(
+        [image for image, _ in number_of],
+        [group for _, group in number_of],
+        pictures=pictures,
+        language=language,
+    )
+    language.check(judgments.source, distinct.texts.text)
+    check_references(distinct, judgments.source)
+    references = distinct.take(np.array(numbers))
     predictions = references.predicted(
         [row.captions[side] for side in range(sides) for row in rows]
     )
@@ -111,10 +117,11 @@ def agreement(
     metrics: Sequence[Metric],
     estimator: Estimator,
     pictures: Pictures | None = None,
+    language: Language = ENGLISH,
 ) -> tuple[AgreementSet, list[Output]]:
     """The agreement, and the outputs that the metrics turned out to give."""
     measure = _of_ratings if judgments.is_rated else _of_preferences
-    statistics = _judged_statistics(judgments, metrics, pictures)
+    statistics = _judged_statistics(judgments, metrics, pictures, language)
     agreements = {
         o.name: measure(judgments, s) for o, s in _ranked_scores(judgments, statistics).items()
     }

@@ -12,7 +12,7 @@ import numpy as np
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
 from blindcap.reading.pictures import Pictures
-from blindcap.reading.systems import System
+from blindcap.reading.systems import NO_REFERENCES, System
 from blindcap.results import Output, Versus
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
@@ -25,7 +25,7 @@ from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
 from blindcap.tagging.tagger import Tagger
-from blindcap.text.sentences import split_sentences
+from blindcap.text.language import ENGLISH, Language
 
 _KEPT_IMAGE_SETS = 2
 
@@ -72,21 +72,27 @@ class Audit:
         tagger: TaggerChoice,
         first_sentence: bool = False,
         pictures: Pictures | None = None,
+        language: Language = ENGLISH,
     ) -> None:
+        self.language = language
+        for file in (truth, *(system.file for system in systems)):
+            language.check(file.source, list(file.texts()))
         self.truth, self.systems, self.estimator = truth, systems, estimator
         self.chosen_metrics, self.tagger_choice = metrics, tagger
         self.metrics = [*metrics, Length()]
         images = sorted({image for system in systems for image in system.images}, key=sort_key)
         groups = [truth.by_image[image] for image in images]
-        self.references = References.of(images, groups, self._tag, pictures)
-        check_references(self.references, truth.source)
+        self.references = References.of(images, groups, self._tag, pictures, language)
+        self.has_references = truth.source != NO_REFERENCES
+        if self.has_references:
+            check_references(self.references, truth.source)
         self._prepared: dict[bytes, Prepared] = {}
         row_of = {image: row for row, image in enumerate(images)}
         self.scored: dict[str, Scored] = {}
         for system in systems:
             captions = system.captions
             if first_sentence:
-                captions = [split_sentences(text)[0] for text in captions]
+                captions = [language.sentences(text)[0] for text in captions]
             rows = np.array([row_of[image] for image in system.images])
             progress.step(f"Scoring {system.name}", 1)
             self.scored[system.name] = self.measure(rows, captions)
@@ -141,8 +147,13 @@ class Audit:
 
     def tagger_for(self, recorded: str | None) -> Tagger:
         files = [system.file for system in self.systems]
-        files += [self.truth] if self.tagger_choice.tags_references else []
-        return Tagger(self.tagger_choice.asked, [(f.source, f.texts()) for f in files], recorded)
+        files += [self.truth] if self.tagger_choice.tags_references and self.has_references else []
+        return Tagger(
+            self.tagger_choice.asked,
+            [(f.source, f.texts()) for f in files],
+            recorded,
+            self.language,
+        )
 
     @cached_property
     def tagger(self) -> Tagger:

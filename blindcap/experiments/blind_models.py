@@ -11,6 +11,7 @@ from blindcap.reading.ids import line_id
 from blindcap.reading.systems import System
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
+from blindcap.text.language import Language
 from blindcap.translation.record import ModelRecord, load_record, model_location
 
 TrainingImages = Literal["refuse", "allow", "skip"]
@@ -24,19 +25,26 @@ class BlindModel:
 
     @property
     def name(self) -> str:
-        if model_location(self.source) != self.source:
-            return self.record.name or self.source
+        if self.record.name:  # A shipped translator keeps its name wherever it lies.
+            return self.record.name
         is_folder = os.path.isdir(self.source)
         return os.path.basename(os.path.abspath(self.source)) if is_folder else self.source
 
 
-def checked_model(source: str, systems: Sequence[System], policy: TrainingImages) -> BlindModel:
+def checked_model(
+    source: str, systems: Sequence[System], policy: TrainingImages, language: Language
+) -> BlindModel:
     """The model with its record, unless it was trained on images that it would be scored on."""
     record = load_record(model_location(source))
     model = BlindModel(source, record or ModelRecord(), policy == "skip")
     if record is None:
         warn(f"{source} does not list its training images, so leaks cannot be ruled out.")
         return model
+    if (own := record.spoken) != language:
+        raise BlindcapError(
+            f"{model.name} is a translator for {own.flags}, and the captions are read with "
+            f"{language.flags}. Give the same, or make one for them with blindcap train."
+        )
     trained = set(record.training_images)
     if f"train-{line_id(1)}" in trained:
         warn(f"{model.name} was trained without image ids, so leaks cannot be ruled out.")

@@ -19,8 +19,7 @@ from blindcap.support import progress
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn, warnings_about
 from blindcap.tagging.categories import Category, kept_words, parse_categories
-from blindcap.text.sentences import split_sentences
-from blindcap.text.tagged import tokens_of
+from blindcap.text.language import ENGLISH, Language
 from blindcap.translation.decoding import Decoding
 from blindcap.translation.noun_order import feeding_order
 from blindcap.translation.translator import Translator
@@ -55,11 +54,13 @@ class Rung:
 
 
 def sentence_inputs(
-    caption: str, tokens: str, tags: str, keep: Sequence[Category]
+    caption: str, tokens: str, tags: str, keep: Sequence[Category], language: Language = ENGLISH
 ) -> list[list[str]]:
     """The kept words of each sentence that has any. The translator learned single sentences."""
     words, word_tags = tokens.split(), tags.split()
-    ends = list(accumulate(len(tokens_of(part).split()) for part in split_sentences(caption)[:-1]))
+    ends = list(
+        accumulate(len(language.tokens(part).split()) for part in language.sentences(caption)[:-1])
+    )
     parts = [
         kept_words(" ".join(words[start:end]), " ".join(word_tags[start:end]), keep)
         for start, end in zip([0, *ends], [*ends, None], strict=True)
@@ -96,7 +97,10 @@ class BlindExperiment:
             tags = tagger.tag(captions, tokens)
             tagger.check(self._keep, tags)
             rows = zip(captions, tokens, tags, strict=True)
-            self._work[name] = sighted, [sentence_inputs(*row, self._keep) for row in rows]
+            self._work[name] = (
+                sighted,
+                [sentence_inputs(*row, self._keep, audit.language) for row in rows],
+            )
 
     def translate_ahead(self) -> Iterator[float]:
         """All systems' words at once, since they share many. It yields the share that is done."""
@@ -113,7 +117,7 @@ class BlindExperiment:
         progress.step(f"Scoring the blind translation of {name}", 1)
         with warnings_about(f"The blind translation of {name}"):
             written = [_translate(translator, inputs, seed) for seed in self._seeds]
-        blind = audit.measure(sighted.rows, written[0])
+        blind = audit.measure(sighted.rows, written[0], are_tokens=not audit.language.is_english)
         nouns = [[w for p in parts for w in feeding_order(p, self._seeds[0])] for parts in inputs]
         own, estimate = audit.estimator.estimates([sighted.statistics, blind.statistics])
         result = Blind(
@@ -141,13 +145,16 @@ class BlindExperiment:
 
 def _translate(translator: Translator, inputs: Inputs, seed: int) -> list[str]:
     written = iter(translator.translate_tokens([part for parts in inputs for part in parts], seed))
-    return [". ".join(islice(written, len(parts))) for parts in inputs]
+    joint = ". " if translator.language.is_english else " "
+    return [joint.join(islice(written, len(parts))) for parts in inputs]
 
 
 def _bleu_4(audit: Audit, sighted: Scored, captions: list[str]) -> float:
     from blindcap.scoring.bleu import bleu_counts, bleu_from_counts
 
-    predictions = audit.on(sighted.rows).references.predicted(captions)
+    predictions = audit.on(sighted.rows).references.predicted(
+        captions, not audit.language.is_english
+    )
     counts = bleu_counts(
         predictions.words, predictions.reference_words, predictions.references.image
     )

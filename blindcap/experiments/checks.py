@@ -27,12 +27,17 @@ _JOINT = re.compile(r"&&|\|\|\|| \| |\t|<sep>|\[SEP\]|##|['\"], ?['\"]")
 def check_audit(audit: Audit) -> None:
     totals = {name: scored.statistics.totals() for name, scored in audit.scored.items()}
     lengths = {name: one["length"] for name, one in totals.items()}
-    _check_references(audit.truth.source, audit.references, max(lengths.values()))
+    if audit.has_references:
+        _check_references(audit.truth.source, audit.references, max(lengths.values()))
     tokens = audit.references.grouped(audit.references.texts.tokens)
     for name, scored in audit.scored.items():
-        _check_predictions(name, scored, [tokens[row] for row in scored.rows])
-        advice = " --first-sentence scores only each one's first sentence."
-        _check_length(name, lengths[name], totals[name]["reference_length"], advice)
+        if empty := scored.texts.tokens.count(""):
+            warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+        if audit.has_references:
+            _check_predictions(name, scored, [tokens[row] for row in scored.rows])
+        if any(metric.counts_overlap for metric in audit.metrics):
+            advice = " --first-sentence scores only each one's first sentence."
+            _check_length(name, lengths[name], totals[name]["reference_length"], advice)
     shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
     if (
         lengths[longest] > MUCH_LONGER * lengths[shortest]
@@ -68,7 +73,7 @@ def _check_references(source: str, references: References, predicted_length: flo
     if repeats > _MOST_REPEATED_SHARE * len(texts):
         warn(
             f"{source}: {repeats:,} of {len(texts):,} references repeat another of their image. "
-            "Repeats change CIDEr-D, and a person is then scored against a copy of their own "
+            "Repeats count twice, and a person is then scored against a copy of their own "
             "caption. List each reference once."
         )
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
@@ -103,8 +108,6 @@ def _check_copies(name: str, predictions: Sequence[str], references: Sequence[li
 
 def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
     predictions = scored.texts.tokens
-    if empty := predictions.count(""):
-        warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
     _check_copies(name, predictions, references)
     step = max(1, len(predictions) // _SAMPLE)
     if _fitting_share(predictions[::step], references[::step]) < _LEAST_FITTING_SHARE:

@@ -1,19 +1,24 @@
-"""Why one system beats another: the lead, the lead blind, and the lead under each mask."""
+"""One system against another: the lead, its controls and its causes."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from blindcap.experiments.audit import Audit, Scored
+from blindcap.experiments.causes import add_causes
+from blindcap.experiments.equal_length import at_equal_length, differ_in_length
+from blindcap.experiments.hallucination import Audited, at_equal_recall
 from blindcap.results import Comparison, Masked, Scores
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.resampling import holm
+from blindcap.support import progress
 from blindcap.support.notices import warn
+from blindcap.tagging.categories import Category
 
 Pair = tuple[str, str]
 
@@ -25,6 +30,7 @@ class Versions:
     sighted: Scored
     blind: Scored | None = None
     masked: Mapping[str, Scored] = field(default_factory=dict)
+    hallucination: Audited | None = None
 
 
 def _by_common_images(
@@ -43,27 +49,42 @@ def _by_common_images(
 
 
 def compare(
-    audit: Audit, systems: Mapping[str, Versions], baseline: str | None
+    audit: Audit,
+    systems: Mapping[str, Versions],
+    baseline: str | None,
+    causes: Sequence[Category] = (),
 ) -> list[Comparison]:
-    """Every two systems, or else each with the baseline, on the images that both have."""
+    """Every two systems, or else each with the baseline, on the images that both have.
+
+    A lead's causes are looked for if there are categories for them.
+    """
     pairs = [pair for pair in combinations(systems, 2) if baseline is None or baseline in pair]
     found: dict[Pair, Comparison] = {}
     for rows, members in _by_common_images(pairs, {n: v.sighted for n, v in systems.items()}):
         sighted, estimates = {}, {}
         for name in {name for pair in members for name in pair}:
-            sighted[name] = audit.narrow(systems[name].sighted, rows).statistics
+            sighted[name] = audit.narrow(systems[name].sighted, rows)
             masked = [audit.narrow(one, rows).statistics for one in systems[name].masked.values()]
-            estimates[name] = audit.estimator.estimates([sighted[name], *masked])
+            estimates[name] = audit.estimator.estimates([sighted[name].statistics, *masked])
         for first, second in members:
             lead, *masked_leads = map(Estimate.__sub__, estimates[first], estimates[second])
-            p_values = Scores(audit.estimator.p_values(sighted[first], sighted[second]))
+            progress.step(f"Comparing {first} and {second}", 1 / len(systems))
+            both = sighted[first], sighted[second]
+            p_values = Scores(audit.estimator.p_values(*(one.statistics for one in both)))
             masks = {
                 category: Masked(one.scores, (one - lead).scores)
                 for category, one in zip(systems[first].masked, masked_leads, strict=True)
             }
-            found[first, second] = Comparison(
+            found[first, second] = comparison = Comparison(
                 first, second, len(rows), lead.scores, p_values, Scores(), masks or None
             )
+            one, other = systems[first].hallucination, systems[second].hallucination
+            if one and other:
+                comparison.at_equal_recall = at_equal_recall(audit, one, other, rows)
+            if one or differ_in_length(*both):
+                comparison.at_equal_length = at_equal_length(audit, *both)
+            if causes:
+                add_causes(audit, comparison, *both, causes)
     for first, second in (pair for pair in pairs if pair not in found):
         warn(f"{first} and {second} share too few images to compare.")
     for pair, adjusted in _adjusted({p: one.p_values.values for p, one in found.items()}).items():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from blindcap.experiments.audit import Audit, Scored
-from blindcap.experiments.blind_translation import BlindRun, Rung
+from blindcap.experiments.whole_audit import Outcome
 from blindcap.results import Examples, MarkKind, Output, SystemExamples
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
@@ -21,12 +21,8 @@ _RANKING_OUTPUTS = ("accord", "cider_d", "meteor", "rouge_l")
 
 def _letters(texts: Texts, categories: Sequence[Category]) -> list[str]:
     """For each caption a letter for each word: "a" for the first category, and "-" for none."""
-    codes = np.full(len(texts.words.words), ord("-"), dtype="<u4")
-    # Written last, a list of words wins over the wider tags, and an earlier category over a later.
-    for index, category in sorted(
-        enumerate(categories), key=lambda item: (not item[1].tags, -item[0])
-    ):
-        codes[texts.members(category)] = ord("a") + index
+    numbers = texts.category_numbers(categories)
+    codes = np.where(numbers < 0, ord("-"), ord("a") + numbers).astype("<u4")
     letters, words = codes.tobytes().decode("utf-32-le"), texts.words
     return [
         letters[start : start + size]
@@ -65,13 +61,15 @@ def _marks(audit: Audit, scored: Scored, kinds: list[MarkKind]) -> list[list[int
 
 
 def _system_examples(
-    audit: Audit,
     name: str,
-    run: BlindRun | None,
+    outcome: Outcome,
     output: Output,
     categories: Sequence[Category],
     kinds: list[MarkKind],
 ) -> SystemExamples:
+    audit, audited = outcome.audit, outcome.hallucination.get(name)
+    run = outcome.rungs[0].runs.get(name) if outcome.rungs else None
+
     def spread(rows: Ints, values: Sequence[Any]) -> list[Any]:
         by_row = dict(zip(rows.tolist(), values, strict=False))
         return [by_row.get(row) for row in range(len(audit.references.counts))]
@@ -91,18 +89,18 @@ def _system_examples(
         blind=spread(run.blind.rows, run.blind.texts.tokens) if run else nothing,
         blind_scores=scores(run.blind) if run else nothing,
         marks=spread(scored.rows, _marks(audit, scored, kinds)),
+        hallucinated=spread(scored.rows, audited.objects) if audited else nothing,
     )
 
 
-def examples(audit: Audit, rung: Rung | None, categories: Sequence[Category]) -> Examples:
+def examples(outcome: Outcome, categories: Sequence[Category]) -> Examples:
+    audit = outcome.audit
     references, output = audit.references, _ranking_output(audit)
-    runs = rung.runs if rung else {}
     kinds: list[MarkKind] = []
-    systems = [
-        _system_examples(audit, n, runs.get(n), output, categories, kinds) for n in audit.scored
-    ]
+    systems = [_system_examples(n, outcome, output, categories, kinds) for n in audit.scored]
     return Examples(
         metric=output.label,
+        language=audit.language.code,
         higher_is_better=output.higher_is_better,
         categories=[category.name for category in categories],
         are_disjoint=_are_disjoint(audit, categories),

@@ -14,7 +14,6 @@ from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category, kept_words
 from blindcap.tagging.tagger import Tagger
-from blindcap.text.tagged import tokens_of
 from blindcap.translation.consensus import consensus
 
 _MOST_TIED = 16
@@ -32,9 +31,9 @@ class Retriever:
         texts = [text for image in images for text in training.by_image[image]]
         if not texts:
             raise BlindcapError(f"{training.source} has only images being scored. Give others.")
-        self._captions = list(map(tokens_of, texts))
+        self._captions = list(map(audit.language.tokens, texts))
         choice = audit.tagger_choice
-        tagger = Tagger(choice.asked, [(training.source, texts)], choice.recorded)
+        tagger = Tagger(choice.asked, [(training.source, texts)], choice.recorded, audit.language)
         tags = tagger.tag(texts, self._captions)
         sets = [set(kept_words(*pair, keep)) for pair in zip(self._captions, tags, strict=True)]
         postings = defaultdict(list)

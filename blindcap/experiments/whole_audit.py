@@ -19,6 +19,7 @@ from blindcap.experiments.category_bounds import (
 from blindcap.experiments.checks import check_audit
 from blindcap.experiments.comparisons import Versions, compare
 from blindcap.experiments.controls import controls
+from blindcap.experiments.hallucination import Audited, audit_hallucination, chair_of
 from blindcap.experiments.people import BesidePeople, beside_people
 from blindcap.experiments.per_image import per_image_scores
 from blindcap.experiments.retrieval import Retriever
@@ -59,7 +60,7 @@ class Plan:
     def steps(self, systems: int) -> int:
         """For the progress bar, in steps of about one scoring of one system."""
         parts = 1 + bool(self.categories) + (_TRANSLATING + 1) * len(self.models)
-        return systems * (parts + (_CONTROLS + 1) * self.with_controls)
+        return systems * (parts + (_CONTROLS + 1) * self.with_controls) + systems // 2
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Outcome:
     audit: Audit
     results: Results  # Without the warnings, which the caller collects.
     rungs: list[Rung]
+    hallucination: dict[str, Audited]
     blind_captions: list[dict[str, BlindCaptions]]  # For each model, by system.
 
 
@@ -89,7 +91,7 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
         )
     keep = rungs[0].keep if rungs else [STANDARD["noun"]]
     retriever = Retriever(audit, plan.training, keep) if plan.training else None
-    entries, versions = {}, {}
+    chair, entries, versions, hallucination = chair_of(audit), {}, {}, {}
     for system in audit.systems:
         name, scored = system.name, audit.scored[system.name]
         run = rungs[0].runs.get(name) if rungs else None
@@ -107,20 +109,29 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
             entry.recovered_above_floor = found.recovered_above_floor
             if name in people and people[name].room:
                 entry.room = people[name].room
+        if chair:
+            hallucination[name] = audit_hallucination(audit, chair, scored)
+            entry.hallucination = hallucination[name].result
         masked = bounds[name].upper if name in bounds else {}
-        versions[name] = Versions(scored, run.blind if run else None, masked)
-    progress.step("Comparing")
+        versions[name] = Versions(
+            scored, run.blind if run else None, masked, hallucination.get(name)
+        )
+    causes = plan.categories if plan.with_controls else ()
     results = Results(
         format_version=FORMAT_VERSION,
         signature=_signature(audit, plan, rungs),
         outputs=audit.outputs,
         resamples=audit.estimator.resamples,
         systems=entries,
-        comparisons=compare(audit, versions, plan.baseline) if audit.estimator.resamples else [],
+        comparisons=compare(audit, versions, plan.baseline, causes)
+        if audit.estimator.resamples
+        else [],
         warnings=[],
         baseline=plan.baseline or None,
     )
-    return Outcome(audit, results, rungs, [_blind_captions(audit, rung) for rung in rungs])
+    return Outcome(
+        audit, results, rungs, hallucination, [_blind_captions(audit, rung) for rung in rungs]
+    )
 
 
 @contextmanager
@@ -132,6 +143,8 @@ def _translating(audit: Audit, plan: Plan) -> Iterator[Callable[[], list[Rung]]]
     )
 
     def finish() -> list[Rung]:
+        if not blind:
+            return []
         progress.step("Translating", _TRANSLATING * len(blind) * len(audit.systems))
         wait()
         return [blind.pop(0).run() for _ in plan.models]  # Each model is freed in turn.
@@ -159,7 +172,8 @@ def _bounds(audit: Audit, plan: Plan) -> dict[str, SystemBounds]:
         finding = f"There are no bounds under {listed(labels)}. Add bleu, cider_d or rouge_l."
         if not (plan.with_controls or any(metric.has_categories for metric in audit.metrics)):
             raise BlindcapError(finding)
-        warn(finding)
+        if not plan.with_controls:
+            warn(finding)
         return {}
     found = {}
     for name, scored in audit.scored.items():
@@ -187,7 +201,7 @@ def _result(audit: Audit, system: System, plan: Plan) -> SystemResult:
 
 def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
     categories = plan.categories or list(dict.fromkeys(c for rung in rungs for c in rung.keep))
-    others = metric_fields(audit.chosen_metrics)
+    others = audit.language.fields | metric_fields(audit.chosen_metrics)
     if plan.first_sentence:
         others["predictions"] = "first_sentence"
     if rungs:
@@ -196,6 +210,7 @@ def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
     if any(rung.by_sentence for rung in rungs):
         others["translation"] = "by_sentence"
     return signature(
+        tokenizer=audit.language.tokenizer,
         tagger=audit.tagger.name if categories else "none",
         categories=categories,
         brevity_penalty=has_brevity_penalty(audit.metrics),

@@ -37,6 +37,7 @@ class ReadOptions:
     is_both_roles: bool = False  # One file holds the references and the predictions.
     part: str | None = None  # From `FILE:PART`.
     strings_are_text: bool = False  # Otherwise a string may spell a list of captions.
+    language: str = "en"  # Where a field gives each caption's, the others are left out.
 
     @property
     def named_ids(self) -> tuple[str, ...]:

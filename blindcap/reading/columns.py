@@ -39,6 +39,7 @@ class Columns(NamedTuple):
     split: str | None = None
     file_name: str | None = None  # Another name of each image, beside its id.
     beside: Sequence[tuple[str, str]] = ()  # Each with its kind, one of `meaning.FIELDS`.
+    language: str = "en"  # The wanted one.
 
     @property
     def required(self) -> list[str]:
@@ -91,7 +92,9 @@ def _usual_captions(names: Sequence[str], role: str | None) -> tuple[list[str], 
     predictions, references = _matching(names, _PREDICTION), _matching(names, _REFERENCE)
     if role == "prediction":
         others = [name for name in general if name not in references]
-        return predictions or others or general or numbered, False
+        return predictions or others or general or numbered or _first_present(
+            names, ["response"]
+        ), False
     if role == "reference":
         if references:
             return references, False
@@ -154,6 +157,7 @@ def choose_columns(source: str, names: Sequence[str], options: ReadOptions) -> C
         split=next(iter(_first_present(names, ["split"])), None) if image else None,
         file_name=next(iter(file_names), None) if image else None,
         beside=fields_beside(names, captions[0]),
+        language=options.language,
     )
 
 
@@ -181,4 +185,4 @@ def rows_from_columns(
     if images and columns.file_name:
         rows.file_names = list(zip(images, values[columns.file_name], strict=True))
     fields = {kind: {n: values[n] for n, of in columns.beside if of == kind} for kind in FIELDS}
-    return with_meaning(source, rows, fields)
+    return with_meaning(source, rows, fields, columns.language)

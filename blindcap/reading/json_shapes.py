@@ -103,14 +103,12 @@ def _is_keyed(value: Any, options: ReadOptions) -> bool:
         item[0] if isinstance(item, list) and item else item
         for item in islice(value.values(), _SAMPLE)
     ]
-    if all(isinstance(item, Mapping) for item in items):
-        are_lists = any(_is_records(value[key], key, options) for key in islice(value, _SAMPLE))
-        return (
-            are_ids
-            and not all(map(is_split_name, keys))
-            or (not are_lists and _names_captions(items, options))
-        )
-    return are_ids and any(isinstance(item, str | Mapping) for item in items)
+    if not all(isinstance(item, Mapping) for item in items):
+        return are_ids and any(isinstance(item, str | Mapping) for item in items)
+    if are_ids and not all(map(is_split_name, keys)):
+        return True
+    holds_collections = any(_is_records(value[k], k, options) for k in islice(value, _SAMPLE))
+    return not holds_collections and _names_captions(items, options)
 
 
 def _names_captions(records: Sequence[Any], options: ReadOptions) -> bool:

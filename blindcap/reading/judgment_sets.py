@@ -9,18 +9,28 @@ from typing import Any
 from blindcap.reading.captions import Captions
 from blindcap.reading.judgments import Judgments, from_records, read_judgments
 from blindcap.reading.memory import as_plain, frame_records, is_table
+from blindcap.reading.suspicious import warn_if_suspicious
 from blindcap.reading.systems import Source, is_path_list, named_paths
 from blindcap.support.errors import BlindcapError, excerpt
 
 
-def load_judgment_sets(source: Source, references: Captions | None) -> dict[str, Judgments]:
+def load_judgment_sets(
+    source: Source, references: Captions | None, language: str = "en"
+) -> dict[str, Judgments]:
     """`source` is a path, several, rows in memory, or a dict of any of these by name."""
     source = [source] if isinstance(source, str | os.PathLike) else source
     if is_path_list(source):
         named: Mapping[str, Any] = named_paths(source, "set", "--judgments")
     else:
         named = source if isinstance(source, Mapping) else {"judgments": source}
-    return {str(name): _load(str(name), one, references) for name, one in named.items()}
+    sets = {str(name): _load(str(name), one, references) for name, one in named.items()}
+    for found in sets.values():
+        warn_if_suspicious(
+            found.source, [text for row in found.rows for text in row.captions], language
+        )
+        distinct = {text: None for row in found.rows for text in row.references}
+        warn_if_suspicious(found.source, list(distinct), language)
+    return sets
 
 
 def _load(name: str, source: Source, references: Captions | None) -> Judgments:

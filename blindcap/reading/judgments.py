@@ -18,7 +18,6 @@ from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.parts import file_and_part
 from blindcap.reading.reader import PARQUET_START, contents
-from blindcap.reading.suspicious import warn_if_suspicious
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
@@ -36,6 +35,10 @@ class Judgment(NamedTuple):
     ratings: tuple[float, ...] = ()
     preferred: int = 0
     kind: str = ""
+    own_references: tuple[tuple[str, ...], ...] = ()  # Of each caption, where they differ.
+
+    def references_of(self, side: int) -> tuple[str, ...]:
+        return self.own_references[side] if self.own_references else self.references
 
 
 @dataclass(frozen=True)
@@ -111,8 +114,6 @@ def from_records(source: str, entries: Mapping[str, Any], references: Captions |
     places = zip(entries, rows, strict=True)
     if empty := [place for place, row in places if not all(map(str.strip, row.captions))]:
         warn(f"{source}: {counted(len(empty), 'row')} with an empty caption, from {empty[0]} on.")
-    warn_if_suspicious(source, [caption for row in rows for caption in row.captions])
-    warn_if_suspicious(source, list({text: None for row in rows for text in row.references}))
     return Judgments(source, rows, "kendall_c" if rows[0].ratings else "accuracy")
 
 
@@ -162,7 +163,12 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
         first, second = _texts([fields["a"], fields["b"]])
         return Judgment(image, (first,), (second,), _ratings([fields["similarity"]]))
     own = _texts(_values(fields, r"(references?|refs?)\d*"))
-    group = own or tuple(references.by_image.get(image, ()) if references else ())
+    sides = tuple(_texts(_values(fields, rf"(references?|refs?){side}\d*")) for side in "ab")
+    group = (
+        own
+        or (sides[0] if all(sides) else ())
+        or tuple(references.by_image.get(image, ()) if references else ())
+    )
     caption = next((name for name in ("candidate", "caption") if name in fields), None)
     if not (caption or {"a", "b", "preferred"} <= fields.keys()):
         raise BlindcapError(f"the fields are {', '.join(fields)}. {_SHAPES}")
@@ -178,7 +184,8 @@ def _judgment(fields: Mapping[str, Any], place: str, references: Captions | None
         raise BlindcapError(f"preferred is {excerpt(fields['preferred'])}. Write a or b.")
     captions = _texts([fields["a"], fields["b"]])
     kind = "" if fields.get("kind") is None else str(fields["kind"]).strip()
-    return Judgment(image, captions, group, preferred="ab".index(preferred), kind=kind)
+    per_side = tuple(side or group for side in sides) if any(sides) else ()
+    return Judgment(image, captions, group, (), "ab".index(preferred), kind, per_side)
 
 
 def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) -> Judgments:

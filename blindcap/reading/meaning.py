@@ -21,13 +21,21 @@ FIELDS = {
     "start": r"(start|begin|onset)(time|timestamp|s|sec|seconds|ms|frame)?",
     "end": r"(end|stop|offset)(time|timestamp|s|sec|seconds|ms|frame)?",
 }
-_ENGLISH = re.compile(r"(?i)(en|eng|english)([\W_].*)?")
+# Beside its two-letter code, what a file may call a language.
+_LANGUAGE_NAMES = {
+    "en": "eng|english",
+    "de": "deu|ger|german|deutsch",
+    "es": "spa|spanish",
+    "fr": "fra|fre|french",
+    "ja": "jpn|jp|japanese",
+    "zh": "zho|chi|cn|chinese",
+}
 _NOTHING = ("", "none", "null", "false", "0", "[]", "{}")
 _LATEST_TIME = 1e8  # A later one is a date, such as that on which a person wrote the caption.
 
 
 def with_meaning(
-    source: str, rows: Rows, fields: Mapping[str, Mapping[str, Sequence[Any]]]
+    source: str, rows: Rows, fields: Mapping[str, Mapping[str, Sequence[Any]]], language: str
 ) -> Rows:
     """`fields` has, for each kind of `FIELDS`, the cells of the columns of that kind by name."""
     for name, cells in fields["rejection"].items():
@@ -45,7 +53,7 @@ def with_meaning(
         return rows
     rows, owners = _one_caption_a_row(rows)
     languages, spans = (_for_each_caption(first.get(kind), owners) for kind in ("language", "span"))
-    kept = _in_english(source, languages)
+    kept = _in_language(source, languages, language)
     return _joined_in_time(source, rows.take(kept), [_span(spans[index]) for index in kept])
 
 
@@ -86,14 +94,15 @@ def _for_each_caption(
     return values
 
 
-def _in_english(source: str, languages: Sequence[Any]) -> list[int]:
+def _in_language(source: str, languages: Sequence[Any], code: str) -> list[int]:
+    is_wanted = re.compile(rf"(?i)({code}|{_LANGUAGE_NAMES.get(code, code)})([\W_].*)?").fullmatch
     names = [name.strip() if isinstance(name, str) else "" for name in languages]
-    others = Counter(name for name in names if name and not _ENGLISH.fullmatch(name))
+    others = Counter(name for name in names if name and not is_wanted(name))
     listing = ", ".join(f"{name} {count:,}" for name, count in others.most_common(5))
-    if others and any(map(_ENGLISH.fullmatch, set(names))):
+    if others and any(map(is_wanted, set(names))):
         warn(
             f"{source}: left out {counted(others.total(), 'caption')} whose language field is not "
-            f"English ({listing})."
+            f"{'English' if code == 'en' else code} ({listing})."
         )
         return [index for index, name in enumerate(names) if name not in others]
     if len(others) > 1:

@@ -105,7 +105,7 @@ def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
         rows.split_chosen = True
     captions = collect(source, rows, options.strings_are_text)
     captions.split_chosen = rows.split_chosen
-    warn_if_suspicious(source, list(captions.texts()))
+    warn_if_suspicious(source, list(captions.texts()), options.language)
     return captions
 
 

@@ -43,9 +43,11 @@ _FUNCTION_WORDS = frozenset(
 _SAMPLE = 300
 
 
-def warn_if_suspicious(source: str, texts: Sequence[str]) -> None:
+def warn_if_suspicious(source: str, texts: Sequence[str], language: str = "en") -> None:
     for finding in markup_findings(texts):
         warn(f"{source}: {finding}")
+    if language != "en":
+        return
     sample = " ".join(_sample(texts))[:100_000].lower()
     words = sample.split()
     other_script = 2 * len(sample.encode("ascii", "ignore")) < len(sample)
@@ -53,8 +55,7 @@ def warn_if_suspicious(source: str, texts: Sequence[str]) -> None:
         len(words) >= 15 and sum(w in _FUNCTION_WORDS for w in words) < len(words) / 8
     ):
         warn(
-            f"{source} does not look like English sentences. The tokenizer and the "
-            "default tagger are for English."
+            f"{source} does not look like English sentences. For another language, add --language."
         )
 
 
@@ -62,8 +63,11 @@ def _sample(texts: Sequence[str]) -> Sequence[str]:
     return texts[:: max(1, len(texts) // _SAMPLE)]
 
 
-def markup_findings(texts: Sequence[str]) -> Iterator[str]:
-    """What a model wrote around its captions, found by its form."""
+def markup_findings(texts: Sequence[str], with_prompts: bool = True) -> Iterator[str]:
+    """What a model wrote around its captions, found by its form.
+
+    Samples for one image often start alike, so among those no prompt can be told.
+    """
     everything, counted_already = "\n".join(texts), set()
     for kind, (hints, pattern) in _MARKUP.items():
         # Looking for the hints is many times faster than the pattern.
@@ -79,7 +83,7 @@ def markup_findings(texts: Sequence[str]) -> Iterator[str]:
                 f"{counted(len(found), 'caption')} with {kind} such as {excerpt(found[0][0])}. "
                 "A model's markup counts as words; remove it."
             )
-    if prompt := _echoed_prompt(list(dict.fromkeys(_sample(texts)))):
+    if with_prompts and (prompt := _echoed_prompt(list(dict.fromkeys(_sample(texts))))):
         yield (
             f"many captions start with {excerpt(prompt)}, which counts as words. "
             "If it is an echoed prompt, remove it."

@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 # A path, a list of paths, or any of the objects that docs/python-api.md lists.
 Source: TypeAlias = Any
 
+NO_REFERENCES = "no references"  # The source of the empty ones that stand in for them.
+
 
 @dataclass(frozen=True)
 class System:
@@ -47,6 +49,8 @@ def load_systems(
     common_images: bool = False,
 ) -> tuple[Captions, list[System]]:
     """Read both sides, from files or from memory, and say what cannot be scored."""
+    if references is None:
+        return _without_references(predictions, prediction_options, common_images)
     is_one_object = references is predictions
     references = as_plain(references)
     sources = named_sources(as_plain(predictions), _is_by_position(references))
@@ -63,7 +67,22 @@ def load_systems(
     return truth, _restrict_to_common(systems) if common_images else systems
 
 
-def load_system(name: str, source: Source, truth: Captions, options: ReadOptions) -> System:
+def _without_references(
+    predictions: Source, options: ReadOptions, common_images: bool
+) -> tuple[Captions, list[System]]:
+    """Each predicted image gets one reference without words."""
+    truth, systems = Captions(NO_REFERENCES), []
+    for name, source in named_sources(as_plain(predictions), False).items():
+        file, path = _read_predictions(name, source, options)
+        _keep_one_prediction(file, None)
+        truth.by_image |= {image: [""] for image in file.by_image}
+        systems.append(System(name, file, tuple(sorted(file.by_image, key=sort_key)), path))
+    return truth, _restrict_to_common(systems) if common_images else systems
+
+
+def _read_predictions(
+    name: str, source: Source, options: ReadOptions
+) -> tuple[Captions, str | None]:
     # The references choose the images, so a system's own splits matter only where it has several.
     splits = tuple(split for split in options.splits if not os.path.isfile(split))
     options = replace(options, splits=splits or (EVERY_SPLIT,))
@@ -71,6 +90,11 @@ def load_system(name: str, source: Source, truth: Captions, options: ReadOptions
     file = read_object(name, source, options) if path is None else read_source(path, options)
     if file.is_id_list:
         raise BlindcapError(f"{file.source} lists only image ids. Give a file of captions.")
+    return file, path
+
+
+def load_system(name: str, source: Source, truth: Captions, options: ReadOptions) -> System:
+    file, path = _read_predictions(name, source, options)
     check_alignment([truth, file])
     file = keyed_like(truth, file)
     _keep_one_prediction(file, truth)
@@ -175,13 +199,11 @@ def _is_system(value: object, by_position: bool) -> bool:
     return isinstance(value, os.PathLike) or is_table(value)
 
 
-def _keep_one_prediction(file: Captions, truth: Captions) -> None:
+def _keep_one_prediction(file: Captions, truth: Captions | None) -> None:
     several = [image for image, texts in file.by_image.items() if len(set(texts)) > 1]
     if several:
-        swapped = 2 * len(several) > len(file.by_image) and all(
-            len(set(texts)) <= 1 for texts in truth.by_image.values()
-        )
-        if swapped:
+        is_mostly = 2 * len(several) > len(file.by_image)
+        if is_mostly and truth and all(len(set(texts)) <= 1 for texts in truth.by_image.values()):
             raise BlindcapError(
                 f"{file.source} has several captions an image and {truth.source} has one: "
                 "references and predictions look swapped. Exchange the two."

@@ -46,11 +46,11 @@ class Number:
 class Words:
     system: str
     category: str
-    kind: str  # "wrong" or "missed"
-    counts: Sequence[tuple[str, int]]  # Each word with its number of images.
+    kind: str  # "wrong", "missed" or "object"
+    counts: Sequence[tuple[str, int | None]]  # Each word with its number of images.
 
     def __str__(self) -> str:
-        return ", ".join(f"{word} ({images:,})" for word, images in self.counts)
+        return ", ".join(f"{word} ({n:,})" if n else word for word, n in self.counts)
 
 
 Cell = str | Number | Words

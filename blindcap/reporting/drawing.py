@@ -16,7 +16,8 @@ from matplotlib.textpath import text_to_path
 from blindcap.support.console import printable
 
 BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
-PALETTE = "#332288 #CC6677 #117733 #88CCEE #DDCC77 #882255 #44AA99 #999933 #AA4499 #777777".split()
+# Of middling lightness, so that they also show where a dark page inverts the figures.
+PALETTE = "#0077BB #EE7733 #009988 #CC3311 #AA4499 #999933 #777777 #EE3377 #228833 #6699CC".split()
 _FONT = "DejaVu Sans"  # It comes with Matplotlib, so figures look alike on every machine.
 _TITLE, _RIGHT = 0.3, 0.12  # Margins in inches.
 _STYLE: Any = {

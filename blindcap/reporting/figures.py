@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -211,16 +212,43 @@ class Figures:
             self._legend(figure, lines, list(entries))
         return figure
 
+    def curves(self) -> Figure:
+        """CHAIRi against object recall, as each system is cut sentence by sentence."""
+        found = {name: e.hallucination for name, e in self._systems.items() if e.hallucination}
+        with style():
+            figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(found)), layout="constrained")
+            axes, lines = figure.subplots(), []
+            for index, one in enumerate(found.values()):
+                recall, chair_i = (
+                    [100 * cut.scores.values[name] for cut in one.when_cut]
+                    for name in ("object_recall", "chair_i")
+                )
+                lines += axes.plot(recall, chair_i, markersize=4, **_line_style(index))
+                axes.plot(recall[-1], chair_i[-1], markersize=9, **_line_style(index))
+            axes.set(xlabel="Object recall", ylabel="CHAIRi (lower is better)")
+            axes.set_title(
+                "Each system cut sentence by sentence; the large mark is the whole", size=10
+            )
+            axes.set_ylim(bottom=0)
+            axes.grid()
+            self._legend(figure, lines, list(found))
+        return figure
+
     def lead(self, lead: layout.Lead) -> Figure:
-        """One system's lead over another: as it is, blind, and its change under each mask."""
+        """One system's lead over another: as it is, under its controls, and by its causes."""
         pair = lead.comparison
         parts: list[tuple[str, Scores | None, str]] = [("the lead", pair.difference, BLUE)]
         if pair.sighted_difference:
             parts.append((f"on {pair.blind_images:,} images", pair.sighted_difference, BLUE))
         parts.append(("the lead, blind", pair.blind_difference, ORANGE))
-        for category, masked in (pair.masked or {}).items():
-            parts.append((f"change: {self._name(category, 16)}", masked.change, GREY))
+        if pair.at_equal_length:
+            parts.append(("at equal length", pair.at_equal_length.difference, ORANGE))
         rows = [(label, difference(s, lead.output, lead.sign), color) for label, s, color in parts]
+        whole = rows[0][1]
+        for one in pair.shares or [] if pair.causes_of == lead.output.name else []:
+            value, *ends = (share * (whole.value or 0) for share in (one.share, *one.interval))
+            name = self._keys.get(one.cause) or shortened(layout.cause_name(one.cause), 16)
+            rows.append((f"from {name}", replace(whole, value=value, interval=ends), GREY))
         rows = [row for row in reversed(rows) if row[1].value is not None]
         with style():
             labels = [f"{label}  {cell}" for label, cell, _ in rows]

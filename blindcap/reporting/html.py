@@ -17,6 +17,7 @@ from blindcap.reporting.packing import MOST_BYTES, packed, within_limit
 from blindcap.reporting.pictures import MOST_EMBEDDED
 from blindcap.reporting.summary import Summary
 from blindcap.reporting.table import Table
+from blindcap.reporting.verdicts import verdict
 from blindcap.results import Examples, Results
 from blindcap.support.files import file_stems
 
@@ -28,6 +29,7 @@ class Parts(NamedTuple):
 
     tables: Mapping[str, Table]
     panels: Mapping[str, Sequence[bytes]]  # SVG. A figure's panels can then stack on a phone.
+    pdfs: Mapping[str, bytes]
     lead_stems: Mapping[tuple[str, str], str]
 
 
@@ -61,17 +63,20 @@ def page(
             "label": labels[name],
             "stem": stems[name],
             "findings": filter(
-                None, [findings.recovery(results, name), findings.room(results, name)]
+                None,
+                [
+                    one(results, name)
+                    for one in (findings.recovery, findings.hallucination, findings.room)
+                ],
             ),
         }
         for names in layout.rankings(results)
         for name in names
     ]
     leads: list[dict[str, Any]] = [
-        {**one._asdict(), "text": findings.why_ahead(one), "stem": parts.lead_stems.get(one[:2])}
+        {**one._asdict(), "text": verdict(results, one), "stem": parts.lead_stems.get(one[:2])}
         for one in layout.leads(results)
     ]
-    first = layout.rankings(results)[0][0]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -95,8 +100,14 @@ def page(
         most_megabytes=MOST_BYTES // 1_000_000,
         mark_kinds=examples.mark_kinds,
         links_pictures=len(pictures) > MOST_EMBEDDED,
-        examples=packed(held | {"colours": PALETTE, "pictures": pictures, "first_system": first}),
+        examples=packed(
+            held | {"colours": PALETTE, "pictures": pictures, "first_system": summary.subject}
+        ),
         files=packed({stem: table.forms() for stem, table in parts.tables.items()}),
+        pdfs=packed({stem: base64.b64encode(pdf).decode() for stem, pdf in parts.pdfs.items()}),
+        subject_stem=stems[summary.subject],
+        has_categories=bool(examples.categories),
+        has_references=any(map(any, examples.references)),
         style=(_FOLDER / "style.css").read_text(encoding="utf-8"),
         scripts=[(_FOLDER / n).read_text(encoding="utf-8") for n in ("page.js", "examples.js")],
     )

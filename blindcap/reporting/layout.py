@@ -20,6 +20,10 @@ def plural(names: Sequence[str]) -> str:
     return " + ".join(f"{name}s" if name in STANDARD else name for name in names)
 
 
+def cause_name(cause: str) -> str:
+    return "word order" if cause == "word_order" else plural([cause])
+
+
 def heading(output: Output) -> str:
     return output.label if output.higher_is_better else f"{output.label} ↓"
 
@@ -52,6 +56,12 @@ def key_outputs(results: Results) -> list[Output]:
     """Each metric's main score, and BLEU-1 as in the paper."""
     shown = results.outputs_with("headline", "score")
     return [output for output in shown if output.role == "headline" or output.name == "bleu_1"]
+
+
+def tested_outputs(results: Results) -> list[Output]:
+    """Those in the tables of pairs. CHAIRs alone would hide that saying less lowers it."""
+    shown = results.outputs_with("headline", "score")
+    return [o for o in shown if o.role == "headline" or o.key in ("chair_i", "object_recall")]
 
 
 def having(outputs: Sequence[Output], scores: Scores) -> list[Output]:
@@ -137,9 +147,8 @@ def leads(results: Results) -> list[Lead]:
     output, found = lead_output(results), []
     for pair in results.comparisons:
         if (value := pair.difference.of(output)) is not None:
-            first_is_ahead = value == 0 or (value > 0) == output.higher_is_better
-            first, second = pair.first, pair.second
-            ahead, behind = (first, second) if first_is_ahead else (second, first)
+            ahead = pair.better_by(output)
+            behind = pair.second if ahead == pair.first else pair.first
             found.append(Lead(ahead, behind, -1 if value < 0 else 1, output, pair))
     order = [name for names in rankings(results) for name in names]
     return sorted(found, key=lambda lead: (order.index(lead.ahead), order.index(lead.behind)))

@@ -6,10 +6,11 @@ from html import escape
 from typing import Any
 
 from blindcap.reporting.agreement_tables import agreement_tables
+from blindcap.reporting.probe_tables import examples_table, probe_table
 from blindcap.reporting.system_tables import system_tables
 from blindcap.reporting.table import Table
 from blindcap.reporting.tables import overall_tables
-from blindcap.results import AgreementResults, Results
+from blindcap.results import AgreementResults, ProbeResults, Results
 
 
 def _html(table: Table) -> str:
@@ -27,10 +28,10 @@ def _html(table: Table) -> str:
 class ShownResults(dict[str, Any]):
     """The results as `--json` prints them, and a plain dict in every other way."""
 
-    typed: Results | AgreementResults
+    typed: Results | AgreementResults | ProbeResults
 
     @classmethod
-    def of(cls, results: Results | AgreementResults) -> ShownResults:
+    def of(cls, results: Results | AgreementResults | ProbeResults) -> ShownResults:
         shown = cls(results.as_json())
         shown.typed = results
         return shown
@@ -39,6 +40,8 @@ class ShownResults(dict[str, Any]):
         results = self.typed
         if isinstance(results, AgreementResults):
             shown = agreement_tables(results)
+        elif isinstance(results, ProbeResults):
+            shown = [probe_table(results), examples_table(results)]
         else:
             overall = overall_tables(results)
             shown = [overall[key] for key in ("scores", "recovered") if key in overall]

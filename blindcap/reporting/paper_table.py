@@ -8,10 +8,9 @@ from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, number, p_value
 from blindcap.reporting.layout import when
 from blindcap.reporting.table import Table
-from blindcap.results import Comparison, Output, Results
+from blindcap.results import SIGNIFICANT, Comparison, Output, Results
 
-_USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice")
-_LEVEL = 0.05
+_USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice", "spice_estimate")
 BETTER, WORSE = "†", "‡"
 _MIXED_NOTE = (
     "Systems with different letters were scored on different images and are not comparable."
@@ -32,7 +31,7 @@ def _against_baseline(results: Results) -> dict[str, Comparison]:
 
 def _mark(name: str, pair: Comparison | None, output: Output) -> str:
     adjusted = pair.adjusted_p_values.of(output) if pair else None
-    if pair is None or adjusted is None or adjusted >= _LEVEL:
+    if pair is None or adjusted is None or adjusted >= SIGNIFICANT:
         return ""
     is_higher = (pair.difference.values[output.name] > 0) == (pair.first == name)
     return BETTER if is_higher == output.higher_is_better else WORSE
@@ -54,11 +53,11 @@ def _marks_note(results: Results) -> str:
     tests, resamples = len(_against_baseline(results)), results.resamples
     if not results.baseline:
         return ""
-    if not tests or tests / (resamples + 1) >= _LEVEL:
+    if not tests or tests / (resamples + 1) >= SIGNIFICANT:
         return f"There are too few resamples or images to test against {results.baseline}."
     return (
         f"{BETTER} Better and {WORSE} worse than {results.baseline} on the images that both "
-        f"have: p < {_LEVEL} in a paired randomization test with {resamples:,} resamples, "
+        f"have: p < {SIGNIFICANT} in a paired randomization test with {resamples:,} resamples, "
         "Holm-adjusted for the number of systems within each column."
     )
 

@@ -21,8 +21,9 @@ Kind = Literal["bounds", "blind", "report"]
 RESULTS_FILE = "results.json"
 _FILES, _PANEL = ("png", "pdf"), ("svg",)
 _MOST_LEAD_FIGURES = 45  # All pairs of ten systems. With more, neighbours in a ranking get one.
-_OVERALL_TABLES = "scores paper precisions comparisons leads blind recovered floor key".split()
-_SYSTEM_TABLES = "room bounds by_category controls categories".split()
+_OVERALL_TABLES = """scores paper precisions comparisons equal-length causes leads blind recovered
+    floor by-sentence key""".split()
+_SYSTEM_TABLES = "hallucination room bounds by_category controls categories".split()
 
 
 def file_patterns(kind: Kind, systems: Sequence[str], models: int) -> list[str]:
@@ -36,7 +37,7 @@ def file_patterns(kind: Kind, systems: Sequence[str], models: int) -> list[str]:
     if kind != "report":
         own = [f"{stem}.{suffix}" for stem in figures for suffix in ("png", "pdf")]
         return [RESULTS_FILE, *(own if kind == "bounds" else captions)]
-    figures += ["systems", "lead-*-over-*", *["recovered", "ladder"][:models]]
+    figures += ["systems", "curves", "lead-*-over-*", *["recovered", "ladder"][:models]]
     tables = [
         *_OVERALL_TABLES,
         "ranking-[0-9]*",
@@ -117,6 +118,8 @@ def _report_figures(results: Results) -> list[Order]:
         orders += [Order("recovered", "recovery", ([kind],), _PANEL) for kind in kinds]
     if any(entry.ladder for entry in results.systems.values()):
         orders.append(Order("ladder", "ladder", (), _FILES + _PANEL))
+    if any(entry.hallucination for entry in results.systems.values()):
+        orders.append(Order("curves", "curves", (), _FILES + _PANEL))
     for stem, lead in _drawn_leads(results).values():
         orders.append(Order(stem, "lead", (lead,), _FILES + _PANEL))
     for whole in _bounds_figures(results):
@@ -152,5 +155,6 @@ def save_report(
         panels = draw(results, _report_figures(results), staging / "figures")
         lead_stems = {pair: stem for pair, (stem, _) in _drawn_leads(results).items()}
         sources = picture_sources(pictures, destination.folder)
-        html = page(results, answer, Parts(tables, panels, lead_stems), examples, sources)
+        pdfs = {stem: (staging / "figures" / f"{stem}.pdf").read_bytes() for stem in panels}
+        html = page(results, answer, Parts(tables, panels, pdfs, lead_stems), examples, sources)
         (staging / "index.html").write_text(html, encoding="utf-8")

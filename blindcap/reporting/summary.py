@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from blindcap.reporting import findings, layout
+from blindcap.reporting import findings, layout, verdicts
 from blindcap.reporting.cells import Cell, count, number
 from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
@@ -18,6 +18,10 @@ _MEANINGS = {
     "rouge_l": "finds the longest sequence of words in common",
     "meteor": "also matches stems, synonyms and paraphrases",
     "chair_s": "is the share of captions that name an object that is not there",
+    "chair_i": "is the share of named objects that are not there",
+    "object_recall": "is the share of an image's objects that are named",
+    "spice_estimate": "compares objects, attributes and relations, and only imitates SPICE",
+    "clip_score": "is how well a model that sees the picture finds the caption to fit",
     "accord": "is a learned score that also sees synonyms, word order and false details",
 }
 
@@ -25,6 +29,7 @@ _MEANINGS = {
 @dataclass(frozen=True)
 class Summary:
     about: str
+    subject: str  # The system that the answers are about: the best that is not the baseline.
     rankings: dict[str, Table]  # By the stem of their files.
     terms: list[str]  # Paragraphs that define the rankings' columns.
     answers: dict[str, str]  # By their headings.
@@ -36,6 +41,9 @@ def _about(results: Results) -> str:
         f"This report scores {counted(len(entries), 'image captioning system')} against captions "
         "that people wrote for the same images (the references)"
     )
+    if layout.lead_output(results).key == "chair_s":
+        systems = counted(len(entries), "image captioning system")
+        return f"This report finds the objects that are named but not there, for {systems}."
     if any(entry.blind for entry in entries):
         return f"{text}, and shows how much of a score can be had without seeing an image."
     return f"{text}, and shows which kinds of word earn a score."
@@ -43,7 +51,7 @@ def _about(results: Results) -> str:
 
 def _outputs(results: Results) -> list[Output]:
     lead = layout.lead_output(results)
-    return [lead, *(output for output in results.outputs_with("headline") if output != lead)]
+    return [lead, *(output for output in layout.tested_outputs(results) if output != lead)]
 
 
 def _ranking(results: Results, title: str, names: list[str], is_ranked: bool) -> Table:
@@ -112,7 +120,7 @@ def _score_terms(results: Results) -> str:
 
 def _other_leaders(results: Results, names: list[str]) -> str:
     found = []
-    for output in _outputs(results)[1:]:
+    for output in (o for o in _outputs(results)[1:] if o.role == "headline"):
         sign = 1 if output.higher_is_better else -1
         values = {
             name: sign * value
@@ -125,19 +133,36 @@ def _other_leaders(results: Results, names: list[str]) -> str:
     return sentences(*found)
 
 
+def _leads(results: Results) -> dict[str, str]:
+    """Each system against the baseline, or else the first two of the largest ranking."""
+    leads, ranked = layout.leads(results), layout.rankings(results)[0]
+    if results.baseline:
+        others = [one.behind if one.ahead == results.baseline else one.ahead for one in leads]
+        return {
+            f"{name} against {results.baseline}": verdicts.verdict(results, lead)
+            for name, lead in zip(others, leads, strict=True)
+        }
+    if len(ranked) == 1:
+        return (
+            {"On the images that they share": verdicts.verdict(results, leads[0])} if leads else {}
+        )
+    own = next((one for one in leads if {one.ahead, one.behind} == set(ranked[:2])), None)
+    title = verdicts.title(own) if own else "By the other scores"
+    return {
+        title: sentences(
+            verdicts.verdict(results, own) if own else "", _other_leaders(results, ranked)
+        )
+    }
+
+
 def summary(results: Results) -> Summary:
-    groups, answers = layout.rankings(results), {}
-    leader, is_ranked = groups[0][0], len(groups[0]) > 1
-    leads = layout.leads(results)
-    if is_ranked:
-        own = [one for one in leads if one.ahead == leader and one.behind in groups[0]]
-        why = findings.why_ahead(own[0]) if own else ""
-        answers[f"Why {leader} leads"] = sentences(why, _other_leaders(results, groups[0]))
-    elif leads:
-        answers["On the images that they share"] = findings.why_ahead(leads[0])
-    if results.systems[leader].blind:
-        answers["What survives blind"] = findings.recovery(results, leader)
-    answers[f"Where {leader} has room to improve"] = findings.room(results, leader)
+    ranked = [name for names in layout.rankings(results) for name in names]
+    subject = next((name for name in ranked if name != results.baseline), ranked[0])
+    answers = _leads(results)
+    answers[f"What {subject} hallucinates"] = findings.hallucination(results, subject)
+    if results.systems[subject].blind:
+        answers["What survives blind"] = findings.recovery(results, subject)
+    answers[f"Where {subject} has room to improve"] = findings.room(results, subject)
     answers = {title: text for title, text in answers.items() if text}
     terms = [text for text in (_share_terms(results), _score_terms(results)) if text]
-    return Summary(_about(results), _rankings(results), terms, answers)
+    return Summary(_about(results), subject, _rankings(results), terms, answers)

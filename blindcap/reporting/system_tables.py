@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, Words, difference, number
+from blindcap.reporting.hallucination_tables import by_object_table
 from blindcap.reporting.layout import heading, sentences, when
 from blindcap.reporting.table import Table
 from blindcap.results import Output, Results, SystemResult, Versus
@@ -126,6 +127,7 @@ def system_tables(results: Results, name: str) -> dict[str, Table]:
     """By the key of the results that each shows, which is also how its files' names start."""
     entry = results.systems[name]
     makers = {
+        "hallucination": by_object_table,
         "room": room_table,
         "bounds": lambda *_: bounds_table(name, entry, layout.masked_outputs(results, entry)),
         "by_category": by_category_table,

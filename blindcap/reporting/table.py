@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from blindcap.reporting.cells import Cell, Number
 from blindcap.reporting.latex import escaped
+from blindcap.reporting.latex_tables import tabulars
 from blindcap.support.console import printable
 
 
@@ -30,19 +31,6 @@ def _spreadsheet(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _math(text: str) -> str:
-    return re.sub(r",(?=\d)", "{,}", text)
-
-
-def _latex_cell(cell: Cell) -> str:
-    if not isinstance(cell, Number) or cell.value is None:
-        return escaped(str(cell))
-    value = rf"\mathbf{{{_math(str(cell))}}}" if cell.is_best else _math(str(cell))
-    # The mark hangs outside the cell, so that the digits of a column stay aligned.
-    mark = rf"\rlap{{\textsuperscript{{{escaped(cell.mark)}}}}}" if cell.mark else ""
-    return f"${value}${mark}"
 
 
 def _spans(row: Sequence[Cell]) -> list[str]:
@@ -113,23 +101,16 @@ class Table:
         return output.getvalue()
 
     def latex(self) -> str:
-        """A `tabular` for booktabs, with each interval under its value."""
-
-        def line(cells: Sequence[str]) -> str:
-            return " & ".join(cells) + r" \\"
-
-        columns = "".join("r" if numeric else "l" for numeric in self.numeric)
+        """For booktabs, with each interval under its value, and no wider than an article's text."""
         lines = [f"% {printable(self.title)}", r"% Needs \usepackage{booktabs}."]
         lines += [] if self.sets_note or not self.note else [f"% {printable(self.note)}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
-        lines += [line(list(map(escaped, self.header))), r"\midrule"]
-        for row in self.rows:
-            lines.append(line(list(map(_latex_cell, row))))
-            if any(spans := _spans(row)):
-                lines.append(line([rf"{{\scriptsize ${_math(s)}$}}" if s else "" for s in spans]))
-        lines += [r"\bottomrule", r"\end{tabular}"]
+        lines += tabulars(self.header, self.rows, self.numeric)
+        if r"\Umathchar" in "".join(lines):
+            lines.insert(
+                2, "% Needs XeLaTeX or LuaLaTeX and a font for its script; pdfLaTeX shows numbers."
+            )
         if self.sets_note and self.note:
-            lines.append(rf"\par\smallskip{{\footnotesize {escaped(self.note)}\par}}")
+            lines.append(rf"\par\smallskip\noindent{{\footnotesize {escaped(self.note)}\par}}")
         return "\n".join([*lines, ""])
 
     def forms(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from blindcap.reporting import layout
 from blindcap.reporting.cells import Cell, Number, count, difference, number, p_value, percentage
+from blindcap.reporting.hallucination_tables import by_sentence_table
 from blindcap.reporting.layout import comparability, heading, labels, plural, sentences, when
 from blindcap.reporting.paper_table import paper_table
 from blindcap.reporting.table import Table
@@ -22,14 +23,21 @@ def scores_table(results: Results, details: bool = False) -> Table:
     outputs += [] if details else [layout.length_output(results)]
     lengths = [entry.reference_length for entry in results.systems.values()]
     span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(lengths), max(lengths))))
-    length_note = f"Length is the mean number of words; the references have {span}."
+    of_references = when(any(lengths), f"; the references have {span}")
+    length_note = f"Length is the mean number of words{of_references}."
+    keys = {output.key for output in outputs}
+    details_note = sentences(
+        when(
+            "precisions" in keys,
+            "P-n is the share of a system's runs of n words that a reference has too.",
+        ),
+        when("spice_object" in keys, "SPICE's parts are its estimate over one kind of tuple."),
+    )
     table = Table(
-        "N-gram precisions" if details else "Scores",
+        ("N-gram precisions" if keys == {"precisions"} else "Details") if details else "Scores",
         ["System", "Images", *map(heading, outputs)],
         note=sentences(
-            "P-n is the share of a system's runs of n words that a reference has too."
-            if details
-            else length_note,
+            details_note if details else length_note,
             layout.direction_note(outputs),
             comparability(results),
         ),
@@ -40,27 +48,49 @@ def scores_table(results: Results, details: bool = False) -> Table:
     return table
 
 
-def comparisons_table(results: Results) -> Table:
-    outputs = results.outputs_with("headline")
+def comparisons_table(results: Results, at_equal_length: bool = False) -> Table:
+    outputs = layout.tested_outputs(results)
+    where = (
+        "with both cut to the shorter one's words"
+        if at_equal_length
+        else "on the images that both have"
+    )
     table = Table(
-        "Paired differences, first minus second, on the images that both have",
+        f"Paired differences, first minus second, {where}",
         ["First", "Second", "Images"],
         note=sentences(
             "p is the chance of so large a difference between equally good systems, from a paired "
             "randomization test. It is not adjusted for the number of pairs.",
+            when(at_equal_length, "A difference that goes away here came from length."),
             layout.direction_note(outputs),
         ),
     )
     table.header += [text for o in outputs for text in (heading(o), f"p ({o.label})")]
     for pair in results.comparisons:
+        if not (tested := pair.at_equal_length if at_equal_length else pair):
+            continue
         row: list[Cell] = [pair.first, pair.second, count(pair.images)]
         for output in outputs:
-            p = pair.p_values.of(output)
-            row += [
-                difference(pair.difference, output),
-                p_value(p, layout.is_at_floor(results, p)),
-            ]
+            p = tested.p_values.of(output)
+            row += difference(tested.difference, output), p_value(p, layout.is_at_floor(results, p))
         table.rows.append(row)
+    return table
+
+
+def causes_table(results: Results) -> Table:
+    pairs = [pair for pair in results.comparisons if pair.shares]
+    (output,) = (output for output in results.outputs if output.name == pairs[0].causes_of)
+    causes = list(dict.fromkeys(one.cause for pair in pairs for one in pair.shares or []))
+    table = Table(
+        f"What each kind of difference explains of a clear lead in {output.label}, in %",
+        ["Ahead", "Behind", *map(layout.cause_name, causes)],
+        note="Each share is what it is worth to swap that difference between the two systems' "
+        "captions. Shares need not sum to 100. n/a: the captions hardly differ in that.",
+    )
+    for pair in pairs:
+        cells = {c.cause: Number(c.share, c.interval, digits=0) for c in pair.shares or []}
+        names = sorted((pair.first, pair.second), key=lambda name: name != pair.better_by(output))
+        table.rows.append([*names, *(cells.get(cause, Number(None)) for cause in causes)])
     return table
 
 
@@ -71,14 +101,15 @@ def leads_table(results: Results) -> Table:
     has_blind = any(pair.blind_difference for pair in pairs)
     header = ["First", "Second", "Score", "Images", "Difference"] + (["Blind"] if has_blind else [])
     table = Table(
-        "Where each difference comes from, first minus second",
+        "Each difference blind and under a mask, first minus second",
         [*header, *categories],
         note=sentences(
             when(has_blind, "Blind: the difference between the two systems' blind captions."),
             when(
                 categories,
                 "A category's column is the change in the difference when all its words count as "
-                "one and the same word, in captions and references alike.",
+                "one and the same word, in captions and references alike. That is no measure of "
+                "a cause.",
             ),
         ),
     )
@@ -198,6 +229,12 @@ def overall_tables(results: Results) -> dict[str, Table]:
         tables["precisions"] = scores_table(results, details=True)
     if results.comparisons:
         tables["comparisons"] = comparisons_table(results)
+    if any(pair.at_equal_length for pair in results.comparisons):
+        tables["equal-length"] = comparisons_table(results, at_equal_length=True)
+    if any(pair.shares for pair in results.comparisons):
+        tables["causes"] = causes_table(results)
+    if any(entry.hallucination for entry in results.systems.values()):
+        tables["by-sentence"] = by_sentence_table(results)
     if any(pair.masked or pair.blind_difference for pair in results.comparisons):
         tables["leads"] = leads_table(results)
     if _with_blind(results):

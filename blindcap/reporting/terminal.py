@@ -7,15 +7,17 @@ from dataclasses import replace
 
 from blindcap.reporting import layout, tables
 from blindcap.reporting.agreement_tables import agreement_tables
-from blindcap.reporting.findings import why_ahead
 from blindcap.reporting.paper_table import paper_table
+from blindcap.reporting.probe_tables import examples_table, probe_table
 from blindcap.reporting.summary import summary
 from blindcap.reporting.system_tables import bounds_table, by_category_table
 from blindcap.reporting.table import Table
-from blindcap.results import AgreementResults, Results
+from blindcap.reporting.verdicts import verdict
+from blindcap.results import AgreementResults, ProbeResults, Results
 from blindcap.support.console import printable
 
 _SCALE_NOTE = "Scores are times 100. Brackets hold 95% bootstrap intervals over images."
+_SCORE_TABLES = "scores", "precisions", "comparisons", "equal-length", "by-sentence"
 _MOST_LEADS = 3  # The results have those of all pairs.
 
 
@@ -41,7 +43,11 @@ def _report(results: Results) -> list[str]:
     return blocks + [f"{printable(title)}\n{_paragraph(t)}" for title, t in answer.answers.items()]
 
 
-def audit_text(command: str, results: Results) -> str:
+def audit_text(command: str, results: Results | ProbeResults) -> str:
+    if isinstance(results, ProbeResults):
+        return "\n".join(
+            [probe_table(results).text(), examples_table(results).text(), results.signature]
+        )
     if command == "report":
         return "\n".join([*_report(results), results.signature])
     overall = tables.overall_tables(results)
@@ -50,13 +56,15 @@ def audit_text(command: str, results: Results) -> str:
     elif command == "blind":
         shown = [overall["blind"], overall["recovered"]]
     else:
-        shown = [overall[key] for key in ("scores", "precisions", "comparisons") if key in overall]
+        shown = [overall[key] for key in _SCORE_TABLES if key in overall]
         if results.baseline:
             against = paper_table(results, has_bold=False)
             shown.append(replace(against, title=f"Against {results.baseline}"))
     blocks = [table.text() for table in shown]
-    if command != "score":
-        blocks += [_paragraph(why_ahead(lead)) for lead in layout.leads(results)[:_MOST_LEADS]]
+    if command != "score" or "by-sentence" in overall:
+        blocks += [
+            _paragraph(verdict(results, lead)) for lead in layout.leads(results)[:_MOST_LEADS]
+        ]
     if command == "bounds":
         lengths = (f"{name} {entry.length:.1f}" for name, entry in results.systems.items())
         blocks.append(_paragraph(f"Length, in words: {', '.join(lengths)}."))
@@ -67,9 +75,12 @@ def audit_text(command: str, results: Results) -> str:
     return "\n".join([*blocks, results.signature])
 
 
-def table_text(results: Results, form: str) -> str:
-    """The paper's table alone, for pasting. The signature is a comment where the form has any."""
-    table = paper_table(results, with_p_values=form == "csv")
+def table_text(results: Results | ProbeResults, form: str) -> str:
+    """The main table alone, for pasting. The signature is a comment where the form has any."""
+    if isinstance(results, ProbeResults):
+        table = probe_table(results)
+    else:
+        table = paper_table(results, with_p_values=form == "csv")
     if form == "latex":
         return f"{table.latex()}% {results.signature}"
     if form == "markdown":

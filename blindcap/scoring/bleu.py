@@ -25,7 +25,7 @@ _SPREAD = 40_503  # Odd, so that images start all over the hash set.
 
 
 class Bleu(DirectMetric):
-    maskable = True
+    maskable = counts_overlap = True
     outputs = (
         *(Output("precisions", f"P-{n + 1}", role="detail", position=n) for n in range(ORDERS)),
         *(Output("bleu", f"BLEU-{n + 1}", role="score", position=n) for n in range(ORDERS - 1)),

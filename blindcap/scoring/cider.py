@@ -19,7 +19,7 @@ _SIGMA = 6.0
 
 
 class CiderD(Metric):
-    maskable = depends_on_set = True
+    maskable = counts_overlap = depends_on_set = True
     outputs = (Output("cider_d", "CIDEr-D"),)
 
     def prepare(self, references: References) -> Counter:

@@ -66,6 +66,13 @@ class Metric(ABC):
     has_categories = False
     # An image's row depends on the other images, so a subset must be prepared and counted anew.
     depends_on_set = False
+    # Otherwise it can be given one reference without words for each image.
+    needs_references = True
+    # It counts shared words, and so mostly measures length where lengths differ much.
+    counts_overlap = False
+    is_english_only = False
+    # The kinds of `blindcap probe`'s edits that a learned metric has seen in training.
+    trained_against: Sequence[str] = ()
     # What it adds to the signature.
     signature: Mapping[str, str] = {}
 

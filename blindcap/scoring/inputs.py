@@ -14,7 +14,7 @@ import numpy as np
 from blindcap.reading.pictures import Pictures
 from blindcap.scoring.corpus import Corpus, Flags, Ints, Vocabulary, spans
 from blindcap.support.errors import BlindcapError
-from blindcap.text.tagged import tokens_of
+from blindcap.text.language import ENGLISH, Language
 
 if TYPE_CHECKING:
     from blindcap.tagging.categories import Category
@@ -39,8 +39,9 @@ class Texts:
         vocabulary: Vocabulary,
         tag_source: TagSource = _default_tags,
         tokens: Sequence[str] | None = None,
+        language: Language = ENGLISH,
     ) -> None:
-        self._text, self._tokens = text, tokens
+        self._text, self._tokens, self.language = text, tokens, language
         self.vocabulary, self.tag_source = vocabulary, tag_source
         self._members: dict[Category, Flags] = {}
 
@@ -51,10 +52,10 @@ class Texts:
 
     @cached_property
     def tokens(self) -> Sequence[str]:
-        """coco-caption's tokens, joined by spaces."""
+        """In English coco-caption's tokens, joined by spaces."""
         if self._tokens is not None:
             return self._tokens
-        return list(map(tokens_of, self.text))
+        return list(map(self.language.tokens, self.text))
 
     @cached_property
     def words(self) -> Corpus:
@@ -85,15 +86,40 @@ class Texts:
             self._members[category] = found
         return self._members[category]
 
+    def category_numbers(self, categories: Sequence[Category]) -> Ints:
+        """For each word the index of its category, or -1. Where it has several, a list of words
+        wins over the wider tags, and an earlier category over a later."""
+        numbers = np.full(len(self.words.words), -1)
+        for index in sorted(range(len(categories)), key=lambda i: (not categories[i].tags, -i)):
+            numbers[self.members(categories[index])] = index
+        return numbers
+
     def take(self, indices: Ints) -> Part:
         return Part(self, indices)
+
+
+class Composed(Texts):
+    """Captions that were put together from word ids."""
+
+    def __init__(self, words: Corpus, vocabulary: Vocabulary) -> None:
+        super().__init__((), vocabulary)
+        self.words, self.with_unbroken_tokens = words, np.zeros(0, dtype=np.int64)
+
+    @cached_property
+    def text(self) -> Sequence[str]:
+        return self.tokens
+
+    @cached_property
+    def tokens(self) -> Sequence[str]:
+        spelled = iter(self.vocabulary.words(self.words.words.tolist()))
+        return [" ".join(islice(spelled, length)) for length in self.words.lengths.tolist()]
 
 
 class Part(Texts):
     """Some captions of other texts, which are tokenized and tagged once for all their parts."""
 
     def __init__(self, whole: Texts, indices: Ints) -> None:
-        super().__init__((), whole.vocabulary, whole.tag_source)
+        super().__init__((), whole.vocabulary, whole.tag_source, language=whole.language)
         self.whole, self.indices = whole, indices
 
     def _chosen(self, items: Sequence[str]) -> list[str]:
@@ -142,8 +168,11 @@ class References:
         groups: Sequence[Sequence[str]],
         tag_source: TagSource = _default_tags,
         pictures: Pictures | None = None,
+        language: Language = ENGLISH,
     ) -> References:
-        texts = Texts(list(chain.from_iterable(groups)), Vocabulary(), tag_source)
+        texts = Texts(
+            list(chain.from_iterable(groups)), Vocabulary(), tag_source, language=language
+        )
         counts = np.fromiter(map(len, groups), np.int64, len(groups))
         return cls(image_ids, texts, counts, pictures)
 
@@ -182,7 +211,9 @@ class References:
         tokens = captions if are_tokens else None
         _ = self.texts.words  # The references' words are numbered first.
         vocabulary = Vocabulary(self.texts.vocabulary)
-        return Predictions(Texts(captions, vocabulary, self.texts.tag_source, tokens), self)
+        return Predictions(
+            Texts(captions, vocabulary, self.texts.tag_source, tokens, self.texts.language), self
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from blindcap.scoring.inputs import Predictions
 
 
 class Length(DirectMetric):
+    needs_references = False
     outputs = (
         Output("length", "Length", role="fact", scale=1),
         Output("reference_length", "References' length", role="fact", scale=1),

@@ -19,6 +19,8 @@ BUILT_IN = {
     "meteor": "blindcap.scoring.meteor.metric:Meteor",
     "rouge_l": "blindcap.scoring.rouge:RougeL",
     "cider_d": "blindcap.scoring.cider:CiderD",
+    "spice_estimate": "blindcap.scoring.spice.metric:SpiceEstimate",
+    "clip_score": "blindcap.scoring.clip.metric:ClipScore",
     "chair": "blindcap.scoring.chair.metric:Chair",
     "accord": "blindcap.scoring.accord.metric:Accord",
 }
@@ -40,6 +42,11 @@ def _built_in_names(text: str) -> list[str]:
     names = []
     for typed in text.replace(",", " ").split():
         name = typed.lower().replace("-", "_")
+        if name == "spice":
+            raise BlindcapError(
+                "There is no metric 'spice'. spice_estimate needs no Java, and "
+                "pycocoevalcap.spice.spice:Spice runs the original."
+            )
         if name not in BUILT_IN and name not in _OTHER_NAMES:
             raise BlindcapError(
                 f"There is no metric {typed!r}. Choose from {', '.join(BUILT_IN)} and coco, "

@@ -18,7 +18,7 @@ _BITS = 64
 
 
 class RougeL(DirectMetric):
-    maskable = True
+    maskable = counts_overlap = True
     outputs = (Output("rouge_l", "ROUGE-L"),)
 
     def statistics(self, predictions: Predictions) -> Floats:

@@ -47,10 +47,12 @@ class NetworkBackend:
 
 
 class SpacyBackend:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, is_universal: bool = False) -> None:
+        """Universal tags are given as the Penn tags of the same categories."""
         from blindcap.tagging.pipeline import find_pipeline
 
-        self._pipeline = find_pipeline(source)
+        found = find_pipeline(source)
+        self._pipeline = found.universal() if is_universal else found
         self.name, self.key = self._pipeline.name, self._pipeline.key
         self.labels = self._pipeline.labels
 

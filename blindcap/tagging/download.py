@@ -1,4 +1,4 @@
-"""Fetching spaCy's English pipeline from its official sources into the user's cache."""
+"""Fetching a spaCy pipeline from its official sources into the user's cache."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def fetch_unless_whole(name: str, version: str, destination: Path) -> None:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{destination}.lock"):
             if not _is_whole(destination):
-                logger.info("Fetching the tagger %s (13 MB, once).", name)
+                logger.info("Fetching the tagger %s (once).", name)
                 _try_sources(name, version, destination)
                 write_json(f"{destination}.json", _sizes(destination))
     except OSError as error:

@@ -6,14 +6,14 @@ import hashlib
 import importlib.util
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import cache_dir
 from blindcap.tagging.download import fetch_unless_whole
 
-FETCHED_PIPELINE = "en_core_web_sm"
+_FETCHED = re.compile("(en|zh)_core_web_sm|[a-z]{2}_core_news_sm")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ class Pipeline:
     name: str  # Name and version, for the signature.
     key: str  # Changes whenever the tags could.
     labels: frozenset[str]  # Empty if the pipeline does not list them.
+    is_universal: bool = False
+
+    def universal(self) -> Pipeline:
+        return replace(self, key=f"{self.key}-universal", labels=frozenset(), is_universal=True)
 
 
 def _spacy_version() -> str:
@@ -40,14 +44,14 @@ def _data_folder(folder: Path) -> Path | None:
 
 
 def find_pipeline(name: str) -> Pipeline:
-    """A folder, else an installed package, else the cached en_core_web_sm, fetched on first use."""
+    """A folder, else an installed package, else one of spaCy's small ones, fetched on first use."""
     spacy_version = _spacy_version()
     folder, package = _data_folder(Path(name)), None
     if folder is None and name.isidentifier():
         spec = importlib.util.find_spec(name)
         if spec and spec.origin and (folder := _data_folder(Path(spec.origin).parent)):
             package = name
-    if folder is None and name == FETCHED_PIPELINE:
+    if folder is None and _FETCHED.fullmatch(name):
         # spaCy releases one version of each pipeline for each of its own minor versions.
         version = ".".join([*spacy_version.split(".")[:2], "0"])
         destination = cache_dir() / "taggers" / f"{name}-{version}"

@@ -27,7 +27,11 @@ def _start(pipeline: Pipeline) -> subprocess.Popen[str]:
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     # Run by path with -P, so that nothing in the working folder is imported by accident.
     command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-    command += [pipeline.location, str(pipeline.folder)]
+    command += [
+        pipeline.location,
+        str(pipeline.folder),
+        "universal" if pipeline.is_universal else "own",
+    ]
     pipe = subprocess.PIPE
     return subprocess.Popen(
         command, stdin=pipe, stdout=pipe, text=True, env=os.environ | one_thread

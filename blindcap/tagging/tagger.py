@@ -8,8 +8,9 @@ from functools import cached_property
 from blindcap.reading.tagged import TaggedCaption
 from blindcap.support.cache import TextCache
 from blindcap.support.errors import BlindcapError, excerpt
-from blindcap.tagging.backends import OWN_TAGGER, Backend, find_backend, source_of
+from blindcap.tagging.backends import OWN_TAGGER, Backend, SpacyBackend, find_backend, source_of
 from blindcap.tagging.categories import PENN_TAGS, Category
+from blindcap.text.language import ENGLISH, Language
 from blindcap.text.tagged import given_tags
 
 GIVEN = "given"
@@ -24,13 +25,14 @@ class Tagger:
         source: str | None,
         files: Iterable[tuple[str, Iterable[str]]] = (),
         recorded: str | None = None,
+        language: Language = ENGLISH,
     ) -> None:
         """`files` are the names and captions of all that will be tagged.
 
         Without a `source`, their own tags are used if all have them, or else the tagger whose name
         a model has `recorded`, or else the default.
         """
-        self._source, self._recorded = source, recorded
+        self._source, self._recorded, self._language = source, recorded, language
         self._known = {"": ""}
         kinds = {isinstance(c, TaggedCaption): name for name, texts in files for c in texts if c}
         if source is None and len(kinds) == 2:
@@ -42,7 +44,14 @@ class Tagger:
 
     @cached_property
     def _backend(self) -> Backend:
-        return find_backend(self._source or (self._recorded and source_of(self._recorded)))
+        source = self._source or (self._recorded and source_of(self._recorded))
+        if self._language.is_english:
+            return find_backend(source)
+        if source == OWN_TAGGER:
+            raise BlindcapError(
+                f"The tagger {OWN_TAGGER} is for English alone. Leave --tagger out."
+            )
+        return SpacyBackend(source or self._language.pipeline, is_universal=True)
 
     @property
     def name(self) -> str:
@@ -57,6 +66,8 @@ class Tagger:
         if self.uses_given_tags:
             return list(map(given_tags, captions))
         words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
+        if not self._language.is_english:
+            words = list(map(self._language.as_written, captions, words))
         if missing := [text for text in dict.fromkeys(words) if text not in self._known]:
             cache = TextCache("tags", _CACHE_VERSION, self._backend.key)
             cached = cache.get(missing).items()

@@ -16,9 +16,14 @@ from typing import Any
 # These run after the tagger and never set a tag.
 _UNUSED = ["parser", "ner", "lemmatizer", "senter", "entity_ruler", "textcat"]
 _BATCH_WORDS = 1500  # Keeps the network's activations in the processor's cache.
+_PENN_OF_UNIVERSAL = dict(
+    pair.split(":")
+    for pair in """NOUN:NN PROPN:NNP VERB:VB AUX:VB ADJ:JJ ADV:RB ADP:IN SCONJ:IN DET:DT PRON:PRP
+    CCONJ:CC NUM:CD PART:RP INTJ:UH""".split()
+)
 
 
-def _load(location: str, folder: str) -> Any:
+def _load(location: str, folder: str, is_universal: bool) -> Any:
     config = Path(folder, "config.cfg").read_text(encoding="utf-8").lower()
     # spaCy imports every installed plug-in, and those for transformers need torch.
     plug_ins = (entry.module for entry in entry_points(group="spacy_factories"))
@@ -27,6 +32,9 @@ def _load(location: str, folder: str) -> Any:
         sys.modules["torch"] = None  # type: ignore[assignment]
     import spacy
 
+    if is_universal:  # The words come segmented, so the pipeline's segmenter need not be installed.
+        plain = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
+        return spacy.load(folder, exclude=[*_UNUSED, "tokenizer"], config=plain)
     nlp = spacy.load(location, exclude=_UNUSED)
     if "attribute_ruler" in nlp.pipe_names:
         ruler: Any = nlp.get_pipe("attribute_ruler")
@@ -40,25 +48,34 @@ def _load(location: str, folder: str) -> Any:
     return nlp
 
 
-def _tag(nlp: Any, captions: list[str]) -> list[str]:
+def _tag(nlp: Any, captions: list[str], is_universal: bool) -> list[str]:
     from spacy.tokens import Doc
 
     docs = [Doc(nlp.vocab, words=caption.split()) for caption in captions]
     batch_size = max(1, _BATCH_WORDS * len(docs) // sum(map(len, docs)))
-    tags = [[token.tag_ for token in doc] for doc in nlp.pipe(docs, batch_size=batch_size)]
+    tags = [
+        [token.pos_ if is_universal else token.tag_ for token in doc]
+        for doc in nlp.pipe(docs, batch_size=batch_size)
+    ]
     if not any(map(any, tags)):
         raise ValueError("it assigns no part-of-speech tags")
+    if is_universal:
+        return [" ".join(_PENN_OF_UNIVERSAL.get(tag, "SYM") for tag in row) for row in tags]
     return [" ".join("_".join(tag.split()) or "XX" for tag in row) for row in tags]
 
 
-def main(location: str, folder: str) -> None:
+def main(location: str, folder: str, tag_set: str) -> None:
     # A pipeline may print; only replies may reach the parent.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     try:
-        nlp = _load(location, folder)
+        nlp = _load(location, folder, tag_set == "universal")
         for line in sys.stdin:
-            print(json.dumps(_tag(nlp, json.loads(line))), file=replies, flush=True)
+            print(
+                json.dumps(_tag(nlp, json.loads(line), tag_set == "universal")),
+                file=replies,
+                flush=True,
+            )
     except (KeyboardInterrupt, BrokenPipeError):
         pass
     except Exception as error:

@@ -27,6 +27,7 @@ def model_card(record: ModelRecord, name: str, model: Any) -> str:
     own_code = isinstance(model.config, BahdanauConfig)
     return Template(template).substitute(
         name=name,
+        language=record.language,
         keep=", ".join(record.keep),
         tagger=record.tagger,
         sources=", ".join(f"`{source}`" for source in record.data["sources"]),

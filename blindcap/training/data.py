@@ -17,6 +17,7 @@ from blindcap.sample import CREDIT, write_sample
 from blindcap.support.errors import BlindcapError
 from blindcap.tagging.backends import source_of
 from blindcap.tagging.categories import parse_categories
+from blindcap.text.language import Language
 from blindcap.training.options import DataArguments
 from blindcap.translation.record import ModelRecord
 
@@ -118,6 +119,7 @@ def _build(options: DataArguments, train: list[str], validation: list[str], seed
         tagger=options.tagger,
         num_pairs=options.num_pairs,
         seed=seed,
+        language=Language.named(options.language, options.segmenter),
     )
     return build_pairs(settings)
 
@@ -129,6 +131,11 @@ def _exported_pairs(name: str, options: DataArguments) -> Pairs:
             "Leave it out, or give it to `blindcap dataset`."
         )
     pairs = load_pairs(name)
+    own = Language.named(pairs.facts.get("language"), pairs.facts.get("segmenter"))
+    if own != Language.named(options.language or own.code, options.segmenter or own.segmenter):
+        raise BlindcapError(
+            f"{name} was exported with {own.flags}. Give the same, or neither flag."
+        )
     if options.keep and set(parse_categories(options.keep)) != set(
         parse_categories(pairs.facts["keep"])
     ):

@@ -92,6 +92,8 @@ class DataArguments:
     caption_column: list[str] = _option([], "The column of captions, if it cannot be told.")
     keep: list[str] = _option([], "Categories that the translator sees, such as noun,verb.")
     tagger: str | None = _option(None, "blindcap (the default), or a spaCy pipeline.")
+    language: str | None = _option(None, "The captions' language, such as de (default: en).")
+    segmenter: str | None = _option(None, "spaces, characters, jieba or spacy.")
     num_pairs: int | None = _option(None, "Training pairs (default: one for each caption).")
     credit: str | None = _option(None, "A sentence for the card on who wrote the captions.")
     max_train_samples: int | None = _option(None, "Train on a random subset of this many pairs.")

@@ -49,6 +49,8 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
         tagger=data.facts["tagger"],
         max_source_length=options.max_source_length,
         noun_orders=options.noun_orders,
+        language=facts.get("language", "en"),
+        segmenter=facts.get("segmenter", "spaces"),
         data=facts,
         settings=settings | {name: values[name] for name in _DECISIVE},
         training_images=sorted(images, key=sort_key),

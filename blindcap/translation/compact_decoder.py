@@ -13,6 +13,7 @@ from typing import Any
 
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.machine import usable_cores
+from blindcap.translation.conversion import END
 from blindcap.translation.decoder import Decoded, Search
 from blindcap.translation.decoding import PLAIN_SETTINGS, Decoding
 
@@ -100,8 +101,8 @@ class CompactDecoder:
             yield list(map(self._decoded, sources, results))
 
     def _tokens(self, source: str) -> list[str]:
-        *ids, end = self._tokenizer.encode(source).ids
-        return list(map(str, [*ids[: self._max_source_length - 1], end]))
+        ids = self._tokenizer.encode(source).ids[:-1][: self._max_source_length - 1]
+        return [*(END if token == self._end else str(token) for token in ids), END]
 
     def _decoded(self, source: str, result: Any) -> Decoded:
         rows = [list(map(int, tokens)) for tokens in result.hypotheses]

@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+END = "end"  # What a source calls its end token.
 _POSITION_OFFSET = 2  # mBART leaves its first two position vectors unused.
 _TIED = ("model.shared.weight", "lm_head.weight", "model.encoder.embed_tokens.weight")
 
@@ -66,7 +67,10 @@ def convert(model: Path, output: Path) -> None:
         spec.decoder.projection.bias = arrays["final_logits_bias"][0]
 
     tokens = list(map(str, range(len(words))))
-    spec.register_source_vocabulary(tokens)
+    # CTranslate2 would not translate a source of the end token alone, which has no nouns.
+    spec.register_source_vocabulary(
+        [END if t == str(config["eos_token_id"]) else t for t in tokens]
+    )
     spec.register_target_vocabulary(tokens)
     spec.config.layer_norm_epsilon = 1e-5
     spec.config.unk_token = str(config["pad_token_id"])

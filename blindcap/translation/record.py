@@ -10,6 +10,7 @@ from typing import Any
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, read_versioned
 from blindcap.support.weights import SHIPPED
+from blindcap.text.language import Language
 
 FORMAT_VERSION = 1
 RECORD_FILE = "blindcap.json"
@@ -33,6 +34,12 @@ class ModelRecord:
     files: list[str] = field(default_factory=list)
     training_images: list[str] = field(default_factory=list)
     name: str | None = None  # The shipped translator's, with its version, for the signature.
+    language: str = "en"
+    segmenter: str = "spaces"
+
+    @property
+    def spoken(self) -> Language:
+        return Language(self.language, self.segmenter)
 
     def save(self, folder: Path) -> None:
         dump_json(folder / RECORD_FILE, {"format_version": FORMAT_VERSION, **asdict(self)}, None)

@@ -13,7 +13,7 @@ from typing import Any
 from blindcap.support.cache import TextCache
 from blindcap.support.errors import BlindcapError, check_range, counted, excerpt, require
 from blindcap.support.notices import warn
-from blindcap.text.tokenizer import tokenize
+from blindcap.text.language import Language
 from blindcap.translation.consensus import consensus
 from blindcap.translation.decoder import Decoded, Decoder
 from blindcap.translation.decoding import MOST_BEAMS, Decoding
@@ -74,6 +74,10 @@ class Translator:
         translator._start(find_decoder(location, record, decoding), record, (location, decoding))
         return translator
 
+    @property
+    def language(self) -> Language:
+        return self.record.spoken
+
     def _on_torch(self) -> Decoder:
         if self._origin and self.decoder.name != "torch":
             require("A translator's Transformers model", "torch", "transformers")
@@ -94,7 +98,7 @@ class Translator:
                 )
             texts.append(" ".join(listed))
         check_range("--seed", seed, 0, 2**64 - 1)
-        return self.translate_tokens(list(map(tokenize, texts)), seed)
+        return self.translate_tokens([self.language.tokens(text).split() for text in texts], seed)
 
     def familiar_share(self, tokenized: Sequence[str]) -> float:
         """The share of words that are one token, as those common in the training captions are."""

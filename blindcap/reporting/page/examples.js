@@ -6,6 +6,18 @@ const wordsOf = (text) => text.normalize("NFC").toLowerCase().match(/[\p{L}\p{M}
 const tokensOf = (caption) => caption.split(/\s+/).filter(Boolean);
 const categoryAt = (letters, index) => letters.charCodeAt(index) - "a".charCodeAt(0);
 
+// What was typed in quotes is one term of several words.
+const termsOf = (search) => (search.match(/["“„][^"”“]*["”“]?|[^\s"“„]+/g) ?? [])
+  .map(wordsOf).filter((term) => term.length);
+
+// The numbers of the tokens that are part of an occurrence of any term.
+function hitsIn(tokens, terms) {
+  const words = tokens.flatMap((token, index) => wordsOf(token).map((word) => ({ word, index })));
+  return new Set(terms.flatMap((term) => words.flatMap((_, start) =>
+    term.every((word, step) => words[start + step]?.word === word)
+      ? words.slice(start, start + term.length).map(({ index }) => index) : [])));
+}
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -16,7 +28,7 @@ function element(tag, className, ...children) {
 class Examples {
   constructor(data) {
     this.data = data;
-    this.searchTexts = [];
+    this.isTyping = false;
     const sign = data.higher_is_better ? 1 : -1;
     const score = (system, row) => sign * (system.scores[row] ?? NaN);
     const gain = (system, row) => score(system, row) - sign * (system.blind_scores[row] ?? NaN);
@@ -44,25 +56,22 @@ class Examples {
       colour: this.data.categories.indexOf(state.get("colour")),
       wrong: state.get("wrong"),
       missed: state.get("missed"),
+      object: state.get("object"),
       category: this.data.are_disjoint ? this.data.categories.indexOf(state.get("of")) : -1,
       page: Math.max(1, parseInt(state.get("page")) || 1),
     };
   }
 
-  searchText(row) {
-    const { references, systems } = this.data;
-    const texts = [...references[row], ...systems.map((system) => system.captions[row] ?? "")];
-    return (this.searchTexts[row] ??= ` ${wordsOf(texts.join(" ")).join(" ")} `);
-  }
-
   // An id may be typed as its file's name: "COCO_val2014_000000391895.jpg" finds 391895.
-  matcher(search) {
+  matcher({ search, system }) {
     const typed = search.trim().toLowerCase();
     const ids = [typed, typed.replace(/\.\w+$/, ""), typed.match(/0*(\d+)(\.\w+)?$/)?.[1]];
     const isId = (row) => ids.includes(this.data.images[row].toLowerCase());
     if (!/\s/.test(typed) && this.data.images.some((_, row) => isId(row))) return isId;
-    const words = wordsOf(search).map((word) => ` ${word} `);
-    return (row) => words.every((word) => this.searchText(row).includes(word));
+    const terms = termsOf(search);
+    const has = (row, term) => [system.captions[row], ...this.data.references[row]].some(
+      (text) => ` ${wordsOf(text).join(" ")} `.includes(` ${term.join(" ")} `));
+    return (row) => terms.every((term) => has(row, term));
   }
 
   // The same rule as in the table of wrong and missed words, so that the counts agree.
@@ -78,10 +87,11 @@ class Examples {
   }
 
   rows(view) {
-    const matches = this.matcher(view.search);
+    const matches = this.matcher(view);
     const isFiltered = view.wrong !== null || view.missed !== null;
     const rows = [...this.data.images.keys()].filter((row) =>
-      view.system.captions[row] !== null && matches(row) && (!isFiltered || this.hasError(view, row)));
+      view.system.captions[row] !== null && matches(row) &&
+      (view.object === null || view.system.hallucinated[row]?.includes(view.object)) && (!isFiltered || this.hasError(view, row)));
     const key = this.orders.get(view.order)[1];
     const keys = new Map(rows.map((row) => [row, key(view.system, row)]));
     const last = (row) => Number(Number.isNaN(keys.get(row)));
@@ -104,8 +114,11 @@ class Examples {
 
   caption(view, text, letters, marks = []) {
     const line = element("div", "caption", text ? "" : "(empty)");
+    Object.assign(line, { lang: this.data.language, dir: "auto" });
+    const hits = hitsIn(tokensOf(text), termsOf(view.search));
     tokensOf(text).forEach((token, index) => {
       let word = token === (view.wrong ?? view.missed) ? element("b", "", token) : token;
+      if (hits.has(index)) word = element("span", "hit", word);
       if (view.colour >= 0 && categoryAt(letters, index) === view.colour) {
         word = this.coloured(element("span", "word", word), view.colour);
       }
@@ -158,7 +171,8 @@ class Examples {
     const others = systems.filter((system) => system !== view.system && system.captions[row] !== null);
     const lines = element(
       "div", "lines",
-      element("div", "line", element("div", "role", "references"), element("div", "", ...people)),
+      references[row].some(Boolean)
+        ? element("div", "line", element("div", "role", "references"), element("div", "", ...people)) : "",
       ...[view.system, ...others].flatMap((system) => this.systemLines(view, system, row)));
     const title = element("h3", "", `Image ${images[row]} `, element("span", "note", `with each caption's ${metric}`));
     const article = element("article", "", title, lines);
@@ -189,23 +203,25 @@ class Examples {
     if (byId("search").value !== view.search) byId("search").value = view.search;
     [...byId("legend").children].forEach((button, index) =>
       button.setAttribute("aria-pressed", String(index === view.colour)));
-    byId("filter").hidden = view.wrong === null && view.missed === null;
-    byId("filter").firstChild.textContent = view.wrong === null
+    byId("filter").hidden = view.wrong === null && view.missed === null && view.object === null;
+    byId("filter").firstChild.textContent = view.object !== null
+      ? `Only where ${view.system.name} hallucinates “${view.object}”, by that name or another.`
+      : view.wrong === null
       ? `Only where a reference says “${view.missed}” and ${view.system.name} does not.`
       : `Only where ${view.system.name} says “${view.wrong}” and no reference does.`;
     byId("previous").setAttribute("aria-disabled", String(this.page === 1));
     byId("next").setAttribute("aria-disabled", String(this.page === this.pages));
   }
 
-  // Typing replaces the last entry of the history, or Back would go letter by letter.
+  // Typing makes one entry of the history for each search, or Back would go letter by letter.
   change(values, replaces = false) {
     const { state } = readAddress();
     for (const [name, value] of Object.entries({ page: null, ...values })) {
       if (value === null || value === "") state.delete(name);
       else state.set(name, value);
     }
-    history[replaces ? "replaceState" : "pushState"](null, "", addressOf("examples", state));
-    this.draw();
+    this.isTyping = "search" in values;
+    goTo(addressOf("examples", state), replaces);
   }
 
   turn(step) {
@@ -230,14 +246,17 @@ class Examples {
       this.change({ system: systems[target.selectedIndex].name }));
     byId("sort").addEventListener("change", ({ target }) => this.change({ order: target.value }));
     byId("search").addEventListener("input", ({ target }) =>
-      this.change({ search: target.value }, this.view().search !== ""));
+      this.change({ search: target.value }, this.isTyping));
+    for (const event of ["change", "blur"]) byId("search").addEventListener(event, () => (this.isTyping = false));
+    byId("search").addEventListener("select", () => (this.isTyping = false));
+    addEventListener("popstate", () => (this.isTyping = false));
     byId("filter").lastChild.addEventListener("click", () => {
-      this.change({ wrong: null, missed: null, of: null });
+      this.change({ wrong: null, missed: null, object: null, of: null });
       byId("search").focus();
     });
     byId("previous").addEventListener("click", () => this.turn(-1));
     byId("next").addEventListener("click", () => this.turn(1));
-    for (const event of ["popstate", "hashchange", "pageshow"]) addEventListener(event, () => this.draw());
+    for (const event of ["address", "pageshow"]) addEventListener(event, () => this.draw());
     this.draw();
     if (readAddress().section === "examples") showSection();
   }

@@ -39,7 +39,10 @@ def _model(path: Path, name: str) -> Model:
 
 
 class Accord(Metric):
-    has_categories = True
+    has_categories = is_english_only = True
+    trained_against = (
+        "object colour count action place roles shuffle repeat invented_clause".split()
+    )
     outputs = (
         Output("accord", "accord"),
         Output("accord_precision", "accord precision", role="score"),

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from blindcap.reading.decoding import read_text
-from blindcap.support.downloads import cached_download
-from blindcap.support.errors import BlindcapError
 from blindcap.text.tokenizer import tokenized
-
-SYNONYMS_URL = (
-    "https://raw.githubusercontent.com/LisaAnne/Hallucination/"
-    "6e4d33c4bedf6dfcd24c61bf527f40714717be47/data/synonyms.txt"
-)
-SYNONYMS_SHA256 = "b685537b36fe21b791c87151b96a991ceb582edff19f3da204dcc7a7905502f2"
 
 # CHAIR's rules for two words that are no synonym themselves. None names no object.
 _ANIMALS = "bird cat dog horse sheep cow elephant bear zebra giraffe animal cub".split()
@@ -39,29 +30,33 @@ class Mention(NamedTuple):
 
 
 class Synonyms:
-    def __init__(self, path: str | None) -> None:
-        """A line for each object: its name, then its other names, with commas between."""
-        if path is None:
-            url = os.environ.get("BLINDCAP_SYNONYMS_URL", SYNONYMS_URL)
-            try:
-                path = str(cached_download(url, "chair-synonyms.txt", SYNONYMS_SHA256))
-            except BlindcapError as error:
-                raise BlindcapError(f"{error} Or give CHAIR's file with --synonyms.") from None
-        lines = [line.replace(";", ",").replace("\t", ",") for line in read_text(path).splitlines()]
-        rows = [[" ".join(name.split()) for name in line.lower().split(",")] for line in lines]
-        rows = [names for row in rows if (names := list(filter(None, row)))]
-        self.object_of = {name: names[0] for names in rows for name in names}
-        if not rows or any(name.startswith(("{", "[")) for name in self.object_of):
-            raise BlindcapError(f"{path} is no list of synonyms. Write lines like: couch, sofa")
-        self.checksum = f"{zlib.crc32(repr(sorted(self.object_of.items())).encode()):08x}"
+    def __init__(
+        self,
+        object_of: Mapping[str, str],
+        related: Mapping[str, Sequence[str]] | None = None,
+        always_safe: Iterable[str] = (),
+    ) -> None:
+        """AMBER's also have `related` objects that count for one, and words that never err."""
+        self.object_of, self._related = object_of, related or {}
+        self.always_safe = frozenset(always_safe)
+        content = [
+            *sorted(object_of.items()),
+            *sorted(self._related.items()),
+            *sorted(self.always_safe),
+        ]
+        self.checksum = f"{zlib.crc32(repr(content).encode()):08x}"
         # Names are looked for as the tokens that a caption would give them: "men 's room".
         self._name_of: dict[str, str | None] = {
             " ".join(tokenized(name).replace("/", " ").split()): name for name in self.object_of
         }
-        self._name_of |= _TWO_WORDS
+        self._name_of |= _TWO_WORDS if related is None else {}
         self._known = {word for name in self._name_of for word in name.split()}
         self._longest = max(len(name.split()) for name in self._name_of)
         self._singulars: dict[str, str] = {}
+
+    def naming(self, name: str) -> frozenset[str]:
+        """The objects whose mention counts as one of this object."""
+        return frozenset([name, *self._related.get(name, ())])
 
     def _singular(self, word: str) -> str:
         if word not in self._singulars:
@@ -84,7 +79,7 @@ class Synonyms:
             phrases = (" ".join(words[start : start + size]) for size in sizes)
             phrase = next((phrase for phrase in phrases if phrase in self._name_of), "")
             end = start + phrase.count(" ") + 1
-            if phrase and (name := self._name_of[phrase]) in self.object_of:
+            if phrase and (name := self._name_of[phrase]) and name in self.object_of:
                 found.append(
                     Mention(name, self.object_of[name], parts[start][0], parts[end - 1][0] + 1)
                 )

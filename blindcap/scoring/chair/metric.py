@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from blindcap.reading.objects import read_objects
 from blindcap.results import Output
-from blindcap.scoring.chair.mentions import Mention, Synonyms
+from blindcap.scoring.chair.mentions import Mention
+from blindcap.scoring.chair.synonyms import amber_synonyms, coco_synonyms
 from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
@@ -20,10 +21,28 @@ from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 
 _HALLUCINATED = Kind("hallucinated", "prediction", "an object that is not in the image")
+_AMBER_OUTPUTS = (
+    Output("amber_cover", "Cover", role="score"),
+    Output("amber_hal", "Hal", higher_is_better=False, role="score"),
+    Output("amber_cog", "Cog", higher_is_better=False, role="score"),
+)
+
+
+class Finding(NamedTuple):
+    """One caption. Each object of the image is given as the set of what counts as naming it."""
+
+    judged: list[tuple[Mention, bool]]  # Each mention, and whether it is hallucinated.
+    present: list[frozenset[str]]
+    likely: list[frozenset[str]]  # AMBER's: absent, but what people would imagine there.
+
+    def before(self, token: int) -> Finding:
+        return self._replace(judged=[pair for pair in self.judged if pair[0].start < token])
 
 
 class Chair(DirectMetric):
-    outputs = (
+    is_english_only = True
+    needs_references = False
+    outputs: Sequence[Output] = (
         Output("chair_s", "CHAIRs", higher_is_better=False),
         Output("chair_i", "CHAIRi", higher_is_better=False, role="score"),
         Output("object_recall", "Object recall", role="score"),
@@ -33,32 +52,49 @@ class Chair(DirectMetric):
             "objects",
             "objects",
             "FILE",
-            "COCO's instances files, or {id: [names]}",
+            "COCO's instances or zip, AMBER's annotations, or {id: [names]}",
             "several",
             True,
         ),
-        Flag("synonyms", "synonyms", "FILE", "its synonyms.txt (default: fetched once)"),
+        Flag(
+            "synonyms",
+            "synonyms",
+            "FILE",
+            "its synonyms.txt (default: fetched once), or AMBER's relation.json",
+        ),
+        Flag("safe_words", "safe_words", "FILE", "AMBER's safe_words.txt", "one", True),
     )
 
-    def __init__(self, objects: Any = None, synonyms: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self,
+        objects: Any = None,
+        synonyms: str | os.PathLike[str] | None = None,
+        safe_words: str | os.PathLike[str] | None = None,
+    ) -> None:
         if objects is None:
             raise BlindcapError(
                 "CHAIR needs the objects that each image holds. Add --objects with COCO's "
-                "instances_*.json, or a JSON file of {id: [names]}."
+                "instances_*.json, AMBER's annotations.json, or a JSON file of {id: [names]}."
             )
-        self._synonyms = Synonyms(os.fspath(synonyms) if synonyms else None)
-        labels = read_objects(objects)
+        self._labels = read_objects(objects)
+        names = {
+            name for one in self._labels.values() for name in (*one.present, *(one.likely or ()))
+        }
+        self._is_amber = any(one.likely is not None for one in self._labels.values())
+        path, safe = (os.fspath(file) if file else None for file in (synonyms, safe_words))
+        if self._is_amber:
+            self._synonyms = amber_synonyms(names, path, safe)
+            self.outputs = (*self.outputs, *_AMBER_OUTPUTS)
+        elif safe:
+            raise BlindcapError("--safe-words goes with AMBER's annotations as --objects.")
+        else:
+            self._synonyms = coco_synonyms(path)
         self.signature = {"chair_synonyms": self._synonyms.checksum}
-        object_of = self._synonyms.object_of
-        if unknown := sorted(set().union(*labels.values()) - object_of.keys()):
+        if unknown := sorted(names - self._synonyms.object_of.keys()):
             warn(
                 f"CHAIR ignores {counted(len(unknown), 'label')} that its synonyms lack, such as "
                 f"{unknown[0]!r}. Give --synonyms with a line for each of your objects."
             )
-        self._labels = {
-            image: {object_of[name] for name in names if name in object_of}
-            for image, names in labels.items()
-        }
 
     def prepare(self, references: References) -> Chair:
         unlabelled = [image for image in references.image_ids if image not in self._labels]
@@ -74,52 +110,74 @@ class Chair(DirectMetric):
             )
         return self
 
-    def _findings(
-        self, predictions: Predictions
-    ) -> Iterator[tuple[list[Mention], set[str]] | None]:
-        """For each image its caption's mentions and the objects present; None without labels."""
-        references, mentions = predictions.references, self._synonyms.mentions
+    def findings(self, predictions: Predictions) -> Iterator[Finding | None]:
+        """For each image; None for one without labels."""
+        references, texts, synonyms = predictions.references, predictions.texts, self._synonyms
         groups = references.grouped(references.texts.tokens)
-        for image, caption, group in zip(
-            predictions.image_ids, predictions.texts.tokens, groups, strict=True
-        ):
-            named = {mention.object for text in group for mention in mentions(text)}
-            yield (
-                (mentions(caption), self._labels[image] | named) if image in self._labels else None
-            )
+        for row, (image, group) in enumerate(zip(predictions.image_ids, groups, strict=True)):
+            if not (labels := self._labels.get(image)):
+                yield None
+                continue
+            mentions = synonyms.mentions(texts.tokens[row])
+            objects = [synonyms.object_of[n] for n in labels.present if n in synonyms.object_of]
+            if self._is_amber:  # It counts nouns only, and a label as often as it is listed.
+                tags = texts.tags[row].split()
+                mentions = [one for one in mentions if tags[one.end - 1].startswith("NN")]
+            else:
+                named = (mention.object for text in group for mention in synonyms.mentions(text))
+                objects = list({*objects, *named})
+            present = list(map(synonyms.naming, objects))
+            allowed = synonyms.always_safe.union(*present)
+            judged = [(mention, mention.object not in allowed) for mention in mentions]
+            yield Finding(judged, present, list(map(synonyms.naming, labels.likely or ())))
 
-    def statistics(self, predictions: Predictions) -> Floats:
-        rows = np.zeros((len(predictions.image_ids), 6))
-        for row, finding in zip(rows, self._findings(predictions), strict=True):
+    def rows(self, findings: Sequence[Finding | None]) -> Floats:
+        rows = np.zeros((len(findings), 8))
+        for row, finding in zip(rows, findings, strict=True):
             if finding:
-                mentions, present = finding
-                invented = sum(mention.object not in present for mention in mentions)
-                found = len(present & {mention.object for mention in mentions})
-                row[:] = invented > 0, 1, invented, len(mentions), found, len(present)
+                judged, present, likely = finding
+                named = {mention.object for mention, _ in judged} - self._synonyms.always_safe
+                invented = sum(is_invented for _, is_invented in judged)
+                row[:4] = invented > 0, 1, invented, len(judged)
+                row[4:] = (
+                    _covered(present, named),
+                    len(present),
+                    _covered(likely, named),
+                    len(likely),
+                )
         return rows
 
+    def statistics(self, predictions: Predictions) -> Floats:
+        return self.rows(list(self.findings(predictions)))
+
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
-        with_invention, captions, invented, mentions, found, present = np.moveaxis(sums, -1, 0)
-        return {
-            "chair_s": ratio(with_invention, captions),
-            "chair_i": np.where(captions > 0, ratio(invented, mentions, 0.0), np.nan),
-            "object_recall": ratio(found, present),
-        }
+        faulty, captions, invented, mentions, found, present, imagined, likely = np.moveaxis(
+            sums, -1, 0
+        )
+        chair_s, recall = ratio(faulty, captions), ratio(found, present)
+        chair_i = np.where(captions > 0, ratio(invented, mentions, 0.0), np.nan)
+        values = chair_s, chair_i, recall, recall, chair_s, ratio(imagined, likely)
+        return {output.name: value for output, value in zip(self.outputs, values, strict=False)}
 
     def marks(self, predictions: Predictions) -> Sequence[Marks]:
-        findings = [(row, one) for row, one in enumerate(self._findings(predictions)) if one]
         spans = (
             (row, mention.start, mention.end)
-            for row, (mentions, present) in findings
-            for mention in mentions
-            if mention.object not in present
+            for row, finding in enumerate(self.findings(predictions))
+            for mention, is_invented in (finding.judged if finding else ())
+            if is_invented
         )
         return [_HALLUCINATED.at(spans)]
 
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[list[str] | None]]:
         return {
             "hallucinated": [
-                [m.words for m in finding[0] if m.object not in finding[1]] if finding else None
-                for finding in self._findings(predictions)
+                [m.words for m, is_invented in finding.judged if is_invented] if finding else None
+                for finding in self.findings(predictions)
             ]
         }
+
+
+def _covered(objects: Sequence[frozenset[str]], named: set[str]) -> int:
+    """As in AMBER's script, a word covers one object: its own, or else the first that it fits."""
+    places = [[n for n, names in enumerate(objects) if word in names] for word in named]
+    return len({min(fits, key=lambda n: len(objects[n])) for fits in places if fits})

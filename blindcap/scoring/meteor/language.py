@@ -110,8 +110,11 @@ class English:
 
     def synsets(self, word: str) -> set[str]:
         """Those of the word and of its base form."""
-        forms = [word, *self._bases.get(word, self._regular_base(word))]
+        forms = [word, *self.base_forms(word)]
         return {synset for form in forms for synset in self._synsets.get(form, "").split()}
+
+    def base_forms(self, word: str) -> list[str]:
+        return self._bases.get(word) or self._regular_base(word)
 
     def _regular_base(self, word: str) -> list[str]:
         if word.endswith("ss") or len(word) < 3:

@@ -32,6 +32,8 @@ def _resources(jar: Path, table: Path) -> tuple[English, Paraphrases]:
 
 
 class Meteor(DirectMetric):
+    is_english_only = True
+    counts_overlap = True
     outputs = (Output("meteor", "METEOR"),)
     signature = {"meteor": "1.5"}
     flags = (Flag("meteor_data", "data", "DIR", "a folder with its jar and paraphrase table"),)

@@ -1,0 +1,1 @@
+"""CLIPScore, which sees the pictures. It is the one metric that needs torch."""

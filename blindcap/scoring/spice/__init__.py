@@ -1,0 +1,1 @@
+"""An estimate of SPICE that needs no Java. docs/method.md has the method and its error."""

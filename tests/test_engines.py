@@ -1,0 +1,90 @@
+"""CTranslate2 beside torch, and the cache of translations."""
+
+import pickle
+import random
+import shutil
+
+import pytest
+from support import python
+from transformers import AutoModelForSeq2SeqLM
+
+import blindcap
+from blindcap.translation.compact_decoder import CompactDecoder
+
+NOUNS = "dog cat table park bus food boat lake bird fence kite woman zeppelin".split()
+
+
+@pytest.mark.parametrize(
+    "settings", [{"num_beams": 1}, {}, {"num_beams": 5, "length_penalty": 1.5}, {"noun_orders": 2}]
+)
+def test_both_engines_write_the_same(model, settings):
+    generator = random.Random(0)
+    nouns = [generator.choices(NOUNS, k=generator.randint(0, 6)) for _ in range(100)]
+    fast, stock = (
+        blindcap.Translator.load(model, engine=engine, device="cpu", **settings).translate(nouns)
+        for engine in ("ctranslate2", "torch")
+    )
+    assert sum(a == b for a, b in zip(fast, stock, strict=True)) >= 95 and len(set(stock)) > 10
+
+
+def test_the_blind_bleu_of_both_engines_is_within_a_tenth(data):
+    truth = blindcap.read_captions(data / "coco/karpathy_test_references.json")
+    system = blindcap.read_captions(data / "systems/blip2.json")
+    some = {image: system[image][0] for image in list(truth)[:500]}
+    fast, stock = (
+        blindcap.blind(truth, some, engine=engine, metrics="bleu", resamples=0)
+        for engine in ("ctranslate2", "torch")
+    )
+    assert "engine:ctranslate2" in fast["signature"] and "engine:torch" in stock["signature"]
+    scores = [results["systems"]["predictions"]["blind"]["bleu"][3] for results in (fast, stock)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+
+def test_the_shipped_translator_runs_without_importing_torch(sample):
+    script = "import sys, blindcap; blindcap.blind(*sys.argv[1:], allow_training_images=True);"
+    script += "print(*sys.modules)"
+    imported = python("-c", script, sample.references, sample.predictions, CUDA_VISIBLE_DEVICES="")
+    assert not {"torch", "transformers"} & set(imported.stdout.split())
+
+
+def test_the_transformers_objects_are_there_and_changes_to_them_count():
+    translator = pickle.loads(pickle.dumps(blindcap.Translator.load(device="cpu")))
+    assert translator.decoder.name == "ctranslate2"
+    assert len(translator.translate([["dog", "frisbee"]])[0].split()) > 3
+    assert translator.model.config.model_type == "mbart"
+    translator.generation.max_new_tokens = 2
+    assert len(translator.translate([["dog", "frisbee"]])[0].split()) == 2
+
+
+def test_only_new_nouns_weights_or_settings_are_translated_again(model, monkeypatch):
+    decoded, real = [], CompactDecoder._tokens
+    monkeypatch.setattr(CompactDecoder, "_tokens", lambda s, t: decoded.append(t) or real(s, t))
+    shutil.copytree(model, "m")
+    references = {"x": ["a dog in a park"], "y": ["a cat"]}
+    systems = {"one": {"x": "a dog in a park", "y": "a cat"}}
+
+    def translated(**options):
+        decoded.clear()
+        results = blindcap.blind(references, systems, "m", engine="ctranslate2", **options)
+        return len(decoded), results["systems"]["one"]["blind"]["bleu"]
+
+    count, scores = translated()
+    assert count == 2 and translated() == (0, scores)
+    systems["two"] = {"x": "a park with a dog", "y": "a bus"}
+    assert translated() == (1, scores)
+    assert translated(num_beams=2)[0] == 3
+    network = AutoModelForSeq2SeqLM.from_pretrained(model)
+    network.model.shared.weight.data *= 1.01
+    network.save_pretrained("m")
+    assert translated()[0] == 3
+
+
+def test_what_an_engine_cannot_do(refused):
+    from test_released import RELEASE
+
+    assert "--engine torch" in refused(
+        "translate", "dog", "--model", RELEASE / "rnn", "--engine", "ctranslate2"
+    )
+    assert "no engine" in refused("translate", "dog", "--engine", "onnx")
+    with pytest.raises(blindcap.BlindcapError, match="list of words"):
+        blindcap.Translator.load().translate([[1]])

@@ -1,0 +1,87 @@
+"""Rewards for self-critical training and for TRL."""
+
+import pickle
+
+import datasets
+import pytest
+import transformers
+from pycocoevalcap.cider.cider import Cider
+
+import blindcap
+
+REFERENCES = {1: ["a dog runs on grass", "a dog"], 2: ["two cats sleep"], 3: ["a red bus on grass"]}
+
+
+def test_the_end_token_counts_as_in_self_critical_pytorch():
+    captions = {1: "a dog runs with a", 2: "cats sleep", 3: "a bus on grass"}
+    gts = {image: [f"{text} 0" for text in group] for image, group in REFERENCES.items()}
+    _, expected = Cider().compute_score(gts, {i: [f"{text} 0"] for i, text in captions.items()})
+    plain, ended = (blindcap.Scorer(REFERENCES, end_token=end) for end in (False, True))
+    assert ended.rewards(list(captions), list(captions.values())) == pytest.approx(expected)
+    assert ended.score(captions) == plain.score(captions)
+
+
+def test_markup_in_rewards_is_named_once(caplog):
+    scorer = blindcap.Scorer(REFERENCES)
+    for _ in range(3):
+        scorer.rewards([1], ["<think>hm</think><answer>a dog</answer>"])
+    assert caplog.text.count("reasoning block") == 1
+
+
+def test_the_reward_function_scores_the_answer_alone():
+    scorer = blindcap.Scorer(REFERENCES)
+    reward = pickle.loads(pickle.dumps(scorer.reward_function("picture")))
+    completions = [
+        "a dog",
+        "<think>two cats?</think> <answer>a dog</answer> done",
+        "cats?</think>a dog",
+        [{"role": "assistant", "content": "<answer>a dog"}],
+        [{"role": "assistant", "content": [{"type": "text", "text": "a dog"}]}],
+        "<think>a dog",
+    ]
+    (expected,) = scorer.rewards([1], ["a dog"])
+    assert reward(prompts=None, completions=completions, picture=[1] * 6) == [expected] * 5 + [0]
+    with pytest.raises(blindcap.BlindcapError, match="no column 'picture'"):
+        reward(completions=["a dog"], image_id=[1])
+
+
+@pytest.mark.slow
+def test_a_step_of_trls_grpo(model):
+    from trl import GRPOConfig, GRPOTrainer
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    tokenizer.chat_template = "{% for message in messages %}{{ message.content }} {% endfor %}"
+    sizes = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    transformers.set_seed(0)
+    transformers.LlamaForCausalLM(
+        transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes)
+    ).save_pretrained("policy")
+    rows = [
+        {"prompt": [{"role": "user", "content": "describe"}], "image_id": n} for n in REFERENCES
+    ]
+    trainer = GRPOTrainer(
+        "policy",
+        reward_funcs=blindcap.Scorer(REFERENCES, "accord").reward_function(),
+        args=GRPOConfig(
+            "out",
+            max_steps=1,
+            per_device_train_batch_size=4,
+            num_generations=4,
+            max_completion_length=8,
+            logging_steps=1,
+            use_cpu=True,
+            bf16=False,
+            save_strategy="no",
+            report_to="none",
+        ),
+        train_dataset=datasets.Dataset.from_list(rows),
+        processing_class=tokenizer,
+    )
+    trainer.train()
+    log = trainer.state.log_history[0]
+    assert 0 < log["rewards/accord/mean"] < 1 and log["grad_norm"] > 0
