@@ -36,13 +36,13 @@ test-oldest:
 	.venv-oldest/bin/python -m pip install --quiet --constraint constraints-oldest.txt --editable ".[test]"
 	.venv-oldest/bin/python -m pytest $(FLAGS)
 
-reproduce: .venv/installed
+reproduce: .venv/installed-test
 	$(if $(DATA),,$(error Name the data folder: make reproduce DATA=folder))
 	$(BIN)/python -m analysis.reproduce --data "$(DATA)" $(FLAGS)
 
 benchmark: .venv/installed-test
 	$(BIN)/python -m analysis.benchmark $(if $(DATA),--data "$(DATA)") $(FLAGS)
 
-weights: .venv/installed
+weights: .venv/installed-test
 	$(if $(DATA),,$(error Name the data folder: make weights DATA=folder))
 	$(BIN)/python -m analysis.weights --data "$(DATA)" $(FLAGS)

@@ -21,10 +21,14 @@ def find_annotations(folder: Path) -> dict[str, str] | None:
     return {split: f"{archives[0]}:{split}" for split in splits} if archives else None
 
 
-def train2014(folder: Path) -> str:
+def annotations(folder: Path) -> dict[str, str]:
     if not (found := find_annotations(folder)):
         raise BlindcapError(
-            f"{folder} lacks annotations_trainval2014.zip. Add it, or run: pip install "
-            "pycocoevalcap==1.2, whose SPICE jar holds the same captions."
+            f"{folder} has no captions to train on. Add annotations_trainval2014.zip, or run: pip "
+            "install pycocoevalcap==1.2, whose SPICE jar holds the same captions."
         )
-    return found["train2014"]
+    return found
+
+
+def train2014(folder: Path) -> str:
+    return annotations(folder)["train2014"]

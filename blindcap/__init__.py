@@ -14,6 +14,7 @@ from blindcap.version import __version__
 
 if TYPE_CHECKING:
     from blindcap.api import (
+        adapt,
         agree,
         blind,
         bounds,
@@ -51,6 +52,7 @@ __all__ = [
     "SpiceEstimate",
     "Translator",
     "__version__",
+    "adapt",
     "agree",
     "blind",
     "bounds",

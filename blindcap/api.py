@@ -30,6 +30,7 @@ from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
 from blindcap.support.notices import collecting_warnings
+from blindcap.support.outputs import Destination
 from blindcap.tagging.categories import parse_categories
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.language import Language
@@ -229,6 +230,27 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> Sho
         FORMAT_VERSION, line, outputs, given.resamples, warnings, len(captions.image_ids), kinds
     )
     return ShownResults.of(results)
+
+
+def adapt(
+    train: Source,
+    output_dir: PathLike,
+    *,
+    train_split: Names = None,
+    id_column: Names = None,
+    caption_column: Names = None,
+    accord_weights: PathLike | None = None,
+    teacher: PathLike | None = None,
+) -> dict[str, Any]:
+    """Fit accord to people's captions of another English domain. The folder then serves as
+    `accord_weights`. Returns the figures of its card."""
+    require("Adapting accord", "torch", *(["transformers"] if teacher else []))
+    from blindcap.fitting.adaptation import adapt_accord
+
+    reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
+    destination = Destination(output_dir, "accord", paths_in(train))
+    captions = load_captions(train, reading, "training captions")
+    return adapt_accord(captions, destination, path_or_none(accord_weights), path_or_none(teacher))
 
 
 def tag(

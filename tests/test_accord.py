@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import blindcap
-from analysis.weights.accord.gaming import gamed_versions
+from blindcap.experiments.edits import Editor
+from blindcap.experiments.probing import _captions
+from blindcap.scoring.inputs import References
 
 REFERENCES = [
     "A brown dog is sleeping on a red couch.",
@@ -34,6 +36,11 @@ def rows(*captions, references=REFERENCES):
         (PLAIN, "brown dog sleeping red couch lamp"),
         (PLAIN, f"{PLAIN} {PLAIN} {PLAIN}"),
         (PLAIN, f"{PLAIN} while a man eats pizza"),
+        (PLAIN, "a brown dog sleeping under a red couch"),
+        (PLAIN, "three brown dogs sleeping on a red couch"),
+        (PLAIN, f"{PLAIN} with a"),
+        ("a puppy napping on a sofa", "a brown dog that is not sleeping on a red couch"),
+        ("a pet resting indoors", "there is no dog and no couch"),
         (PLAIN, "a brown flumph sleeping on a red couch"),
         ("a puppy napping on a sofa", "a horse standing on a beach"),
         (f"{PLAIN} near a window", f"{PLAIN} near a giraffe"),
@@ -85,9 +92,27 @@ def test_gaming_loses_on_nine_images_of_ten(data):
     system = blindcap.read_captions(data / "systems/show_and_tell.json")
     images = random.Random(0).sample(sorted(truth), 500)
     scorer, captions = blindcap.Scorer(truth, "accord"), [system[image][0] for image in images]
+    tagged = _captions(References.of(images, [truth[i] for i in images]).predicted(captions))
+    edits = Editor(tagged, 0).kinds
+    edits["keywords"] = lambda c: [c.words[p] for p in c.places("NN", "NNS", "VBG", "VBZ", "JJ")]
     plain = scorer.rewards(images, captions)
-    for name, versions in gamed_versions(captions).items():
+    for name in ("shuffle", "keywords", "repeat", "invented_clause", "dangling_end"):
+        versions = [" ".join(edits[name](caption) or []) for caption in tagged]
         assert np.mean(scorer.rewards(images, versions) < plain) >= 0.9, name
+
+
+def test_each_wrong_fact_costs_half_a_wrong_object_and_a_rewording_little(data):
+    truth = blindcap.read_captions(data / "coco/validation.tsv.gz")
+    kinds = blindcap.probe(truth, data / "systems/show_and_tell.json", metrics="accord")["kinds"]
+    for kind in ("negation", "place", "colour", "count", "roles", "action"):
+        assert kinds[kind]["share"]["accord"] >= 0.5, kind
+    assert kinds["harmless"]["share"]["accord"] <= 0.15 <= kinds["object"]["cost"]["accord"]
+
+
+def test_a_denial_matches_a_denial():
+    empty = ["A street with no cars.", "An empty road without any cars.", "A quiet street."]
+    denying, affirming = rows("a street without cars", "a street with cars", references=empty)
+    assert denying["accord"] > affirming["accord"] and "cars" in affirming["unsupported"]
 
 
 def test_a_long_caption_is_compared_in_stretches_with_the_same_result(monkeypatch):

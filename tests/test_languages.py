@@ -88,6 +88,7 @@ def test_coco_cns_published_scores(data):
     ],
 )
 def test_published_scores_of_translated_captions(language, segmenter, published, data):
+    """Their BLEU takes the shortest reference's length, so no brevity penalty applies."""
     path = data / "languages/translated_7_languages.jsonl.gz"
     results = blindcap.score(
         path,
@@ -95,10 +96,11 @@ def test_published_scores_of_translated_captions(language, segmenter, published,
         language=language,
         segmenter=segmenter,
         prediction_column="candidate",
+        brevity_penalty=False,
         resamples=0,
     )
     (entry,) = results["systems"].values()
-    assert (entry["bleu"][3], entry["cider_d"]) == pytest.approx(published, abs=0.005)
+    assert (entry["bleu"][3], entry["cider_d"]) == pytest.approx(published, abs=0.001)
 
 
 @pytest.fixture(scope="module")

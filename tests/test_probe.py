@@ -1,11 +1,13 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 import blindcap
 from blindcap.experiments.edits import Caption, Editor
 
+FIRST_WEIGHTS = Path(__file__).parent / "released/0.2.0/weights/accord"
 SCENES = [
     "a man riding a brown horse on a beach",
     "two dogs chasing a red ball in a park",
@@ -56,10 +58,9 @@ def test_a_bag_of_words_has_the_costs_that_follow_from_its_definition():
 def test_the_command_marks_what_accord_was_trained_against(cli, sample):
     flags = ["probe", "--references", sample.references, "--metrics", "accord", "cider_d"]
     kinds = json.loads(cli(*flags, "--json").out)["kinds"]
-    assert (
-        kinds["shuffle"]["trained_against"] == ["accord"]
-        and not kinds["negation"]["trained_against"]
-    )
+    assert kinds["negation"]["trained_against"] == ["accord"]
+    first = json.loads(cli(*flags, "--accord-weights", FIRST_WEIGHTS, "--json").out)["kinds"]
+    assert first["shuffle"]["trained_against"] and not first["negation"]["trained_against"]
     low, high = kinds["shuffle"]["share"]["intervals"]["accord"]
     assert low < kinds["shuffle"]["share"]["accord"] < high
     assert "†" in cli(*flags).out and r"\begin{tabular}" in cli(*flags, "--format", "latex").out

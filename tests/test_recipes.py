@@ -19,6 +19,7 @@ PRINTED = {
     "Hallucination in long captions": "CHAIRs",
     "Your own metric": "repeated_words",
     "Training on your own domain": "my-model",
+    "A sound captioner": "new words",
 }
 
 pytestmark = pytest.mark.slow

@@ -1,5 +1,4 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +6,7 @@ from support import load, write
 from test_formats import zipped
 
 from analysis.reproduce import __main__ as script
+from analysis.reproduce import models, scaling
 from analysis.reproduce.claims import PAPER_SYSTEMS
 from analysis.reproduce.layout import find_layout
 from blindcap import BlindcapError
@@ -33,10 +33,10 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
         write(f"data/systems/{name}.json", load(sample.predictions)[:40])
     # In this process, to save four start-ups.
     monkeypatch.setattr(
-        script, "_train", lambda flags, folder: cli("train", *flags, "--output_dir", folder)
+        models, "_train", lambda flags, folder: cli("train", *flags, "--output_dir", folder)
     )
     flags = "--data data --work work --max_steps 2 --hidden_size 64".split()
-    flags += "--max_eval_samples 2 --generation_max_length 6".split()
+    flags += "--num_pairs 200 --max_eval_samples 2 --generation_max_length 6".split()
     assert script.main(flags) == 0
     ladder = load("work/ladder/results.json")["systems"]["show_and_tell"]["ladder"]
     assert [rung["keep"][-1] for rung in ladder] == ["noun", "verb", "adjective", "preposition"]
@@ -47,23 +47,25 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
     capsys.readouterr()
     assert script.main(flags) == 0
     notices = capsys.readouterr().err
-    assert notices.count("Skipping") == 6 and "Making report" in notices
+    assert notices.count("Skipping") == 7 and "Making report" in notices
 
     monkeypatch.setattr(script, "VARIANTS", {"seed-1": "--seed=1"})
-    assert script.main([*flags, "--robustness"]) == 0
+    monkeypatch.setattr(scaling, "SUBSETS", {"1/2": 100})
+    assert script.main([*flags, "--only", "scaling", "--robustness"]) == 0
+    assert re.search(r"\| 1/2 \| \d.*\n\| all \| \d", Path("work/scaling/tables.md").read_text())
     tables = Path("work/robustness/tables.md").read_text()
     assert "| System | seed-42 | seed-1 |" in tables and "| COCO | COCO | 100 |" in tables
     assert re.search(r"\| a person, COCO( \| \w+(, \w+){3}){2} \|", tables)
 
 
-def test_layouts():
+def test_layouts(monkeypatch):
     write("data/systems/mine.json", "{}")
+    assert find_layout(Path("data")).train.endswith("spice-1.0.jar:train2014")
+    monkeypatch.setattr("analysis.annotations.find_spec", lambda name: None)
     with pytest.raises(BlindcapError, match="no captions to train on"):
         find_layout(Path("data"))
-    for name in ("train.tsv.gz", "validation.tsv.gz", "karpathy_test_references.json"):
-        write(f"data/coco/{name}", "")
-    assert find_layout(Path("data")).references.name == "karpathy_test_references.json"
-    shutil.rmtree("data/coco")
     for name in ("captions_train2014.json", "captions_val2014.json"):
         write(f"data/annotations/{name}", "")
-    assert find_layout(Path("data")).references.name == "captions_val2014.json"
+    assert Path(find_layout(Path("data")).references).name == "captions_val2014.json"
+    write("data/coco/karpathy_test_references.json", "")
+    assert Path(find_layout(Path("data")).references).name == "karpathy_test_references.json"

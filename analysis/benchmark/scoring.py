@@ -70,6 +70,9 @@ def _scores(setup: Setup) -> Iterator[Race]:
     run.blindcap(*score, "--metrics", "accord")
     yield Race("accord", "the same three metrics", slow, accord, run.megabytes)
 
+    (spice,) = medians(setup.repeats, lambda: run.blindcap(*score, "--metrics", "spice_estimate"))
+    yield Race("spice_estimate", "the same three metrics", slow, spice, run.megabytes)
+
     def coco() -> None:
         run.blindcap(*score, "--metrics", "coco", keeps_cache=True)
 
@@ -85,6 +88,11 @@ def _bounds(setup: Setup) -> Iterator[Race]:
     tags = json.dumps({name: sorted(category.tags) for name, category in STANDARD.items()})
     bounds, peer = ["bounds", "--resamples", 0], "spaCy and pycocoevalcap"
     (slow,) = medians(min(setup.repeats, 3), lambda: run.peer("bounds", spacy, tags))
+    cached = partial(run.blindcap, *bounds, "--metrics", "bleu", keeps_cache=True)
+    cached()
+    yield Race(
+        "bounds of BLEU, tags cached", peer, slow, medians(setup.repeats, cached)[0], run.megabytes
+    )
     for work, flags in {
         "bounds of BLEU": ["--metrics", "bleu"],
         "bounds of BLEU, CIDEr-D and ROUGE-L": [],

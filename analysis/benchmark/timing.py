@@ -27,7 +27,7 @@ class Setup:
     def file(self, name: str) -> Path:
         if self.data is None:
             raise SystemExit("This part needs real captions. Name their folder with --data.")
-        return self.data / name
+        return self.data.resolve() / name
 
     def empty_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -54,7 +54,7 @@ sys.exit(status != 0)
 """
 
 
-def python(*arguments: object, cache: Path | None = None) -> Finished:
+def python(*arguments: object, cache: Path | None = None, folder: Path | None = None) -> Finished:
     """Run a whole Python process; its output and its own peak memory."""
     environment = os.environ | ({"BLINDCAP_CACHE": str(cache)} if cache else {})
     command = [sys.executable, *map(str, arguments)]
@@ -63,6 +63,7 @@ def python(*arguments: object, cache: Path | None = None) -> Finished:
         capture_output=True,
         text=True,
         env=environment,
+        cwd=folder,
     )
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")

@@ -24,8 +24,8 @@ def _translate(side: str, name: str, nouns: list[list[str]]) -> tuple[float, lis
     import torch
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    if side == "blindcap":
-        translator = blindcap.Translator.load(name, noun_orders=1)
+    if side != "generate":
+        translator = blindcap.Translator.load(name, noun_orders=1, engine=side)
         start = time.perf_counter()
         captions = translator.translate(nouns)
         return time.perf_counter() - start, captions
@@ -46,8 +46,10 @@ def race(model: str, nouns: list[list[str]], references: list[list[str]], scratc
     """Each side in a process of its own, so that neither gains from the other's tuning."""
     (scratch / "nouns.json").write_text(json.dumps(nouns))
     runs = {
-        side: json.loads(python("-m", __name__, side, model, scratch / "nouns.json").output)
-        for side in ("generate", "blindcap")
+        side: json.loads(
+            python("-m", __name__, side, model, scratch / "nouns.json", cache=scratch).output
+        )
+        for side in ("generate", "torch", "ctranslate2")
     }
     slow, expected = runs["generate"]
     distinct = len({tuple(sorted(words)) for words in nouns})

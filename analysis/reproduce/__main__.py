@@ -1,34 +1,39 @@
 """Reproduce the paper, and carry it to every system in FOLDER/systems.
 
-    python -m analysis.reproduce --data FOLDER [--work DIR] [--shipped] [--robustness] [flags]
+    python -m analysis.reproduce --data FOLDER [--work DIR] [--shipped] [--only PART...] [flags]
 
 docs/reproduction.md describes FOLDER. Stages that are done are skipped, and a killed one resumes.
-Other flags go to train_seq2seq.py, as in `--num_pairs 500000`.
+Other flags go to train_seq2seq.py, as in `--threads 1`.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
-import subprocess
 import sys
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import blindcap
-from analysis.reproduce.claims import PAPER_SYSTEMS, claims_table
-from analysis.reproduce.layout import Layout, find_layout
-from analysis.reproduce.robustness import Flickr, find_flickr, robustness_tables
+from analysis.reproduce import paper, scaling
+from analysis.reproduce.claims import PAPER_SYSTEMS
+from analysis.reproduce.languages import language_table
+from analysis.reproduce.layout import Layout, file_of, find_layout
+from analysis.reproduce.models import trained
+from analysis.reproduce.robustness import find_flickr, robustness_tables
 from analysis.reproduce.stages import Stages
-from blindcap.support.bundled import bundled_path
+from analysis.weights.translator import EPOCHS
+from blindcap.reporting.drawing import render
+from blindcap.reporting.table import Table
 from blindcap.support.console import run_command
-from blindcap.support.errors import BlindcapError
 from blindcap.support.staging import staged
 from blindcap.translation.record import SHIPPED_MODEL, model_location
 
+PARTS = ("report", "paper", "ladder", "scaling", "languages", "robustness")
+_DEFAULT_PARTS = PARTS[:3]
 LADDER = ("noun", "verb", "adjective", "preposition")
 LADDER_SYSTEMS = ("blip2", "show_and_tell")
+SCALING_SYSTEMS = ("blip2", "m2", "show_and_tell")
 # The ladder's and the variants' models are compared with each other only, so one epoch will do.
 _SHORT = ("--num_train_epochs=1", "--max_eval_samples=500")
 # Each differs from the ladder's first rung in a single choice.
@@ -36,85 +41,94 @@ VARIANTS = {"seed-1": "--seed=1", "seed-2": "--seed=2", "en_core_web_sm": "--tag
 _SHIPPED = Path(model_location(SHIPPED_MODEL))
 
 
-def _train(flags: Sequence[str], folder: Path) -> None:
-    script = bundled_path("train_seq2seq.py")
-    command = [
-        sys.executable,
-        str(script),
-        *flags,
-        f"--output_dir={folder}",
-        "--overwrite_output_dir",
-    ]
-    if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise BlindcapError(f"Training {folder} failed, for the reason above.")
+def _weights(*models: Path | None) -> list[Path]:
+    return [model / "model.safetensors" for model in models if model]
 
 
-def _model(layout: Layout, stages: Stages, name: str, flags: Sequence[str]) -> Path:
-    folder = stages.folder / "models" / name
-    work = partial(_train, [*layout.training_flags, *flags], folder)
-    stages.run(folder / "blindcap.json", [*layout.training_files, *flags], work)
-    return folder
+class Reproduction:
+    """Each part is a method, which returns the file to look at."""
 
+    def __init__(self, layout: Layout, stages: Stages, shipped: bool, extra: list[str]) -> None:
+        self._layout, self._stages, self._shipped, self._extra = layout, stages, shipped, extra
+        self._scored = [file_of(layout.references), *layout.systems]
 
-def _ladder_models(layout: Layout, stages: Stages, extra: Sequence[str]) -> list[Path]:
-    keeps = [LADDER[: size + 1] for size in range(len(LADDER))]
-    return [
-        _model(layout, stages, f"ladder-{len(keep)}", [f"--keep={','.join(keep)}", *_SHORT, *extra])
-        for keep in keeps
-    ]
+    def _model(self, name: str, *flags: str) -> Path:
+        all_flags = [*self._layout.training_flags, *flags, *self._extra]
+        return trained(self._stages, name, self._layout.training_files, all_flags)
 
+    @cached_property
+    def _translator(self) -> Path:
+        return (
+            _SHIPPED if self._shipped else self._model("translator", f"--num_train_epochs={EPOCHS}")
+        )
 
-def _report(
-    layout: Layout,
-    stages: Stages,
-    name: str,
-    systems: list[Path],
-    models: list[Path],
-    retrieval: bool,
-) -> Path:
-    folder, is_shipped = stages.folder / name, models == [_SHIPPED]
-    work = partial(
-        blindcap.report,
-        layout.references,
-        systems,
-        folder,
-        model=None if is_shipped else models,
-        split=layout.reference_split,
-        train=layout.train if retrieval else None,
-        train_split=layout.train_split,
-        note=None if is_shipped else f"The translator was trained on {layout.description}.",
-    )
-    weights = [model / "model.safetensors" for model in models]
-    stages.run(folder / "results.json", [layout.references, layout.train, *systems, *weights], work)
-    return folder
+    def _rung(self, size: int) -> Path:
+        return self._model(f"ladder-{size}", f"--keep={','.join(LADDER[:size])}", *_SHORT)
 
+    def _systems(self, names: Sequence[str]) -> list[Path]:
+        return [path for path in self._layout.systems if path.stem in names] or self._layout.systems
 
-def _flickr_model(flickr: Flickr, stages: Stages, extra: Sequence[str]) -> Path:
-    folder, flags = stages.folder / "models" / "flickr8k", [*flickr.training_flags, *extra]
-    stages.run(folder / "blindcap.json", [flickr.captions, *flags], partial(_train, flags, folder))
-    return folder
+    def _page(self, name: str, systems: list[Path], models: list[Path], train: str | None) -> Path:
+        folder, references = self._stages.folder / name, self._layout.references
+        model = None if models == [_SHIPPED] else models
+        work = partial(blindcap.report, references, systems, folder, model=model, train=train)
+        inputs = [file_of(references), file_of(self._layout.train), *systems, *_weights(*models)]
+        self._stages.run(folder / "results.json", inputs, work)
+        return folder / "index.html"
 
+    def report(self) -> Path:
+        return self._page("report", self._layout.systems, [self._translator], self._layout.train)
 
-def _robustness(
-    layout: Layout, stages: Stages, default: Path, first_rung: Path, extra: Sequence[str]
-) -> Path:
-    models = {"seed-42": first_rung}
-    for name, flag in VARIANTS.items():
-        models[name] = _model(layout, stages, name, [*_SHORT, *extra, flag])
-    flickr = find_flickr(layout.folder)
-    flickr_model = _flickr_model(flickr, stages, extra) if flickr else None
-    product = stages.folder / "robustness" / "tables.md"
+    def ladder(self) -> Path:
+        models = [self._rung(size) for size in range(1, len(LADDER) + 1)]
+        return self._page("ladder", self._systems(LADDER_SYSTEMS), models, None)
 
-    def work() -> None:
-        tables = robustness_tables(layout, default, models, flickr, flickr_model)
-        with staged(product.parent) as staging:
-            text = "\n".join(table.markdown() for table in tables)
-            (staging / product.name).write_text(text, encoding="utf-8")
+    def paper(self) -> Path | str:
+        if missing := set(PAPER_SYSTEMS) - {path.stem for path in self._layout.systems}:
+            return f"skipped; it needs the systems {', '.join(sorted(missing))}"
+        model = self._model("paper", *paper.TRAINING_FLAGS)
+        inputs = [file_of(self._layout.val2014), *self._layout.systems, *_weights(model)]
+        tables = self._stages.tables(
+            "paper", inputs, lambda _: paper.paper_tables(self._layout, model)
+        )
+        with staged(self._stages.folder) as staging:
+            (staging / "claims.md").write_bytes(tables.read_bytes())
+        return self._stages.folder / "claims.md"
 
-    used = [default, *models.values(), flickr_model]
-    weights = [model / "model.safetensors" for model in used if model]
-    stages.run(product, [layout.references, *layout.systems, *weights], work)
-    return product
+    def scaling(self) -> Path:
+        models = {
+            name: self._model(
+                f"captions-{size}", f"--max_train_samples={size}", f"--num_train_epochs={EPOCHS}"
+            )
+            for name, size in scaling.SUBSETS.items()
+        }
+        models["all"] = self._translator
+
+        def make(folder: Path) -> list[Table]:
+            points = scaling.measure(self._layout, models, self._systems(SCALING_SYSTEMS))
+            (folder / "scaling.png").write_bytes(render(scaling.scaling_figure(points), "png"))
+            return [scaling.scaling_table(points)]
+
+        return self._stages.tables("scaling", [*self._scored, *_weights(*models.values())], make)
+
+    def languages(self) -> Path:
+        table = language_table(self._layout.folder, self._stages, self._extra)
+        with staged(self._stages.folder) as staging:
+            (staging / "languages.md").write_text(table.markdown(), encoding="utf-8")
+        return self._stages.folder / "languages.md"
+
+    def robustness(self) -> Path:
+        models = {"seed-42": self._rung(1)}
+        models |= {name: self._model(name, *_SHORT, flag) for name, flag in VARIANTS.items()}
+        flickr, own = find_flickr(self._layout.folder), None
+        if flickr:
+            flags = [*flickr.training_flags, *self._extra]
+            own = trained(self._stages, "flickr8k", [flickr.captions], flags)
+        return self._stages.tables(
+            "robustness",
+            [*self._scored, *_weights(self._translator, *models.values(), own)],
+            lambda _: robustness_tables(self._layout, self._translator, models, flickr, own),
+        )
 
 
 def reproduce(argv: Sequence[str] | None) -> None:
@@ -124,26 +138,15 @@ def reproduce(argv: Sequence[str] | None) -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--work", type=Path, default=Path("runs/reproduction"))
     parser.add_argument("--shipped", action="store_true", help="report with the shipped translator")
+    text = f"default: {' '.join(_DEFAULT_PARTS)}"
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=_DEFAULT_PARTS, help=text)
     parser.add_argument(
         "--robustness", action="store_true", help="also try other seeds, spaCy's tags and Flickr8k"
     )
     options, extra = parser.parse_known_args(argv)
-    layout, stages = find_layout(options.data), Stages(options.work)
-    model = _SHIPPED if options.shipped else _model(layout, stages, "translator", extra)
-    report = _report(layout, stages, "report", layout.systems, [model], True)
-    models = _ladder_models(layout, stages, extra)
-    climbers = [path for path in layout.systems if path.stem in LADDER_SYSTEMS] or layout.systems
-    ladder = _report(layout, stages, "ladder", climbers, models, False)
-    systems = json.loads((report / "results.json").read_text())["systems"]
-    if missing := [name for name in PAPER_SYSTEMS if name not in systems]:
-        print(f"The paper's claims need the systems {', '.join(missing)}.", file=sys.stderr)
-    else:
-        with staged(options.work) as staging:
-            (staging / "claims.md").write_text(claims_table(systems).markdown(), encoding="utf-8")
-        print(f"Claims: {options.work / 'claims.md'}")
-    print(f"Report: {report / 'index.html'}\nLadder: {ladder / 'index.html'}")
-    if options.robustness:
-        print(f"Robustness: {_robustness(layout, stages, model, models[0], extra)}")
+    work = Reproduction(find_layout(options.data), Stages(options.work), options.shipped, extra)
+    for part in dict.fromkeys([*options.only, *["robustness"] * options.robustness]):
+        print(f"{part.capitalize()}: {getattr(work, part)()}", flush=True)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

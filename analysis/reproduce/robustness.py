@@ -9,12 +9,11 @@ from typing import Any
 
 import blindcap
 from analysis.reproduce.layout import Layout
+from analysis.reproduce.paper import BLEU_4
 from blindcap.reporting.cells import Cell, count, number
 from blindcap.reporting.table import Table
 from blindcap.reporting.tables import share_cell
-from blindcap.results import Output
 
-_BLEU_4 = Output("bleu", "BLEU-4", position=3)
 _TAGGERS = ("blindcap", "en_core_web_sm")
 _FIRST_CATEGORIES = 4
 
@@ -48,13 +47,13 @@ def _person_as_system(captions: Captions) -> tuple[Captions, dict[str, str]]:
 
 
 def _shares(layout: Layout, models: Mapping[str, Path]) -> Table:
-    options: dict[str, Any] = {"split": layout.reference_split, "metrics": "bleu"}
+    options: dict[str, Any] = {"metrics": "bleu"}
     runs = [
-        blindcap.blind(layout.references, layout.systems, model, **options)["systems"]
+        blindcap.blind(layout.references, layout.systems, model, **options).typed.systems
         for model in models.values()
     ]
     rows: list[list[Cell]] = [
-        [name, *(share_cell(run[name]["blind"], _BLEU_4) for run in runs)] for name in runs[0]
+        [name, *(share_cell(run[name].blind, BLEU_4) for run in runs)] for name in runs[0]
     ]
     return Table("BLEU-4 recovered, in %, by translator", ["System", *models], rows)
 
@@ -63,7 +62,7 @@ def _orders(references: Any, predictions: Any, **options: Any) -> list[list[Cell
     """For each system and tagger, the categories whose upper bound adds most to BLEU-4."""
 
     def order(entry: dict[str, Any]) -> str:
-        room = {c: _BLEU_4.pick(sides["upper"]["distance"]) for c, sides in entry["bounds"].items()}
+        room = {c: sides["upper"]["bleu"][3] for c, sides in entry["bounds"].items()}
         return ", ".join(sorted(room, key=room.__getitem__, reverse=True)[:_FIRST_CATEGORIES])
 
     options |= {"metrics": "bleu", "resamples": 0}
@@ -79,12 +78,12 @@ def robustness_tables(
     flickr_model: Path | None,
 ) -> list[Table]:
     orders = Table("The categories with most BLEU-4 room, by tagger", ["System", *_TAGGERS])
-    orders.rows += _orders(layout.references, layout.systems, split=layout.reference_split)
+    orders.rows += _orders(layout.references, layout.systems)
     people = Table(
         "A held-out person as the system",
         ["Corpus", "Translator trained on", "Images", "BLEU-4", "Blind", "Recovered %"],
     )
-    corpora = {"COCO": blindcap.read_captions(layout.references, split=layout.reference_split)}
+    corpora = {"COCO": blindcap.read_captions(layout.references)}
     translators = {"COCO": {"COCO": default}}
     if flickr and flickr_model:
         corpora["Flickr8k"] = blindcap.read_captions(flickr.captions, split=flickr.split("test"))
@@ -93,8 +92,12 @@ def robustness_tables(
         references, person = _person_as_system(captions)
         orders.rows += _orders(references, {f"a person, {corpus}": person})
         for trained_on, model in translators[corpus].items():
-            (entry,) = blindcap.blind(references, person, model, metrics="bleu")["systems"].values()
-            scores = [number(side, _BLEU_4, bare=True) for side in (entry, entry["blind"])]
-            share = share_cell(entry["blind"], _BLEU_4)
-            people.rows.append([corpus, trained_on, count(entry["images"]), *scores, share])
+            (entry,) = blindcap.blind(
+                references, person, model, metrics="bleu"
+            ).typed.systems.values()
+            scores = [
+                number(side, BLEU_4, bare=True) for side in (entry.scores, entry.blind.scores)
+            ]
+            share = share_cell(entry.blind, BLEU_4)
+            people.rows.append([corpus, trained_on, count(entry.images), *scores, share])
     return [_shares(layout, models), orders, people]

@@ -7,8 +7,9 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from blindcap.reporting.table import Table
 from blindcap.support.files import read_versioned
-from blindcap.support.staging import write_json
+from blindcap.support.staging import staged, write_json
 from blindcap.version import __version__
 
 logger = logging.getLogger("blindcap.reproduce")
@@ -43,3 +44,17 @@ class Stages:
         work()
         done = self._done() | {name: _fingerprint([*inputs, product])}
         write_json(self._ledger, {"format_version": FORMAT_VERSION, "done": done})
+
+    def tables(
+        self, name: str, inputs: Sequence[Path], make: Callable[[Path], list[Table]]
+    ) -> Path:
+        """A stage that writes NAME/tables.md. `make` may put other files into the given folder."""
+        product = self.folder / name / "tables.md"
+
+        def work() -> None:
+            with staged(product.parent) as staging:
+                text = "\n".join(table.markdown() for table in make(staging))
+                (staging / product.name).write_text(text, encoding="utf-8")
+
+        self.run(product, inputs, work)
+        return product

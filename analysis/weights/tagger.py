@@ -17,9 +17,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from analysis.weights.convolution import Context
 from analysis.weights.tagger_data import held_out, training_pools
 from analysis.weights.tagger_teacher import teacher_tags
+from blindcap.fitting.convolution import Context
 from blindcap.reporting.cells import Number, count
 from blindcap.reporting.table import Table
 from blindcap.support.weights import save_weights

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from safetensors.numpy import load_file, save
 
+from analysis.annotations import train2014
 from blindcap.cli.commands import train
 from blindcap.support.errors import BlindcapError
-from blindcap.translation.record import FORMAT_VERSION, RECORD_FILE, load_record
+from blindcap.translation.record import RECORD_FILE, load_record
 
 _SETTINGS = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
 _WEIGHTS = "model.safetensors"
+_VERSION = 2  # Of the shipped weights, in the signature.
+EPOCHS = 2
 
 
 def pack(trained: Path, folder: Path) -> None:
@@ -30,14 +33,15 @@ def pack(trained: Path, folder: Path) -> None:
     for name in _SETTINGS:
         content = json.loads((trained / name).read_bytes())
         (folder / name).write_text(json.dumps(content, separators=(",", ":")) + "\n")
-    name = f"blindcap-translator-{FORMAT_VERSION}+{zlib.crc32(weights):08x}"
+    name = f"blindcap-translator-{_VERSION}+{zlib.crc32(weights):08x}"
     files = sorted([*_SETTINGS, _WEIGHTS, RECORD_FILE, "README.md"])
     replace(record, name=name, files=files).save(folder)
 
 
 def build(data: Path, work: Path, folder: Path) -> None:
     flags = {
-        "train_file": data / "coco/train.tsv.gz",
+        "train_file": train2014(data),
+        "num_train_epochs": EPOCHS,
         "validation_file": data / "coco/validation.tsv.gz",
         "max_eval_samples": 5000,
         "output_dir": work / "translator",

@@ -46,6 +46,18 @@ def _agree(json: bool = False, **options: Any) -> None:
     print(dumps(results, indent=1) if json else terminal.agreement_text(results.typed))
 
 
+def _adapt(**options: Any) -> None:
+    figures = blindcap.adapt(**options)
+    print(
+        f"Learned {figures['new_words']:,} new words from {figures['captions']:,} captions. On "
+        f"{figures['held_out']:,} held-out items, accord prefers an item's own caption to a "
+        f"similar item's in {figures['after']:.1%} of pairs, and did in {figures['before']:.1%}."
+        if figures["held_out"]
+        else f"Learned {figures['new_words']:,} new words from {figures['captions']:,} captions."
+    )
+    logger.info("Score with --metrics accord --accord-weights %s", options["output_dir"])
+
+
 def _dataset(
     dataset_name: str | None = None,
     push_to_hub: str | None = None,
@@ -73,12 +85,14 @@ def _push(folder: str, name: str, private: bool | None = None, revision: str | N
 
     if Path(folder, FACTS_FILE).exists():
         kind, files = "dataset", ["README.md", FACTS_FILE, "data/*.parquet"]
+    elif Path(folder, "accord.safetensors").exists():
+        kind, files = "model", ["README.md", "accord.safetensors"]
     elif Path(folder).is_dir() and (record := load_record(folder)) and record.files:
         kind, files = "model", record.files
     else:
         raise BlindcapError(
             f"{folder} is neither a trained model nor exported pairs. "
-            "Give the output folder of `blindcap train` or `blindcap dataset`."
+            "Give the output folder of `blindcap train`, `dataset` or `adapt`."
         )
     hub.check_can_push(name, kind, private=private)
     hub.push_folder(Path(folder), name, kind, files, private=private, revision=revision)
@@ -106,6 +120,7 @@ def _demo(output_dir: str) -> int:
 
 COMMANDS: dict[str, Callable[..., int | None]] = {
     **{name: partial(_audit, name) for name in ("score", "bounds", "blind", "report", "probe")},
+    "adapt": _adapt,
     "agree": _agree,
     "dataset": _dataset,
     "demo": _demo,

@@ -19,10 +19,11 @@ COMMANDS = {
     "report": ("The whole audit as a page, tables and figures", f"{_SCORED} --output-dir report"),
     "agree": ("How well metrics agree with people's judgments", "--judgments ratings.jsonl"),
     "probe": ("Which errors a metric sees, and which it misses", "--references refs.json"),
+    "adapt": ("Fit accord to another English domain", "--train sounds.csv --output-dir accord"),
     "dataset": ("Build and export noun-permutation pairs", "--train train.json --output-dir pairs"),
     "train": ("Train a blind translator", "--train_file train.json --output_dir model"),
     "translate": ("Write a caption from nouns", "plate food table woman"),
-    "push": ("Upload a trained model or exported pairs to the Hub", "model user/my-translator"),
+    "push": ("Upload a model, pairs or accord's weights to the Hub", "model user/my-translator"),
 }
 
 
@@ -110,6 +111,16 @@ def _probe(parser: Parser) -> None:
     )
     _role_columns(parser, "prediction")
     _metrics(parser, "bleu cider_d rouge_l accord")
+
+
+def _adapt(parser: Parser) -> None:
+    parser.several("train", "FILE", "people's captions, one or several for an item", required=True)
+    parser.several("train-split", "NAME", "their splits, or a file of ids")
+    _columns(parser)
+    parser.flag("output-dir", "DIR", "for the weights and their card", required=True)
+    parser.flag("accord-weights", "NAME", "the weights to start from (default: shipped)")
+    text = "also learn words from a sentence encoder, as sentence-transformers/all-MiniLM-L6-v2"
+    parser.flag("teacher", "NAME", text)
 
 
 def _scoring(parser: Parser, default_metrics: str) -> None:
@@ -206,6 +217,7 @@ def build_parser() -> Parser:
         commands[name].flag("format", None, "print a paper's table in this form", choices=forms)
     _probe(commands["probe"])
     _agree(commands["agree"])
+    _adapt(commands["adapt"])
     for name in ("bounds", "report"):
         _categories(commands[name])
     for name, text in (
@@ -230,7 +242,7 @@ def build_parser() -> Parser:
     )
     commands["translate"].flag("seed", "N", "for the noun order (default: 0)", type=int, default=0)
     _decoding(commands["translate"])
-    commands["push"].add_argument("folder", help="the output folder of train or dataset")
+    commands["push"].add_argument("folder", help="the output folder of train, dataset or adapt")
     commands["push"].add_argument("name", help="the Hub repository, as user/name")
     commands["push"].switch("private", "create the repository as private")
     commands["push"].flag("revision", "BRANCH", "upload to this branch")

@@ -10,19 +10,22 @@ import numpy as np
 import torch
 
 from blindcap.reading.judgments import Judgment, read_judgments
-from blindcap.scoring.accord.blend import parts_of
+from blindcap.scoring.accord.blend import conflict_of, parts_of
 from blindcap.scoring.accord.model import Model
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import References
 
 # Plain SugarCrepe is left out: its false caption is usually the longer, so it rewards saying less.
 _SET_WEIGHTS = {"cxc": 1.0, "nebula": 1.0, "cxc_caption_pairs": 0.5, "sugarcrepe_pp": 0.4}
+_MOST_ROWS = 15_000
 _DRAWN_PAIRS = 40_000
 _CLEAR_GAP = 0.12  # Of the rating scale.
+# The share of its score that a caption loses for a sure conflict. docs/accord.md gives the reason.
+CONFLICT_COST = 0.3
 
 
 def is_set_aside(image: str) -> bool:
-    """Half of SugarCrepe++'s images, on which nothing is chosen."""
+    """Half of SugarCrepe++'s images. Their pairs are not used for any choice."""
     return hashlib.sha256(image.encode()).digest()[0] % 2 == 1
 
 
@@ -31,7 +34,8 @@ def _parts(model: Model, rows: Sequence[Judgment], side: int) -> Floats:
     predictions = references.predicted([row.captions[side] for row in rows])
     captions, words = predictions.words, predictions.reference_words
     found = model.findings(predictions)
-    return np.column_stack(parts_of(found, captions, references.image[words.caption]))
+    parts = np.column_stack(parts_of(found, captions, references.image[words.caption]))
+    return parts * (1 - CONFLICT_COST * conflict_of(found, captions))[:, None]
 
 
 def _better_less_worse(model: Model, rows: Sequence[Judgment]) -> Floats:
@@ -46,12 +50,13 @@ def _better_less_worse(model: Model, rows: Sequence[Judgment]) -> Floats:
     return first[better[is_clear]] - first[worse[is_clear]]
 
 
-def choose_blend(model: Model, tune: Path) -> Floats:
+def choose_blend(model: Model, tune: Path) -> dict[str, Floats]:
     """Logistic regression on those differences, with weights that cannot be negative."""
     differences = {}
     for name in _SET_WEIGHTS:
         rows = read_judgments(str(tune / f"{name}.jsonl.gz"), None).rows
         rows = [row for row in rows if row.ratings or not is_set_aside(row.image)]
+        rows = rows[:: 1 + len(rows) // _MOST_ROWS]
         differences[name] = torch.from_numpy(_better_less_worse(model, rows))
     log_weights = torch.zeros(4, dtype=torch.float64, requires_grad=True)
     optimizer = torch.optim.Adam([log_weights], lr=0.05)
@@ -61,4 +66,5 @@ def choose_blend(model: Model, tune: Path) -> Floats:
             margins = differences[name] @ log_weights.exp()
             (share * torch.nn.functional.softplus(-margins).mean()).backward()
         optimizer.step()
-    return log_weights.detach().softmax(dim=0).numpy()
+    blend = log_weights.detach().softmax(dim=0).numpy()
+    return {"blend": blend, "conflict_cost": np.array([CONFLICT_COST])}

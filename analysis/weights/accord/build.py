@@ -1,32 +1,92 @@
-"""The three steps of accord's training, in order."""
+"""Training accord from nothing, on COCO's train2014."""
 
 from __future__ import annotations
 
 import logging
+import random
 from pathlib import Path
 
 import numpy as np
+import torch
 
+import blindcap
+from analysis.annotations import train2014
 from analysis.weights.accord.blend import choose_blend
-from analysis.weights.accord.checker import train_checker
-from analysis.weights.accord.data import training_captions
-from analysis.weights.accord.meanings import train_meanings
-from blindcap.scoring.accord.model import Model
-from blindcap.support.weights import load_weights, save_weights
+from blindcap.fitting.checker import checker_batches, train_checker, train_denial_finder
+from blindcap.fitting.draft import Draft, by_frequency, with_unknown_row
+from blindcap.fitting.examples import WORDINGS, ExampleMaker
+from blindcap.fitting.meanings import Meanings, train_meanings
+from blindcap.fitting.networks import CUE_WIDTH, INPUT_WIDTH, Checker, DenialFinder
+from blindcap.fitting.slots import slot_vectors
+from blindcap.fitting.teacher import Lesson, ask_teacher, texts_to_teach
+from blindcap.fitting.words import Caption, tagged
+from blindcap.text.tokenizer import tokenized
 
 logger = logging.getLogger("blindcap.weights")
 
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+_TAUGHT_CAPTIONS = 90_000
+_MEANING_STEPS = 2500
+_CHECKED_IMAGES = 30_000
+_DENIAL_IMAGES = 12_000
+_CALIBRATION_IMAGES = 2000
+
+
+def training_captions(data: Path) -> list[list[str]]:
+    """Tokenized, for each image, in a fixed random order."""
+    captions = blindcap.read_captions(train2014(data)).values()
+    groups = [list(filter(None, map(tokenized, group))) for group in captions]
+    return random.Random(0).sample(groups, len(groups))
+
+
+def _lesson(teacher: str, texts: list[str], work: Path) -> Lesson:
+    store = work / f"{Path(teacher).name}-{len(texts)}.npy"
+    if not store.exists():
+        np.save(store, ask_teacher(teacher, texts).vectors.half().numpy())
+    return Lesson(texts, torch.from_numpy(np.load(store)).float())
+
+
+def learn_words(groups: list[list[str]], teacher: str | None, work: Path) -> Draft:
+    """Without a teacher, a word that is seen once cannot be learned."""
+    torch.manual_seed(0)
+    texts = [text for group in groups for text in group]
+    counts = by_frequency(texts + WORDINGS * 2)
+    words = [word for word, count in counts.items() if count > 1 or (teacher and word.isalpha())]
+    lesson = None
+    if teacher:
+        lesson = _lesson(teacher, texts_to_teach(texts, words, _TAUGHT_CAPTIONS), work)
+    model = Meanings(words)
+    train_meanings(model, groups, _MEANING_STEPS, 6e-3, lesson)
+    arrays = with_unknown_row(model.arrays() | {"slots": slot_vectors(words, texts + WORDINGS)})
+    untrained = {"cues": CUE_WIDTH, "inputs": INPUT_WIDTH}
+    return Draft(words, arrays | {k: np.zeros((len(words) + 1, n)) for k, n in untrained.items()})
+
+
+def learn_denials(draft: Draft, groups: list[list[Caption]]) -> None:
+    torch.manual_seed(0)
+    model = DenialFinder(draft.vectors("cues"))
+    some = groups[:_DENIAL_IMAGES]
+    captions = list(ExampleMaker(some, draft.lexicon, 0).denials(some))
+    train_denial_finder(model, captions, draft.lexicon, 6e-3)
+    draft.arrays |= model.arrays()
+
+
+def learn_to_check(draft: Draft, groups: list[list[Caption]]) -> None:
+    torch.manual_seed(0)
+    model, maker = Checker(draft.vectors("inputs")), ExampleMaker(groups, draft.lexicon, 0)
+    found = checker_batches(maker.examples(groups, 4), draft.lexicon, draft.arrays)
+    train_checker(model, found, 2, 4e-3)
+    draft.arrays |= model.arrays()
 
 
 def build(data: Path, work: Path, folder: Path, teacher: str | None) -> None:
-    captions = training_captions(data)
-    words, arrays = train_meanings(captions, teacher, work)
-    logger.info("The meanings of %d words are trained.", len(words))
-    arrays |= train_checker(captions, words, arrays)
-    # The blend is chosen for the weights as they are stored, in half precision.
-    draft, facts = work / f"{folder.name}-draft.safetensors", {"words": " ".join(words)}
-    save_weights(draft, arrays, facts)
-    blend = choose_blend(Model(load_weights(draft)), data / "judgments" / "tune")
-    logger.info("Gist, precision, recall and weakest word weigh %s.", np.round(blend, 3))
-    save_weights(folder / "accord.safetensors", arrays | {"blend": blend}, facts)
+    groups = training_captions(data)
+    draft = learn_words(groups, teacher, work)
+    logger.info("The meanings of %d words are trained.", len(draft.words))
+    checked = tagged(groups[:_CHECKED_IMAGES])
+    learn_denials(draft, checked)
+    learn_to_check(draft, checked)
+    draft.calibrate(groups[-_CALIBRATION_IMAGES:])
+    draft.arrays |= choose_blend(draft.model, data / "judgments" / "tune")
+    logger.info("The blend is %s.", np.round(draft.arrays["blend"], 3))
+    draft.save(folder)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blindcap.scoring.accord.model import Findings, sigmoid
+from blindcap.scoring.accord.model import Findings, Model, sigmoid
 from blindcap.scoring.contract import ratio
 from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints
 from blindcap.scoring.ngrams import count_ngrams
 
 # A caption that is surely no sentence keeps this share of its score.
 _LEFT_WITHOUT_FORM = 0.35
-_BENEFIT_OF_DOUBT = 3.0  # In logits: terse captions are sentences too.
+# In logits. It is part of version 1's definition; later weights hold one that was calibrated.
+_BENEFIT_OF_DOUBT = 3.0
+_STRETCH = 20  # A fault spoils about so many words: all of a caption, or part of a description.
 _REPEATED_ORDER = 3
 
 
@@ -54,10 +56,45 @@ def parts_of(found: Findings, captions: Corpus, image_of_word: Ints) -> Parts:
     return Parts(np.clip(found.gist, 0, 1), precision, recall, 1 - most_doubt)
 
 
-def form_of(found: Findings, captions: Corpus) -> Floats:
-    """1 for a sentence that does not repeat itself, and less for anything else."""
-    disorder = sigmoid(found.disorder - _BENEFIT_OF_DOUBT)
-    return (1 - (1 - _LEFT_WITHOUT_FORM) * disorder) * _share_of_new_trigrams(captions)
+def _stretches(captions: Corpus) -> tuple[Ints, Ints]:
+    """Each caption is cut into equal stretches. For each word its stretch, and for each stretch
+    its caption."""
+    counts = np.maximum(1, np.rint(captions.lengths / _STRETCH).astype(np.int64))
+    lengths = captions.lengths[captions.caption]
+    within = (lengths - captions.remaining) * counts[captions.caption] // lengths
+    first = np.cumsum(counts) - counts
+    return first[captions.caption] + within, np.repeat(np.arange(len(counts)), counts)
+
+
+def conflict_of(found: Findings, captions: Corpus) -> Floats:
+    """The strongest conflict of each stretch, averaged over a caption's stretches."""
+    stretch, caption = _stretches(captions)
+    strongest = np.zeros(len(caption))
+    np.maximum.at(strongest, stretch, found.conflict)
+    return np.bincount(caption, strongest) / np.bincount(caption)
+
+
+def disorder_of(found: Findings, captions: Corpus, benefit_of_doubt: float) -> Floats:
+    """The chance that a stretch is no sentence, averaged likewise. Its words' odds add up."""
+    stretch, caption = _stretches(captions)
+    odds = np.bincount(
+        stretch, np.exp(np.minimum(found.disorder - benefit_of_doubt, 50)), len(caption)
+    )
+    return np.bincount(caption, odds / (1 + odds)) / np.bincount(caption)
+
+
+def score_of(model: Model, found: Findings, parts: Parts, captions: Corpus) -> Floats:
+    """The blend, less what it loses for conflicts, for being no sentence, and for repeats."""
+    blend = model.arrays["blend"].astype(np.float64)
+    score = blend / blend.sum() @ np.array(parts) * _share_of_new_trigrams(captions)
+    if model.version == 1:
+        logits = np.bincount(captions.caption, found.disorder, len(score))
+        disorder = sigmoid(logits / np.maximum(captions.lengths, 1) - _BENEFIT_OF_DOUBT)
+    else:
+        disorder = disorder_of(found, captions, model.arrays["benefit_of_doubt"].item())
+        score *= 1 - model.arrays["conflict_cost"].item() * conflict_of(found, captions)
+    result: Floats = score * (1 - (1 - _LEFT_WITHOUT_FORM) * disorder)
+    return result
 
 
 def _share_of_new_trigrams(captions: Corpus) -> Floats:

@@ -25,6 +25,7 @@ class WordTable(NamedTuple):
     weights: Singles  # How much a word says about an image: about 1 for a noun, near 0 for "a".
     slots: Singles  # Unit vectors. Words that can take each other's place are close.
     inputs: Singles  # For the checker.
+    cues: Singles  # For the network that finds denied words.
     known: Flags
 
 
@@ -64,6 +65,10 @@ class Lexicon:
         rows = [self._row(part) for part in re.split("[-/]", word) if part]
         return rows if rows and UNKNOWN_ROW not in rows else [UNKNOWN_ROW]
 
+    def row_of(self, word: str) -> int:
+        """The row that gives the word's slot and its inputs to the networks."""
+        return self._parts(word)[-1]
+
     def look_up(self, words: Sequence[str]) -> WordTable:
         parts = list(map(self._parts, words))
         rows = np.array([*(word_parts[-1] for word_parts in parts), UNKNOWN_ROW])
@@ -78,4 +83,5 @@ class Lexicon:
                 meanings[index] = part_weights @ unit(self._arrays["meanings"][word_parts])
                 weights[index] = part_weights.max()
         meanings[-1] = weights[-1] = slots[-1] = 0
-        return WordTable(unit(meanings), weights, unit(slots), inputs, rows != UNKNOWN_ROW)
+        cues = self._arrays["cues"][rows] if "cues" in self._arrays else inputs[:, :0]
+        return WordTable(unit(meanings), weights, unit(slots), inputs, cues, rows != UNKNOWN_ROW)

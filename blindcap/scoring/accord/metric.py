@@ -12,21 +12,23 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from blindcap.results import Output
-from blindcap.scoring.accord.blend import form_of, parts_of, precision_sums, recall_sums
-from blindcap.scoring.accord.model import Findings, Model
+from blindcap.scoring.accord.blend import parts_of, precision_sums, recall_sums, score_of
+from blindcap.scoring.accord.model import Findings, Model, ReadReferences
 from blindcap.scoring.contract import Counter, Metric, ratio
 from blindcap.scoring.corpus import Flags, Floats, Ints
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.support.notices import warn
-from blindcap.support.weights import load_weights, weights_file, weights_name
+from blindcap.support.weights import load_weights, weights_file, weights_name, weights_version
 from blindcap.tagging.categories import Category
-from blindcap.tagging.convolution import Singles
 
 _MANY_UNKNOWN = 0.1
 _SAYS_SOMETHING = 0.45  # The weight from which a word is worth marking.
 _MATCHED = 0.5
+# Of the kinds of edit that `probe` makes.
+_TRAINED_AGAINST = "object colour count action place roles shuffle repeat invented_clause"
+_TRAINED_AGAINST_SINCE_2 = "negation dangling_end harmless"
 
 _UNSUPPORTED = Kind("unsupported", "prediction", "a word that it finds no support for")
 _MISSED = Kind("missed", "reference", "what the chosen system missed")
@@ -40,9 +42,6 @@ def _model(path: Path, name: str) -> Model:
 
 class Accord(Metric):
     has_categories = is_english_only = True
-    trained_against = (
-        "object colour count action place roles shuffle repeat invented_clause".split()
-    )
     outputs = (
         Output("accord", "accord"),
         Output("accord_precision", "accord precision", role="score"),
@@ -53,6 +52,8 @@ class Accord(Metric):
     def __init__(self, weights: str | os.PathLike[str] | None = None) -> None:
         self._path = weights_file("accord", os.fspath(weights) if weights else None)
         self.signature = {"accord": weights_name(self._path)}
+        later = _TRAINED_AGAINST_SINCE_2 if weights_version(self._path) > 1 else ""
+        self.trained_against = f"{_TRAINED_AGAINST} {later}".split()
 
     @property
     def model(self) -> Model:
@@ -78,14 +79,14 @@ class AccordCounter(Counter):
         return AccordCounter, (self._metric, self._references)
 
     @cached_property
-    def _gists(self) -> Singles:
-        return self._metric.model.reference_gists(self._references)
+    def _read(self) -> ReadReferences:
+        return self._metric.model.read(self._references)
 
     def _findings(self, predictions: Predictions) -> Findings:
         if predictions.references is not self._references:
             return self._metric.model.findings(predictions)
         if predictions.texts not in self._found:
-            self._found[predictions.texts] = self._metric.model.findings(predictions, self._gists)
+            self._found[predictions.texts] = self._metric.model.findings(predictions, self._read)
         return self._found[predictions.texts]
 
     def statistics(self, predictions: Predictions) -> Floats:
@@ -95,11 +96,11 @@ class AccordCounter(Counter):
             if len(known) and (unknown := 1 - known.mean()) > _MANY_UNKNOWN:
                 warn(
                     f"Many words are unknown to accord: about {5 * round(20 * unknown)}% of the "
-                    f"{side}'. They match by spelling alone, so it misses their synonyms."
+                    f"{side}'. They match by spelling alone, so it misses their synonyms. "
+                    "`blindcap adapt` teaches it your domain's words."
                 )
         parts = parts_of(found, predictions.words, _image_of_words(predictions))
-        blend = self._metric.model.arrays["blend"].astype(np.float64)
-        score = blend / blend.sum() @ np.array(parts) * form_of(found, predictions.words)
+        score = score_of(self._metric.model, found, parts, predictions.words)
         one = np.ones_like(score)
         return np.column_stack([score, one, parts.precision, one, parts.recall, one])
 
@@ -113,6 +114,7 @@ class AccordCounter(Counter):
         found = self._findings(predictions)
         is_unsupported = (found.match < _MATCHED) | (found.doubt > _MATCHED)
         is_unsupported &= found.weight > _SAYS_SOMETHING
+        is_unsupported |= found.conflict > _MATCHED
         is_missed = (found.covered < _MATCHED) & (found.reference_weight > _SAYS_SOMETHING)
         return [
             _UNSUPPORTED.where(predictions.words, is_unsupported),

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from blindcap.scoring.accord.clues import CLUES
 from blindcap.scoring.accord.lexicon import Lexicon, WordTable
-from blindcap.scoring.accord.matching import CLUES, PADDING, Batch, batches, compare, mean_gists
+from blindcap.scoring.accord.matching import PADDING, Batch, Side, batches, compare
+from blindcap.scoring.accord.sentences import denied_words, mean_gists
 from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
@@ -24,13 +27,19 @@ class Findings:
     known: Flags
     match: Floats  # Its closeness to the closest reference word.
     doubt: Floats  # The checker's chance that it is false.
+    conflict: Floats  # Its chance that the word says something else of what the references show.
+    disorder: Floats  # Its logit that the word keeps the caption from being a sentence.
     # For each word of the references:
     reference_weight: Floats
     reference_known: Flags
     covered: Floats  # Its closeness to the caption's closest word.
     # For each image:
     gist: Floats
-    disorder: Floats  # The checker's logit that the caption is no sentence.
+
+
+class ReadReferences(NamedTuple):
+    denied: Singles  # For each word.
+    gists: Singles  # For each image.
 
 
 def sigmoid(values: Floats) -> Floats:
@@ -40,11 +49,11 @@ def sigmoid(values: Floats) -> Floats:
 
 class Model:
     def __init__(self, weights: Weights) -> None:
-        self.arrays = weights.arrays
+        self.arrays, self.version = weights.arrays, weights.version
         self._lexicon = Lexicon(weights.facts["words"].split(" "), weights.arrays)
 
     def _check(self, inputs: Singles, clues: Singles) -> Singles:
-        """For each word, the logits of its being false and of its caption's being no sentence."""
+        """For each word, the logits of doubt, disorder and, from version 2 on, conflict."""
 
         def layer(states: Singles, name: str) -> Singles:
             return project(states, self.arrays[name]) + self.arrays[f"{name}_bias"]
@@ -60,30 +69,35 @@ class Model:
         words = vocabulary.words(np.flatnonzero(is_used).tolist())
         return self._lexicon.look_up(words), np.cumsum(is_used) - 1
 
-    def reference_gists(self, references: References) -> Singles:
+    def read(self, references: References) -> ReadReferences:
         words = references.texts.words
         table, row_of = self._table(references.texts.vocabulary, words)
         rows = replace(words, words=row_of[words.words])
-        return mean_gists(table, rows, references.image, self.arrays)
+        denied = denied_words(table, rows, self.arrays)
+        return ReadReferences(
+            denied, mean_gists(table, rows, denied, references.image, self.arrays)
+        )
 
-    def findings(self, predictions: Predictions, gists: Singles | None = None) -> Findings:
-        """`gists` are the `reference_gists`, if they are at hand."""
+    def findings(self, predictions: Predictions, read: ReadReferences | None = None) -> Findings:
+        """`read` is what `read` gave for these references, if it is at hand."""
         captions, references = predictions.words, predictions.reference_words
-        mean = self.reference_gists(predictions.references) if gists is None else gists
+        reference_denied, gists = read or self.read(predictions.references)
         table, row_of = self._table(predictions.texts.vocabulary, captions, references)
         caption_rows = row_of[captions.words]
+        denied = denied_words(table, replace(captions, words=caption_rows), self.arrays)
         reference_rows = np.append(row_of[references.words], PADDING)
-        match, logits = np.zeros((2, len(caption_rows)))
-        covered = np.zeros(len(reference_rows))
-        gist, disorder = np.zeros((2, len(captions.lengths)))
+        reference_denied = np.append(reference_denied, np.float32(0))
+        match, covered = np.zeros(len(caption_rows)), np.zeros(len(reference_rows))
+        logits, gist = np.full((len(caption_rows), 3), -np.inf), np.zeros(len(captions.lengths))
 
         def fill_in(batch: Batch) -> None:
             images, positions, reference_positions = batch
-            rows, of_references = caption_rows[positions], reference_rows[reference_positions]
-            found = compare(table, rows, of_references, mean[images], self.arrays)
-            verdicts = self._check(table.inputs[rows], found.clues)
+            own = Side(caption_rows[positions], denied[positions])
+            other = Side(reference_rows[reference_positions], reference_denied[reference_positions])
+            found = compare(table, own, other, gists[images], self.arrays, self.version > 1)
+            verdicts = self._check(table.inputs[own.rows], found.clues)
             match[positions] = found.clues[..., CLUES.index("match best")]
-            logits[positions], disorder[images] = verdicts[..., 0], verdicts[..., 1].mean(axis=1)
+            logits[positions, : verdicts.shape[-1]] = verdicts
             covered[reference_positions], gist[images] = found.covered, found.gist
 
         groups = list(batches(captions, references, predictions.references.image))
@@ -97,10 +111,11 @@ class Model:
             known=known,
             match=match,
             # The checker cannot find an unknown word plausible; only its spelling can speak for it.
-            doubt=np.where(known, sigmoid(logits), 1 - match),
+            doubt=np.where(known, sigmoid(logits[:, 0]), 1 - match),
+            conflict=sigmoid(logits[:, 2]),
+            disorder=logits[:, 1],
             reference_weight=table.weights[reference_rows[:-1]].astype(np.float64),
             reference_known=table.known[reference_rows[:-1]],
             covered=covered[:-1],
             gist=gist,
-            disorder=disorder,
         )

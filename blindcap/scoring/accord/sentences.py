@@ -1,0 +1,63 @@
+"""What accord reads from a text alone: which of its words are denied, and its gist."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from blindcap.scoring.accord.lexicon import WordTable, unit
+from blindcap.scoring.corpus import Corpus, Ints
+from blindcap.tagging.convolution import Singles, in_context, project
+
+DENIAL = "denial."  # The arrays of the network that finds denied words start with this.
+_WORDS_AT_A_TIME = 20_000
+
+
+def _equally_long(texts: Corpus) -> Iterator[tuple[Ints, Ints]]:
+    """Groups of texts, each with the positions of their words."""
+    for length in set(texts.lengths.tolist()) - {0}:
+        alike = np.flatnonzero(texts.lengths == length)
+        groups = min(len(alike), 1 + len(alike) * length // _WORDS_AT_A_TIME)
+        for part in np.array_split(alike, groups):
+            yield part, texts.starts[part, None] + np.arange(length)
+
+
+def denied_words(table: WordTable, texts: Corpus, arrays: Mapping[str, Singles]) -> Singles:
+    """1 for "dogs" in "there are no dogs", and 0 for most words, which are rows of the table."""
+    own = {k.removeprefix(DENIAL): array for k, array in arrays.items() if k.startswith(DENIAL)}
+    denied = np.zeros(len(texts.words), dtype=np.float32)
+    for _, positions in _equally_long(texts) if own else ():
+        states = in_context(table.cues[texts.words[positions]], own)
+        logits = project(states, own["out"])[..., 0] + own["out_bias"]
+        denied[positions] = np.clip(logits / 4 + 0.5, 0, 1)  # A sigmoid that reaches 0 and 1.
+    return denied
+
+
+def gist_of(meanings: Singles, weights: Singles, arrays: Mapping[str, Singles]) -> Singles:
+    """Whole captions' unit vectors, from the weighted sums of their words' meanings."""
+    pooled = unit((weights[:, None] @ meanings)[:, 0])
+    hidden = np.maximum(project(pooled, arrays["gist_in"]) + arrays["gist_bias"], 0)
+    return unit(pooled + project(hidden, arrays["gist_out"]))
+
+
+def signed(weights: Singles, denied: Singles) -> Singles:
+    """In a gist, a denied word points the other way."""
+    return weights * (1 - 2 * denied)
+
+
+def mean_gists(
+    table: WordTable,
+    references: Corpus,
+    denied: Singles,
+    image: Ints,
+    arrays: Mapping[str, Singles],
+) -> Singles:
+    """For each image, the direction of its references' gists. Their words are rows of the table."""
+    sums = np.zeros((image[-1] + 1, table.meanings.shape[1]), dtype=np.float32)
+    weights = signed(table.weights[references.words], denied)
+    for part, positions in _equally_long(references):
+        gists = gist_of(table.meanings[references.words[positions]], weights[positions], arrays)
+        firsts = np.flatnonzero(np.diff(image[part], prepend=-1))
+        sums[image[part[firsts]]] += np.add.reduceat(gists, firsts)
+    return unit(sums)
