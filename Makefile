@@ -27,8 +27,9 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Two workers of one thread each, since PyTorch's threads would fight for the cores.
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The oldest torch and Hugging Face libraries that setup.cfg allows, in an environment of their own.
 test-oldest:

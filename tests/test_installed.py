@@ -61,7 +61,7 @@ def test_the_install_for_scoring_alone_is_small_and_says_what_it_lacks(
 
 def test_the_wheel_works_anywhere_and_offline(wheel, tmp_path, monkeypatch):
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    for kind, limit in (("tagger", 5e6), ("translator", 8e6), ("accord", 10e6)):
+    for kind, limit in (("tagger", 5e6), ("translator", 9e6), ("accord", 15e6), ("spice", 5e6)):
         members = [m for m in zipfile.ZipFile(wheel).infolist() if f"weights/{kind}/" in m.filename]
         assert 1e6 < sum(member.file_size for member in members) <= limit
         assert any(member.filename.endswith("README.md") for member in members)

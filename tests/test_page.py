@@ -1,12 +1,14 @@
 """The report's page, in a browser that has no network."""
 
 import shutil
+import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from support import NASTY, load
+from support import NASTY, load, write
 
 import blindcap
 from blindcap.reporting import packing
@@ -65,7 +67,7 @@ def visit(browser):
 
 def test_the_answer_comes_first_and_the_contents_reach_the_rest(visit, report):
     page = visit(report / "index.html")
-    ranking = page.locator("#findings table")
+    ranking = page.locator("#findings [data-stem=ranking-1] table")
     assert "Survives blind" in ranking.inner_text() and f"2. {NASTY}" in ranking.inner_text()
     expect(ranking).to_be_in_viewport(ratio=1)
     expect(page.locator("[data-stem=floor]")).to_be_hidden()
@@ -84,7 +86,15 @@ def test_tables_can_be_saved_from_the_page_alone(visit, report):
 
 def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
     page = visit(report / "index.html")
-    for typed, image in (("ZEBRA!", 441), ("000000000442.jpg", 442), ("onerror", 440)):
+    page.fill("#search", "zebra")
+    expect(page.locator("#shown")).to_contain_text("No image of plain matches")
+    page.select_option("#system", index=1)
+    for typed, image in (
+        ("ZEBRA!", 441),
+        ("000000000442.jpg", 442),
+        ('"a zebra"', 441),
+        ("onerror", 440),
+    ):
         page.fill("#search", typed)
         expect(page.locator("article h3")).to_have_count(1)
         expect(page.locator("article h3")).to_contain_text(f"Image {image}")
@@ -100,7 +110,7 @@ def test_a_word_in_a_table_leads_to_as_many_examples_as_it_says(visit, report):
     page = visit(report / "index.html", "#systems")
     nouns = load(report / "results.json")["systems"]["plain"]["categories"]["noun"]
     word, images = nouns["missed"][0]
-    page.locator(f"[data-stem=categories-plain] a[href*='missed={word}&']").click()
+    page.locator(f"#systems [data-stem=categories-plain] a[href*='missed={word}&']").click()
     expect(page.locator("#shown")).to_contain_text(f"of {images} images")
 
 
@@ -121,6 +131,76 @@ def test_state_lives_in_the_address_and_focus_survives(visit, report):
     page.go_back()
     page.go_back()
     expect(page.locator("#sort")).to_have_value("id")
+
+
+def test_back_returns_to_each_search_and_to_the_readers_place(visit, report):
+    page = visit(report / "index.html", "#systems")
+    link = page.locator("#systems [data-stem=categories-plain] a[href*='missed=']").first
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    expect(page.locator("#examples h2")).to_be_focused()
+    page.go_back()
+    page.wait_for_function(f"() => scrollY === {place}")
+    for word in ("dog", "cat"):
+        page.locator("#search").fill("")
+        page.locator("#search").press_sequentially(word)
+        page.keyboard.press("Enter")
+    assert set(page.locator(".hit").all_inner_texts()) == {"cat"}
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("dog")
+
+
+def test_figures_can_be_saved_from_the_page_alone(visit, report):
+    page = visit(shutil.copy(report / "index.html", "alone.html"), "#scores")
+    for form, start in (("pdf", b"%PDF"), ("png", b"\x89PNG")):
+        with page.expect_download() as download:
+            page.click(f"figure[data-stem=systems] [data-save={form}]")
+        assert Path(download.value.path()).read_bytes().startswith(start)
+
+
+def test_paging_works_in_a_frame_without_an_address(browser, report):
+    page = browser.new_page(offline=True)
+    page.set_content("<iframe width=1000 height=700></iframe>")
+    source = (report / "index.html").read_text("utf-8")
+    page.locator("iframe").evaluate("(frame, source) => frame.srcdoc = source", source)
+    frame = page.frame_locator("iframe")
+    expect(frame.locator("#shown")).to_contain_text("1 to 10")
+    frame.locator("#next").click()
+    expect(frame.locator("#shown")).to_contain_text("11 to 20")
+    page.close()
+
+
+def test_baseline_marks_and_names_in_other_scripts(visit, sample):
+    captions = {row["image_id"]: row["caption"] for row in load(sample.predictions)}
+    systems = {"基线": {image: text[:12] for image, text in captions.items()}, "نظام": captions}
+    blindcap.report(
+        sample.references, systems, "out", model="none", metrics="bleu", baseline="基线"
+    )
+    page = visit("out/index.html")
+    assert "نظام" in page.inner_text("#findings") and "基线" in page.inner_text("[data-stem=key]")
+    rows = page.locator("[data-stem=paper] tbody tr").all_text_contents()
+    assert ["†" in row for row in rows] == [False, True]
+
+
+@pytest.mark.skipif(not shutil.which("firefox-esr"), reason="firefox-esr is not on the PATH")
+def test_firefox_unpacks_and_searches_the_examples(report):
+    """Playwright cannot drive a stock Firefox, so the page is asked by a script of its own."""
+    ask = """<script>new MutationObserver(() => { dump(byId("shown").textContent + "\\n"); close(); })
+        .observe(byId("shown"), { childList: true });</script></body>"""
+    write("page.html", (report / "index.html").read_text("utf-8").replace("</body>", ask))
+    settings = ("browser.dom.window.dump.enabled", "dom.allow_scripts_to_close_windows")
+    lines = [f'user_pref("{name}", true);' for name in settings]
+    write("profile/user.js", "\n".join([*lines, 'user_pref("network.dns.disabled", true);']))
+    address = Path("page.html").resolve().as_uri() + "#examples&search=441"
+    command = ["firefox-esr", "--headless", "--offline", "--profile", "profile", address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as firefox:
+        watchdog = threading.Timer(300, firefox.kill)
+        watchdog.start()
+        shown = next((line for line in firefox.stdout if "image" in line), "")
+        watchdog.cancel()
+        firefox.kill()
+    assert shown.strip() == "Showing 1 to 1 of 1 images."
 
 
 def test_on_a_phone_in_the_dark_and_on_paper(visit, report):

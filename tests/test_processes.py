@@ -98,11 +98,12 @@ def test_a_full_disk_gives_one_error_and_the_next_run_works(tiny_flags, cli):
 
 def test_two_processes_share_the_batch_and_reach_ones_validation_loss(sample, cli):
     flags = ["--train_file", sample.train, "--validation_file", sample.validation, "--use_cpu"]
-    flags += ["--hidden_size", 64, "--num_train_epochs", 8, "--bf16", "false", "--output_dir"]
+    flags += ["--hidden_size", 64, "--max_steps", 12, "--max_eval_samples", 20]
+    flags += ["--bf16", "false", "--output_dir"]
     cli("train", *flags, "one")
     python(*TWO_PROCESSES, SCRIPT, *flags, "two")
     one, two = (load(f"{name}/blindcap.json") for name in ("one", "two"))
     assert one["settings"]["global_batch_size"] == two["settings"]["global_batch_size"] == 128
     assert two["settings"]["per_device_train_batch_size"] == 64
     assert len({load(f"{name}/trainer_state.json")["global_step"] for name in ("one", "two")}) == 1
-    assert two["results"]["eval_loss"] == pytest.approx(one["results"]["eval_loss"], rel=0.05)
+    assert two["results"]["eval_loss"] == pytest.approx(one["results"]["eval_loss"], rel=1e-3)

@@ -43,7 +43,8 @@ for _first, _second in _OPPOSED:
         for _place in _own:
             _OPPOSITES[tuple(_place.split())] += _others
 _NUMBERS = "two three four five six seven eight ten several many".split()
-WORDINGS = [*_NUMBERS, *(" ".join(place) for place in _OPPOSITES), "one single"]
+_COLOURS = "red blue green yellow black white brown orange pink purple gray silver tan".split()
+WORDINGS = [*_NUMBERS, *_COLOURS, *(" ".join(place) for place in _OPPOSITES), "one single"]
 _EITHER_WAY = frozenset("and next near beside by alongside".split())
 
 
@@ -126,6 +127,17 @@ class ErrorMaker:
             if word.says_something and word.tag.startswith(("JJ", "VB")) and word.text in said
         ]
         return self._replaced(caption, scene, places, CONTRADICTED)
+
+    def other_colour(self, caption: Caption, scene: Scene, said: set[str]) -> Caption | None:
+        places = [
+            place
+            for place, word in enumerate(caption)
+            if word.text in _COLOURS and word.text in said and not word.is_noun
+        ]
+        if not places or not (unsaid := [name for name in _COLOURS if name not in scene.said]):
+            return None
+        place, new = self._random.choice(places), self._random.choice(unsaid)
+        return [*caption[:place], Word(new, "JJ", CONTRADICTED), *caption[place + 1 :]]
 
     def other_number(self, caption: Caption, scene: Scene, said: set[str]) -> Caption | None:
         unsaid = [number for number in _NUMBERS[:-2] if number not in scene.said]

@@ -120,7 +120,7 @@ class ExampleMaker:
         rates = [
             *((make.other_thing, 0.55), (make.other_quality, 0.5), (make.other_number, 0.7)),
             *((make.other_place, 0.25), (make.swapped, 0.55), (make.with_invention, 0.3)),
-            (make.of_another_image, 0.2),
+            *((make.other_colour, 1.0), (make.swapped, 0.3), (make.of_another_image, 0.2)),
         ]
         said = said_in(references)
         made = [error(caption, scene, said) for error, rate in rates if chance() < rate]

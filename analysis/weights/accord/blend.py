@@ -16,8 +16,8 @@ from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import References
 
 # Plain SugarCrepe is left out: its false caption is usually the longer, so it rewards saying less.
-_SET_WEIGHTS = {"cxc": 1.0, "nebula": 1.0, "cxc_caption_pairs": 0.5, "sugarcrepe_pp": 0.4}
-_MOST_ROWS = 15_000
+_SET_WEIGHTS = {"cxc": 1.0, "nebula": 3.0, "cxc_caption_pairs": 0.25, "sugarcrepe_pp": 1.0}
+_MOST_ROWS = 8000
 _DRAWN_PAIRS = 40_000
 _CLEAR_GAP = 0.12  # Of the rating scale.
 # The share of its score that a caption loses for a sure conflict. docs/accord.md gives the reason.

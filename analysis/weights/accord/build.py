@@ -27,7 +27,8 @@ logger = logging.getLogger("blindcap.weights")
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 _TAUGHT_CAPTIONS = 90_000
 _MEANING_STEPS = 2500
-_CHECKED_IMAGES = 30_000
+# The checker's rounds: the images of each, its epochs and its learning rate.
+_ROUNDS = ((slice(30_000), 2, 4e-3), (slice(30_000, 52_000), 1, 1.5e-3))
 _DENIAL_IMAGES = 12_000
 _CALIBRATION_IMAGES = 2000
 
@@ -65,17 +66,20 @@ def learn_words(groups: list[list[str]], teacher: str | None, work: Path) -> Dra
 def learn_denials(draft: Draft, groups: list[list[Caption]]) -> None:
     torch.manual_seed(0)
     model = DenialFinder(draft.vectors("cues"))
-    some = groups[:_DENIAL_IMAGES]
-    captions = list(ExampleMaker(some, draft.lexicon, 0).denials(some))
+    captions = list(ExampleMaker(groups, draft.lexicon, 0).denials(groups))
     train_denial_finder(model, captions, draft.lexicon, 6e-3)
     draft.arrays |= model.arrays()
 
 
-def learn_to_check(draft: Draft, groups: list[list[Caption]]) -> None:
+def learn_to_check(
+    draft: Draft, groups: list[list[Caption]], epochs: int, learning_rate: float
+) -> None:
     torch.manual_seed(0)
     model, maker = Checker(draft.vectors("inputs")), ExampleMaker(groups, draft.lexicon, 0)
+    if draft.arrays["inputs"].any():
+        model.start_from(draft.arrays)
     found = checker_batches(maker.examples(groups, 4), draft.lexicon, draft.arrays)
-    train_checker(model, found, 2, 4e-3)
+    train_checker(model, found, epochs, learning_rate)
     draft.arrays |= model.arrays()
 
 
@@ -83,9 +87,13 @@ def build(data: Path, work: Path, folder: Path, teacher: str | None) -> None:
     groups = training_captions(data)
     draft = learn_words(groups, teacher, work)
     logger.info("The meanings of %d words are trained.", len(draft.words))
-    checked = tagged(groups[:_CHECKED_IMAGES])
-    learn_denials(draft, checked)
-    learn_to_check(draft, checked)
+    learn_denials(draft, tagged(groups[:_DENIAL_IMAGES]))
+    after_rounds = []
+    for images, epochs, learning_rate in _ROUNDS:
+        learn_to_check(draft, tagged(groups[images]), epochs, learning_rate)
+        after_rounds.append(dict(draft.arrays))
+    # Their mean is nearly as strict as the last round, and kinder to true paraphrases.
+    draft.arrays = {name: np.mean([a[name] for a in after_rounds], axis=0) for name in draft.arrays}
     draft.calibrate(groups[-_CALIBRATION_IMAGES:])
     draft.arrays |= choose_blend(draft.model, data / "judgments" / "tune")
     logger.info("The blend is %s.", np.round(draft.arrays["blend"], 3))

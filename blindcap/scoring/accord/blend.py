@@ -15,6 +15,7 @@ from blindcap.scoring.ngrams import count_ngrams
 _LEFT_WITHOUT_FORM = 0.35
 # In logits. It is part of version 1's definition; later weights hold one that was calibrated.
 _BENEFIT_OF_DOUBT = 3.0
+_SLIGHT = 0.3  # A conflict of a smaller chance costs nothing: true captions have many such.
 _STRETCH = 20  # A fault spoils about so many words: all of a caption, or part of a description.
 _REPEATED_ORDER = 3
 
@@ -70,7 +71,7 @@ def conflict_of(found: Findings, captions: Corpus) -> Floats:
     """The strongest conflict of each stretch, averaged over a caption's stretches."""
     stretch, caption = _stretches(captions)
     strongest = np.zeros(len(caption))
-    np.maximum.at(strongest, stretch, found.conflict)
+    np.maximum.at(strongest, stretch, (found.conflict - _SLIGHT) / (1 - _SLIGHT))
     return np.bincount(caption, strongest) / np.bincount(caption)
 
 
