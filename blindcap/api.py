@@ -240,17 +240,16 @@ def adapt(
     id_column: Names = None,
     caption_column: Names = None,
     accord_weights: PathLike | None = None,
-    teacher: PathLike | None = None,
 ) -> dict[str, Any]:
     """Fit accord to people's captions of another English domain. The folder then serves as
     `accord_weights`. Returns the figures of its card."""
-    require("Adapting accord", "torch", *(["transformers"] if teacher else []))
+    require("Adapting accord", "torch")
     from blindcap.fitting.adaptation import adapt_accord
 
     reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
     destination = Destination(output_dir, "accord", paths_in(train))
     captions = load_captions(train, reading, "training captions")
-    return adapt_accord(captions, destination, path_or_none(accord_weights), path_or_none(teacher))
+    return adapt_accord(captions, destination, path_or_none(accord_weights))
 
 
 def tag(

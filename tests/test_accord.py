@@ -109,6 +109,23 @@ def test_each_wrong_fact_costs_half_a_wrong_object_and_a_rewording_little(data):
     assert kinds["harmless"]["share"]["accord"] <= 0.15 <= kinds["object"]["cost"]["accord"]
 
 
+def test_naming_the_best_noun_again_earns_nothing():
+    caption = "a dog near a window"
+    once, twice = rows(caption, f"{caption} with a dog")
+    assert twice["accord"] < once["accord"] + 0.01
+
+
+def test_the_headline_agreement_holds(data):
+    files = [
+        data / "judgments/test" / name for name in ("ExpertAnnotations.txt", "pascal50s.jsonl.gz")
+    ]
+    references = data / "flickr8k/Flickr8k.token.txt"
+    sets = blindcap.agree(files, references=references, metrics="accord", resamples=0)["sets"]
+    expert, pascal = (found["metrics"]["accord"] for found in sets.values())
+    # The published figures of RefPAC-S and RefCLIPScore, which see the image.
+    assert expert["kendall_c"] > 0.559 and pascal["accuracy"] > 0.831
+
+
 def test_a_denial_matches_a_denial():
     empty = ["A street with no cars.", "An empty road without any cars.", "A quiet street."]
     denying, affirming = rows("a street without cars", "a street with cars", references=empty)

@@ -186,12 +186,11 @@ def test_baseline_marks_and_names_in_other_scripts(visit, sample):
 @pytest.mark.skipif(not shutil.which("firefox-esr"), reason="firefox-esr is not on the PATH")
 def test_firefox_unpacks_and_searches_the_examples(report):
     """Playwright cannot drive a stock Firefox, so the page is asked by a script of its own."""
-    ask = """<script>new MutationObserver(() => { dump(byId("shown").textContent + "\\n"); close(); })
+    ask = """<script>new MutationObserver(() => dump(byId("shown").textContent + "\\n"))
         .observe(byId("shown"), { childList: true });</script></body>"""
     write("page.html", (report / "index.html").read_text("utf-8").replace("</body>", ask))
-    settings = ("browser.dom.window.dump.enabled", "dom.allow_scripts_to_close_windows")
-    lines = [f'user_pref("{name}", true);' for name in settings]
-    write("profile/user.js", "\n".join([*lines, 'user_pref("network.dns.disabled", true);']))
+    settings = ("browser.dom.window.dump.enabled", "network.dns.disabled")
+    write("profile/user.js", "\n".join(f'user_pref("{name}", true);' for name in settings))
     address = Path("page.html").resolve().as_uri() + "#examples&search=441"
     command = ["firefox-esr", "--headless", "--offline", "--profile", "profile", address]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as firefox:

@@ -51,6 +51,7 @@ def test_from_the_official_archive_to_the_claims_skipping_what_is_done(
 
     monkeypatch.setattr(script, "VARIANTS", {"seed-1": "--seed=1"})
     monkeypatch.setattr(scaling, "SUBSETS", {"1/2": 100})
+    monkeypatch.setattr(scaling, "RELEASED", {})
     assert script.main([*flags, "--only", "scaling", "--robustness"]) == 0
     assert re.search(r"\| 1/2 \| \d.*\n\| all \| \d", Path("work/scaling/tables.md").read_text())
     tables = Path("work/robustness/tables.md").read_text()

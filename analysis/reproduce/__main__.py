@@ -102,7 +102,7 @@ class Reproduction:
             )
             for name, size in scaling.SUBSETS.items()
         }
-        models["all"] = self._translator
+        models |= scaling.RELEASED | {"all": self._translator}
 
         def make(folder: Path) -> list[Table]:
             points = scaling.measure(self._layout, models, self._systems(SCALING_SYSTEMS))

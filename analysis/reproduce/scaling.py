@@ -19,7 +19,9 @@ from blindcap.tagging.categories import STANDARD
 from blindcap.translation.noun_order import feeding_order
 
 # Each is trained as the shipped translator is, on this many of train2014's 414,113 captions.
-SUBSETS = {"1/100": 4_141, "1/30": 13_804, "1/10": 41_411}
+SUBSETS = {"1/30": 13_804, "1/10": 41_411}
+# Release 0.2.0's translator had 152,634 captions of val2014, and three epochs.
+RELEASED = {"0.37": Path(__file__).parents[2] / "tests/released/0.2.0/weights/translator"}
 _VALIDATION_IMAGES = 2000
 _BATCH = 100
 
@@ -84,7 +86,7 @@ def scaling_figure(points: Sequence[Point]) -> Figure:
         axes.invert_xaxis()
         axes.set(xlabel="Validation loss, nats a word (better to the right)")
         axes.set(ylabel="BLEU-4 recovered, %")
-        top = axes.secondary_xaxis("top", xlabel="Share of train2014")
+        top = axes.secondary_xaxis("top", xlabel="Training captions, as a share of train2014")
         top.set_xticks([point.loss for point in points], [point.name for point in points])
         axes.grid(axis="y")
         axes.legend(loc="lower right")

@@ -119,8 +119,6 @@ def _adapt(parser: Parser) -> None:
     _columns(parser)
     parser.flag("output-dir", "DIR", "for the weights and their card", required=True)
     parser.flag("accord-weights", "NAME", "the weights to start from (default: shipped)")
-    text = "also learn words from a sentence encoder, as sentence-transformers/all-MiniLM-L6-v2"
-    parser.flag("teacher", "NAME", text)
 
 
 def _scoring(parser: Parser, default_metrics: str) -> None:

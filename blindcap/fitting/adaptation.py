@@ -16,7 +16,6 @@ from blindcap.fitting.examples import ExampleMaker
 from blindcap.fitting.meanings import Meanings, train_meanings
 from blindcap.fitting.networks import Checker, DenialFinder
 from blindcap.fitting.slots import slot_vectors
-from blindcap.fitting.teacher import ask_teacher, texts_to_teach
 from blindcap.fitting.words import tagged
 from blindcap.reading.captions import Captions
 from blindcap.scoring.accord.blend import parts_of, score_of
@@ -33,8 +32,7 @@ Groups = list[list[str]]
 
 _FEWEST_ITEMS = 100
 _MOST_HELD_OUT = 500
-_TAUGHT_CAPTIONS = 15_000
-_MOST_MEANING_STEPS = 600
+_MOST_MEANING_STEPS = 400
 _CHECKED_CAPTIONS = 40_000
 _DENIAL_ITEMS = 5000
 _RIVALS = 10
@@ -48,18 +46,15 @@ def _carried_over(features: Any, values: Any, is_known: Any) -> Any:
     return features @ np.linalg.solve(known.T @ known + penalty, known.T @ values[is_known])
 
 
-def with_domain_words(start: Draft, groups: Groups, teacher: str | None) -> Draft:
+def with_domain_words(start: Draft, groups: Groups) -> Draft:
     """The domain's words come first, with new meanings. The start's others keep theirs."""
     texts = [text for group in groups for text in group]
     counts, old_words = by_frequency(texts), set(start.words)
     words = [word for word, count in counts.items() if count > 1 or word in old_words]
-    model, lesson = Meanings(words), None
+    model = Meanings(words)
     model.start_from(start.lexicon.look_up(words), start.arrays)
-    if teacher:
-        progress.step("Asking the teacher", 3)
-        lesson = ask_teacher(teacher, texts_to_teach(texts, words, _TAUGHT_CAPTIONS))
     progress.step("Learning words", 2)
-    train_meanings(model, groups, min(_MOST_MEANING_STEPS, len(texts) // 50), 4e-3, lesson)
+    train_meanings(model, groups, min(_MOST_MEANING_STEPS, len(texts) // 50), 4e-3)
 
     learned, lexicon = model.arrays(), start.lexicon
     others = [word for word in start.words if word not in counts]
@@ -115,7 +110,7 @@ def own_caption_wins(draft: Draft, groups: Groups) -> float:
     return float(np.mean(scores[0] > np.array(scores[1:])))
 
 
-def _card(figures: dict[str, Any], source: str, teacher: str | None) -> str:
+def _card(figures: dict[str, Any], source: str) -> str:
     template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
     measured = "Too few items have several captions for a check on held-out ones."
     if figures["held_out"]:
@@ -130,7 +125,6 @@ def _card(figures: dict[str, Any], source: str, teacher: str | None) -> str:
         new_words=f"{figures['new_words']:,}",
         captions=f"{figures['captions']:,}",
         sources=", ".join(f"`{Path(name).name}`" for name in source.split(", ")),
-        teacher=f" and the sentence vectors of `{Path(teacher).name}`" if teacher else "",
         figures=measured,
     )
 
@@ -148,7 +142,7 @@ def _items(captions: Captions) -> Groups:
 
 
 def adapt_accord(
-    captions: Captions, destination: Destination, start_name: str | None, teacher: str | None
+    captions: Captions, destination: Destination, start_name: str | None
 ) -> dict[str, Any]:
     destination.check(["accord.safetensors", "README.md"])
     weights, items = load_weights(weights_file("accord", start_name)), _items(captions)
@@ -159,9 +153,9 @@ def adapt_accord(
     several = sum(len(group) > 1 for group in items)
     size = min(_MOST_HELD_OUT, (several or len(items)) // 10 or len(items) // 10)
     unseen, groups = ordered[:size], ordered[size:]
-    with torch.random.fork_rng(devices=[]), progress.whole_run(12 if teacher else 9):
+    with torch.random.fork_rng(devices=[]), progress.whole_run(9):
         torch.manual_seed(0)
-        draft = with_domain_words(start, groups, teacher)
+        draft = with_domain_words(start, groups)
         continue_networks(draft, groups)
         draft.calibrate(unseen)
     checked = [group for group in unseen if len(group) > 1]
@@ -176,6 +170,6 @@ def adapt_accord(
     }
     with destination.staged() as staging:
         draft.save(staging)
-        card = _card(figures, captions.source, teacher)
+        card = _card(figures, captions.source)
         (staging / "README.md").write_text(card, encoding="utf-8")
     return figures

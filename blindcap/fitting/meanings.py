@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from blindcap.fitting.teacher import Lesson
 from blindcap.scoring.accord.lexicon import WordTable
 from blindcap.support import progress
 
@@ -20,7 +19,15 @@ _HIDDEN = 512
 _BATCH = 512
 _TEMPERATURE = 0.1
 _TEACHER_WEIGHT = 4.0
+_SINGLE_CAPTIONS_CHANCE = 0.005
 _TYPICAL_WORDS = 2000
+
+
+class Lesson(NamedTuple):
+    """A teacher's sentence vectors, toward which the sums are drawn too."""
+
+    texts: list[str]
+    vectors: Tensor
 
 
 class Meanings(nn.Module):
@@ -94,8 +101,8 @@ def train_meanings(
 ) -> None:
     generator = random.Random(0)
     encoded = [[model.encode(text) for text in group] for group in groups]
-    # Items with several captions teach more, and are drawn more often.
-    chances = np.array([len(group) ** 2 for group in groups], dtype=float)
+    # An item with one caption teaches which words matter, but pushes synonyms apart.
+    chances = np.array([1 if len(group) > 1 else _SINGLE_CAPTIONS_CHANCE for group in groups])
     drawn = np.random.default_rng(0).choice(len(groups), (steps, _BATCH), p=chances / chances.sum())
     taught = [model.encode(text) for text in lesson.texts] if lesson else []
     targets = _targets(lesson) if lesson else None

@@ -20,8 +20,9 @@ _SET_WEIGHTS = {"cxc": 1.0, "nebula": 3.0, "cxc_caption_pairs": 0.25, "sugarcrep
 _MOST_ROWS = 8000
 _DRAWN_PAIRS = 40_000
 _CLEAR_GAP = 0.12  # Of the rating scale.
-# The share of its score that a caption loses for a sure conflict. docs/accord.md gives the reason.
-CONFLICT_COST = 0.3
+# The share of its score that a caption loses for a sure conflict. More lowers the agreement on
+# these judgments; with less, a wrong colour costs under half of a wrong object.
+CONFLICT_COST = 0.2
 
 
 def is_set_aside(image: str) -> bool:

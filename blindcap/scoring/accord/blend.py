@@ -35,7 +35,7 @@ def precision_sums(found: Findings, captions: Corpus, counted: Flags | bool = Tr
     Half of a word's support is its match. The other half is the checker's belief in it, which
     is what sets a true detail that nobody mentioned apart from a false one.
     """
-    support, weight = (found.match + 1 - found.doubt) / 2, found.weight**2 * counted
+    support, weight = (found.match + 1 - found.doubt) / 2, found.weight**2 * found.share * counted
     images = len(captions.lengths)
     return np.array([np.bincount(captions.caption, w, images) for w in (support * weight, weight)])
 

@@ -10,7 +10,7 @@ import numpy as np
 from blindcap.scoring.accord.clues import CLUES
 from blindcap.scoring.accord.lexicon import Lexicon, WordTable
 from blindcap.scoring.accord.matching import PADDING, Batch, Side, batches, compare
-from blindcap.scoring.accord.sentences import denied_words, mean_gists
+from blindcap.scoring.accord.sentences import denied_words, gist_of, mean_gists, signed
 from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
@@ -24,6 +24,7 @@ _WORDS_FOR_THREADS = 5000  # With fewer, starting them costs more than they save
 class Findings:
     # For each word of the captions:
     weight: Floats
+    share: Floats  # 1, or less for a word that is repeated: saying it again earns nothing.
     known: Flags
     match: Floats  # Its closeness to the closest reference word.
     doubt: Floats  # The checker's chance that it is false.
@@ -44,6 +45,13 @@ class ReadReferences(NamedTuple):
 
 def sigmoid(values: Floats) -> Floats:
     result: Floats = (1 + np.tanh(values / 2)) / 2
+    return result
+
+
+def _shares(captions: Corpus) -> Floats:
+    keys = captions.words * len(captions.lengths) + captions.caption
+    _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    result: Floats = 1 / counts[kind]
     return result
 
 
@@ -90,6 +98,8 @@ class Model:
         match, covered = np.zeros(len(caption_rows)), np.zeros(len(reference_rows))
         logits, gist = np.full((len(caption_rows), 3), -np.inf), np.zeros(len(captions.lengths))
 
+        share = _shares(captions) if self.version > 1 else np.ones(len(caption_rows))
+
         def fill_in(batch: Batch) -> None:
             images, positions, reference_positions = batch
             own = Side(caption_rows[positions], denied[positions])
@@ -99,6 +109,11 @@ class Model:
             match[positions] = found.clues[..., CLUES.index("match best")]
             logits[positions, : verdicts.shape[-1]] = verdicts
             covered[reference_positions], gist[images] = found.covered, found.gist
+            if len(rows := np.flatnonzero((share[positions] < 1).any(axis=1))):
+                words, places = own.rows[rows], positions[rows]
+                weights = signed(table.weights[words], denied[places]) * share[places]
+                once = gist_of(table.meanings[words], weights.astype(np.float32), self.arrays)
+                gist[images[rows]] = (once * gists[images[rows]]).sum(axis=1)
 
         groups = list(batches(captions, references, predictions.references.image))
         if len(caption_rows) > _WORDS_FOR_THREADS:
@@ -108,6 +123,7 @@ class Model:
         known = table.known[caption_rows]
         return Findings(
             weight=table.weights[caption_rows].astype(np.float64),
+            share=share,
             known=known,
             match=match,
             # The checker cannot find an unknown word plausible; only its spelling can speak for it.

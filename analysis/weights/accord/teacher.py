@@ -5,18 +5,13 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
-from torch import Tensor
 from torch.nn import functional
 
+from blindcap.fitting.meanings import Lesson
+
 _CAPTIONS_OF_A_WORD = 8
-
-
-class Lesson(NamedTuple):
-    texts: list[str]
-    vectors: Tensor
 
 
 def texts_to_teach(captions: Sequence[str], words: Sequence[str], most: int) -> list[str]:
