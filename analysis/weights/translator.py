@@ -18,6 +18,7 @@ _SETTINGS = ("config.json", "generation_config.json", "tokenizer.json", "tokeniz
 _WEIGHTS = "model.safetensors"
 _VERSION = 2  # Of the shipped weights, in the signature.
 EPOCHS = 2
+_LENGTH_PENALTY = 0.0  # Of 0, 0.5 and 1, the best on validation images.
 
 
 def pack(trained: Path, folder: Path) -> None:
@@ -32,6 +33,8 @@ def pack(trained: Path, folder: Path) -> None:
     (folder / _WEIGHTS).write_bytes(weights)
     for name in _SETTINGS:
         content = json.loads((trained / name).read_bytes())
+        if "length_penalty" in content:
+            content["length_penalty"] = _LENGTH_PENALTY
         (folder / name).write_text(json.dumps(content, separators=(",", ":")) + "\n")
     name = f"blindcap-translator-{_VERSION}+{zlib.crc32(weights):08x}"
     files = sorted([*_SETTINGS, _WEIGHTS, RECORD_FILE, "README.md"])
