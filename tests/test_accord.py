@@ -126,6 +126,11 @@ def test_the_headline_agreement_holds(data):
     assert expert["kendall_c"] > 0.559 and pascal["accuracy"] > 0.831
 
 
+def test_a_loose_end_costs_less_than_a_wrong_object():
+    whole, loose, wrong = rows(PLAIN, f"{PLAIN} with a", PLAIN.replace("dog", "horse"))
+    assert whole["accord"] - 0.05 > loose["accord"] > wrong["accord"]
+
+
 def test_a_denial_matches_a_denial():
     empty = ["A street with no cars.", "An empty road without any cars.", "A quiet street."]
     denying, affirming = rows("a street without cars", "a street with cars", references=empty)

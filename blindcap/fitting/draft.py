@@ -19,7 +19,7 @@ from blindcap.scoring.inputs import References
 from blindcap.support.weights import FORMAT_VERSIONS, Weights, save_weights
 
 # People's captions may lose so much to disorder on average. Some are careless, but most are fine.
-_PEOPLES_DISORDER = 0.02
+_PEOPLES_DISORDER = 0.004
 
 
 def by_frequency(texts: Iterable[str]) -> Counter[str]:

@@ -15,6 +15,7 @@ from blindcap.scoring.ngrams import count_ngrams
 _LEFT_WITHOUT_FORM = 0.35
 # In logits. It is part of version 1's definition; later weights hold one that was calibrated.
 _BENEFIT_OF_DOUBT = 3.0
+_LOOSE_END = 0.25  # So it costs 16% of the score. Nebula's raters take about a tenth.
 _SLIGHT = 0.3  # A conflict of a smaller chance costs nothing: true captions have many such.
 _STRETCH = 20  # A fault spoils about so many words: all of a caption, or part of a description.
 _REPEATED_ORDER = 3
@@ -76,12 +77,19 @@ def conflict_of(found: Findings, captions: Corpus) -> Floats:
 
 
 def disorder_of(found: Findings, captions: Corpus, benefit_of_doubt: float) -> Floats:
-    """The chance that a stretch is no sentence, averaged likewise. Its words' odds add up."""
+    """The chance that a stretch is no sentence, averaged likewise. Its words' odds add up.
+
+    It counts for less where the fault is a loose end: most of it lies in the last word.
+    """
     stretch, caption = _stretches(captions)
-    odds = np.bincount(
-        stretch, np.exp(np.minimum(found.disorder - benefit_of_doubt, 50)), len(caption)
+    of_words = np.exp(np.minimum(found.disorder - benefit_of_doubt, 50))
+    odds, of_last, suspects, words = (
+        np.bincount(stretch, values, len(caption))
+        for values in (of_words, of_words * (captions.remaining == 1), of_words > 1, None)
     )
-    return np.bincount(caption, odds / (1 + odds)) / np.bincount(caption)
+    is_loose_end = (2 * of_last > odds) & (2 * suspects < words)
+    disorder = odds / (1 + odds) * np.where(is_loose_end, _LOOSE_END, 1)
+    return np.bincount(caption, disorder) / np.bincount(caption)
 
 
 def score_of(model: Model, found: Findings, parts: Parts, captions: Corpus) -> Floats:
