@@ -21,7 +21,7 @@ def find_annotations(folder: Path) -> dict[str, str] | None:
     return {split: f"{archives[0]}:{split}" for split in splits} if archives else None
 
 
-def annotations(folder: Path) -> dict[str, str]:
+def coco2014(folder: Path) -> dict[str, str]:
     if not (found := find_annotations(folder)):
         raise BlindcapError(
             f"{folder} has no captions to train on. Add annotations_trainval2014.zip, or run: pip "
@@ -31,4 +31,4 @@ def annotations(folder: Path) -> dict[str, str]:
 
 
 def train2014(folder: Path) -> str:
-    return annotations(folder)["train2014"]
+    return coco2014(folder)["train2014"]

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import blindcap
+from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.models import trained
-from analysis.reproduce.paper import BLEU_4
 from analysis.reproduce.stages import Stages
 from analysis.weights.spice.data import read_rows
-from blindcap.reporting.cells import Cell, Number, number
+from blindcap.reporting.cells import Cell, Number
 from blindcap.reporting.table import Table
-from blindcap.reporting.tables import share_cell
 from blindcap.support.staging import write_json
 
 Captions = dict[str, list[str]]
@@ -65,12 +64,10 @@ def _person_row(corpus: Corpus, stages: Stages, extra: Sequence[str]) -> list[Ce
     model = trained(stages, corpus.language, [train], flags)
     references = {image: group[1:] for image, group in corpus.test.items()}
     person = {image: group[0] for image, group in corpus.test.items()}
-    options: dict[str, Any] = {"language": corpus.language, "metrics": "bleu"}
-    (entry,) = blindcap.blind(references, person, model, **options).typed.systems.values()
-    (bounds,) = blindcap.bounds(references, person, resamples=0, **options)["systems"].values()
-    scores = [number(side, BLEU_4, bare=True) for side in (entry.scores, entry.blind.scores)]
-    share = share_cell(entry.blind, BLEU_4)
-    return [f"A person, {corpus.name}", *scores, share, *_bounds_cells(bounds)]
+    (found,) = blind_bleu(references, person, model, corpus.language).values()
+    options: dict[str, Any] = {"language": corpus.language, "metrics": "bleu", "resamples": 0}
+    (bounds,) = blindcap.bounds(references, person, **options)["systems"].values()
+    return [f"A person, {corpus.name}", found.own, found.blind, found.share, *_bounds_cells(bounds)]
 
 
 def _coco_cn_rows(folder: Path) -> Iterator[list[Cell]]:

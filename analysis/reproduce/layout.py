@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.annotations import annotations
+from analysis.annotations import coco2014
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import visible_files
 
@@ -40,7 +40,7 @@ def find_layout(folder: Path) -> Layout:
     systems = sorted(path for path in visible_files(folder / "systems") if path.suffix != ".md")
     if not systems:
         raise BlindcapError(f"{folder / 'systems'} has no files. Put each system's captions there.")
-    coco = annotations(folder)
+    coco = coco2014(folder)
     validation, references = (
         str(next(iter(sorted(folder.rglob(name))), coco["val2014"]))
         for name in ("validation.tsv.gz", "karpathy_test_references.json")

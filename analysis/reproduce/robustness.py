@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
+from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.layout import Layout
-from analysis.reproduce.paper import BLEU_4
-from blindcap.reporting.cells import Cell, count, number
+from blindcap.reporting.cells import Cell
 from blindcap.reporting.table import Table
-from blindcap.reporting.tables import share_cell
 
 _TAGGERS = ("blindcap", "en_core_web_sm")
 _FIRST_CATEGORIES = 4
@@ -47,14 +46,8 @@ def _person_as_system(captions: Captions) -> tuple[Captions, dict[str, str]]:
 
 
 def _shares(layout: Layout, models: Mapping[str, Path]) -> Table:
-    options: dict[str, Any] = {"metrics": "bleu"}
-    runs = [
-        blindcap.blind(layout.references, layout.systems, model, **options).typed.systems
-        for model in models.values()
-    ]
-    rows: list[list[Cell]] = [
-        [name, *(share_cell(run[name].blind, BLEU_4) for run in runs)] for name in runs[0]
-    ]
+    runs = [blind_bleu(layout.references, layout.systems, model) for model in models.values()]
+    rows: list[list[Cell]] = [[name, *(run[name].share for run in runs)] for name in runs[0]]
     return Table("BLEU-4 recovered, in %, by translator", ["System", *models], rows)
 
 
@@ -92,12 +85,8 @@ def robustness_tables(
         references, person = _person_as_system(captions)
         orders.rows += _orders(references, {f"a person, {corpus}": person})
         for trained_on, model in translators[corpus].items():
-            (entry,) = blindcap.blind(
-                references, person, model, metrics="bleu"
-            ).typed.systems.values()
-            scores = [
-                number(side, BLEU_4, bare=True) for side in (entry.scores, entry.blind.scores)
-            ]
-            share = share_cell(entry.blind, BLEU_4)
-            people.rows.append([corpus, trained_on, count(entry.images), *scores, share])
+            (found,) = blind_bleu(references, person, model).values()
+            people.rows.append(
+                [corpus, trained_on, found.images, found.own, found.blind, found.share]
+            )
     return [_shares(layout, models), orders, people]

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 import blindcap
+from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.layout import Layout
-from analysis.reproduce.paper import BLEU_4
 from blindcap.reporting.cells import Cell, Number
 from blindcap.reporting.drawing import PALETTE, style
 from blindcap.reporting.table import Table
-from blindcap.reporting.tables import share_cell
 from blindcap.tagging.categories import STANDARD
 from blindcap.translation.noun_order import feeding_order
 
@@ -56,8 +55,8 @@ def measure(layout: Layout, models: Mapping[str, Path], systems: Sequence[Path])
     groups = list(blindcap.read_captions(layout.validation).values())[:_VALIDATION_IMAGES]
     points = []
     for name, model in models.items():
-        found = blindcap.blind(layout.references, systems, model, metrics="bleu").typed.systems
-        shares = {system: share_cell(entry.blind, BLEU_4) for system, entry in found.items()}
+        found = blind_bleu(layout.references, systems, model)
+        shares = {system: entry.share for system, entry in found.items()}
         points.append(Point(name, loss_per_word(model, [group[0] for group in groups]), shares))
     return points
 

@@ -158,7 +158,7 @@ def _segmenter(name: str, code: str) -> Callable[[str], Iterable[str]]:
             import jieba
 
             jieba.setLogLevel(logging.WARNING)
-            return jieba.cut  # type: ignore[no-any-return]
+            return jieba.cut
         import spacy
 
         tokenizer = spacy.blank(code).tokenizer

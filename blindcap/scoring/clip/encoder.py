@@ -74,7 +74,8 @@ class Encoder:
     def texts(self, texts: Sequence[str]) -> dict[str, Floats]:
         # SigLIP reads its vector from the last position, so it needs all of its padding.
         padding = "longest" if self._model.config.model_type == "clip" else "max_length"
-        distinct, found = sorted(set(texts), key=lambda text: (len(text), text)), {}
+        distinct = sorted(set(texts), key=lambda text: (len(text), text))
+        found: dict[str, Any] = {}
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
             inputs = self._tokenizer(

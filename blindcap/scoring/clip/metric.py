@@ -107,9 +107,9 @@ class ClipCounter(Counter):
         rows = np.zeros((len(images), 4))
         for row in seen:
             vector = own[texts[row]]
-            score = _WEIGHT * max(0.0, vector @ self._pictures[images[row]])
+            score = _WEIGHT * max(0.0, float(vector @ self._pictures[images[row]]))
             rows[row, :2] = score, 1
-            if cosines := [vector @ theirs[text] for text in groups[row] if text]:
+            if cosines := [float(vector @ theirs[text]) for text in groups[row] if text]:
                 best = max(0.0, *cosines)
                 rows[row, 2:] = 2 * score * best / (score + best) if score else 0.0, 1
         return rows
