@@ -111,3 +111,10 @@ def test_parquets_large_lists():
 def test_a_string_in_memory_is_text():
     scorer = blindcap.Scorer({1: ["dog grass"], 2: ["cat"]}, "bleu")
     assert scorer.score({1: '["dog", "grass"]', 2: "cat"})["length"] == (4 + 1) / 2
+
+
+def test_records_of_no_split_are_in_none_of_the_named_ones():
+    rows = [
+        row | {"split": split} for row, split in zip(RECORDS, ("test", None, "train"), strict=True)
+    ]
+    assert list(blindcap.read_captions(write("r.json", rows), split="test")) == ["v1"]

@@ -36,6 +36,8 @@ _MOST_MEANING_STEPS = 400
 _CHECKED_CAPTIONS = 40_000
 _DENIAL_ITEMS = 5000
 _RIVALS = 10
+# Looser than for COCO. A few odd captions among some hundred must not switch the judge of form off.
+_PEOPLES_DISORDER = 0.02
 _WORD_TABLES = ("meanings", "weights", "slots", "cues", "inputs")
 
 
@@ -157,7 +159,7 @@ def adapt_accord(
         torch.manual_seed(0)
         draft = with_domain_words(start, groups)
         continue_networks(draft, groups)
-        draft.calibrate(unseen)
+        draft.calibrate(unseen, _PEOPLES_DISORDER)
     checked = [group for group in unseen if len(group) > 1]
     checked = checked if len(checked) > _RIVALS else []
     figures = {

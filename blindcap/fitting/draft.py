@@ -18,9 +18,6 @@ from blindcap.scoring.accord.model import Model
 from blindcap.scoring.inputs import References
 from blindcap.support.weights import FORMAT_VERSIONS, Weights, save_weights
 
-# People's captions may lose so much to disorder on average. Some are careless, but most are fine.
-_PEOPLES_DISORDER = 0.004
-
 
 def by_frequency(texts: Iterable[str]) -> Counter[str]:
     return Counter(dict(Counter(word for text in texts for word in text.split()).most_common()))
@@ -56,14 +53,15 @@ class Draft:
         features = np.hstack([3 * unit(self.arrays["meanings"]), 2 * self.arrays["slots"]])
         return WordVectors(torch.from_numpy(features), torch.tensor(self.arrays[table_name]))
 
-    def calibrate(self, unseen: Sequence[Sequence[str]]) -> None:
-        """Give the benefit of the doubt that people's captions need to pass as sentences."""
+    def calibrate(self, unseen: Sequence[Sequence[str]], tolerated: float) -> None:
+        """Give the benefit of the doubt that people's captions need, so that their mean disorder
+        is no more than `tolerated`."""
         references = References.of(list(map(str, range(len(unseen)))), [g[1:] or g for g in unseen])
         captions = references.predicted([group[0] for group in unseen])
         found = self.model.findings(captions)
         benefits = np.arange(0, 10, 0.25)
         lost = np.array([disorder_of(found, captions.words, b).mean() for b in benefits])
-        enough = benefits[lost <= max(_PEOPLES_DISORDER, lost.min())]
+        enough = benefits[lost <= max(tolerated, lost.min())]
         self.arrays["benefit_of_doubt"] = enough[:1].astype(np.float32)
 
     def save(self, folder: Path) -> None:

@@ -86,7 +86,10 @@ def rows_from_records(
     captions = values[columns.captions[0]]
     for name in filter(None, [columns.image, columns.split]):
         cells = enumerate(values[name])
-        if lacking := [index for index, cell in cells if cell is None and captions[index]]:
+        lacking = [index for index, cell in cells if cell is None and captions[index]]
+        if name == columns.split:  # A split that is given as null is one of its own, "None".
+            lacking = [index for index in lacking if name not in records[index]]
+        if lacking:
             raise BlindcapError(
                 f"{source}, {place(lacking[0])}: found {excerpt(records[lacking[0]])}. "
                 f"Give every entry the keys {', '.join(sorted(columns.required))}."

@@ -31,6 +31,7 @@ _MEANING_STEPS = 2500
 _ROUNDS = ((slice(30_000), 2, 4e-3), (slice(30_000, 52_000), 1, 1.5e-3))
 _DENIAL_IMAGES = 12_000
 _CALIBRATION_IMAGES = 2000
+_PEOPLES_DISORDER = 0.004  # With more, terse captions lose what Nebula's raters do not take.
 
 
 def training_captions(data: Path) -> list[list[str]]:
@@ -94,7 +95,7 @@ def build(data: Path, work: Path, folder: Path, teacher: str | None) -> None:
         after_rounds.append(dict(draft.arrays))
     # Their mean is nearly as strict as the last round, and kinder to true paraphrases.
     draft.arrays = {name: np.mean([a[name] for a in after_rounds], axis=0) for name in draft.arrays}
-    draft.calibrate(groups[-_CALIBRATION_IMAGES:])
+    draft.calibrate(groups[-_CALIBRATION_IMAGES:], _PEOPLES_DISORDER)
     draft.arrays |= choose_blend(draft.model, data / "judgments" / "tune")
     logger.info("The blend is %s.", np.round(draft.arrays["blend"], 3))
     draft.save(folder)
