@@ -36,8 +36,7 @@ _MOST_MEANING_STEPS = 400
 _CHECKED_CAPTIONS = 40_000
 _DENIAL_ITEMS = 5000
 _RIVALS = 10
-# Looser than for COCO. A few odd captions among some hundred must not switch the judge of form off.
-_PEOPLES_DISORDER = 0.02
+_PEOPLES_DISORDER = 0.02  # Some of people's captions are careless, but most are fine.
 _WORD_TABLES = ("meanings", "weights", "slots", "cues", "inputs")
 
 
@@ -160,6 +159,8 @@ def adapt_accord(
         draft = with_domain_words(start, groups)
         continue_networks(draft, groups)
         draft.calibrate(unseen, _PEOPLES_DISORDER)
+    # The shipped discount for loose ends rests on ratings of image captions. Here there are none.
+    draft.arrays["loose_end"] = np.ones(1, dtype=np.float32)
     checked = [group for group in unseen if len(group) > 1]
     checked = checked if len(checked) > _RIVALS else []
     figures = {

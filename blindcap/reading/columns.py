@@ -15,7 +15,7 @@ from blindcap.support.notices import warn
 # In order of trust: beside any other, `id` numbers the caption and `imgid` is Karpathy's own count.
 _ID_NAMES = """
     imageid cocoid filename imagename imagefile image img imagepath imgid id key questionid
-    videoid clipid audioid youtubeid images video videos
+    videoid clipid audioid youtubeid video
 """.split()
 _FILE_NAMES = ("filename", "imagename", "imagefile", "imagepath")
 _CAPTION = re.compile(

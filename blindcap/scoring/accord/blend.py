@@ -76,7 +76,9 @@ def conflict_of(found: Findings, captions: Corpus) -> Floats:
     return np.bincount(caption, strongest) / np.bincount(caption)
 
 
-def disorder_of(found: Findings, captions: Corpus, benefit_of_doubt: float) -> Floats:
+def disorder_of(
+    found: Findings, captions: Corpus, benefit_of_doubt: float, loose_end: float = _LOOSE_END
+) -> Floats:
     """The chance that a stretch is no sentence, averaged likewise. Its words' odds add up.
 
     It counts for less where the fault is a loose end: most of it lies in the last word.
@@ -88,7 +90,7 @@ def disorder_of(found: Findings, captions: Corpus, benefit_of_doubt: float) -> F
         for values in (of_words, of_words * (captions.remaining == 1), of_words > 1, None)
     )
     is_loose_end = (2 * of_last > odds) & (2 * suspects < words)
-    disorder = odds / (1 + odds) * np.where(is_loose_end, _LOOSE_END, 1)
+    disorder = odds / (1 + odds) * np.where(is_loose_end, loose_end, 1)
     return np.bincount(caption, disorder) / np.bincount(caption)
 
 
@@ -100,7 +102,8 @@ def score_of(model: Model, found: Findings, parts: Parts, captions: Corpus) -> F
         logits = np.bincount(captions.caption, found.disorder, len(score))
         disorder = sigmoid(logits / np.maximum(captions.lengths, 1) - _BENEFIT_OF_DOUBT)
     else:
-        disorder = disorder_of(found, captions, model.arrays["benefit_of_doubt"].item())
+        loose_end = model.arrays["loose_end"].item() if "loose_end" in model.arrays else _LOOSE_END
+        disorder = disorder_of(found, captions, model.arrays["benefit_of_doubt"].item(), loose_end)
         score *= 1 - model.arrays["conflict_cost"].item() * conflict_of(found, captions)
     result: Floats = score * (1 - (1 - _LEFT_WITHOUT_FORM) * disorder)
     return result
