@@ -102,8 +102,8 @@ def test_gaming_loses_on_nine_images_of_ten(data):
 
 
 def test_each_wrong_fact_costs_half_a_wrong_object_and_a_rewording_little(data):
-    truth = blindcap.read_captions(data / "coco/validation.tsv.gz")
-    kinds = blindcap.probe(truth, data / "systems/show_and_tell.json", metrics="accord")["kinds"]
+    truth = data / "coco/karpathy_test_references.json"
+    kinds = blindcap.probe(truth, data / "systems/blip2.json", metrics="accord")["kinds"]
     for kind in ("negation", "place", "colour", "count", "roles", "action"):
         assert kinds[kind]["share"]["accord"] >= 0.5, kind
     assert kinds["harmless"]["share"]["accord"] <= 0.15 <= kinds["object"]["cost"]["accord"]

@@ -30,7 +30,7 @@ def scored(references, predictions, **options):
         {"overall": {"CHAIRs": 0.1}, "imgToEval": {r["image_id"]: r for r in RECORDS}},
         {"version": "1.0", "results": {i: [{"sentence": t}] for i, t in PREDICTIONS.items()}},
         {"run": {"config": {"beams": 3}, "outputs": RECORDS}},
-        [{"images": [f"frames/{image}.mp4"], "prediction": t} for image, t in PREDICTIONS.items()],
+        [{"video": [f"frames/{image}.mp4"], "prediction": t} for image, t in PREDICTIONS.items()],
         [{"id": image, "response": text} for image, text in PREDICTIONS.items()],
         [{"image_id": f"clips/test/{image}", "caption": t} for image, t in PREDICTIONS.items()],
         *(
