@@ -16,7 +16,7 @@ SOURCES = [
     ("snerkle", "vorpine"),
     ("plimbo", "gruntle"),
 ]
-MANNERS = ["hums softly", "bangs twice", "rings in the distance", "rattles and stops"]
+MANNERS = ["sings loudly", "hits a wall", "rings in the distance", "moves and stops"]
 
 
 def clips(count, captions_each):
@@ -29,8 +29,8 @@ def clips(count, captions_each):
 
 
 def synonym_lead(weights):
-    scorer = blindcap.Scorer({1: ["a zorbler hums softly"]}, [blindcap.Accord(weights)])
-    same, other = scorer.rewards([1, 1], ["a quimmet hums softly", "a drazzle hums softly"])
+    scorer = blindcap.Scorer({1: ["a zorbler sings loudly"]}, [blindcap.Accord(weights)])
+    same, other = scorer.rewards([1, 1], ["a quimmet sings loudly", "a drazzle sings loudly"])
     return same - other
 
 
@@ -49,7 +49,7 @@ def test_it_learns_the_domains_synonyms_and_keeps_its_own(cli):
 def test_one_caption_an_item_is_enough_to_learn_the_words():
     figures = blindcap.adapt(clips(150, 1), "fit")
     assert (figures["new_words"], figures["held_out"], figures["after"]) == (8, 0, None)
-    files = {1: ["a zorbler rattles"]}, {1: "a zorbler rattles"}
+    files = {1: ["a zorbler sings"]}, {1: "a zorbler sings"}
     assert "blindcap adapt" in blindcap.score(*files, metrics="accord")["warnings"][-1]
     adapted = blindcap.score(*files, metrics="accord", accord_weights="fit")
     assert not [text for text in adapted["warnings"] if "unknown" in text]

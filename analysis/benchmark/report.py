@@ -39,7 +39,8 @@ def run(setup: Setup) -> Iterator[Table]:
     header = ["Systems", "0.2.0, s", "Now, s", "Times as fast", "0.2.0, MB", "Now, MB"]
     table, released = Table("The report, whole process", header), _released_source(setup)
     two = [setup.system("blip2"), setup.system("m2")]
-    for systems in (two, sorted(setup.file("systems").iterdir())):
+    every = sorted(setup.file("systems").iterdir())
+    for systems in [two, every] if setup.repeats > 1 else [two]:  # One repeat is for a quick look.
         slow, large = _report(setup, systems, setup.empty_folder(), released)
         fast, small = _report(setup, systems, cache := setup.empty_folder())
         seconds = plain(slow, 1), plain(fast, 1), plain(slow / fast, 1)
