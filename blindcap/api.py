@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -182,7 +183,7 @@ def report(
             if audit.references.pictures:
                 paths = zip(audit.references.image_ids, audit.references.picture_paths, strict=True)
                 pictures = {image: path for image, path in paths if path}
-            rows = examples(outcome, chosen)
+            rows = partial(examples, outcome, chosen)
             saving.save_report(outcome.results, outcome.blind_captions, rows, pictures, destination)
 
         return job.run(plan, warnings, save, tagger)

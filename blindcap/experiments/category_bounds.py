@@ -10,13 +10,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 
+import numpy as np
+
 from blindcap.experiments.audit import Audit, Scored
 from blindcap.results import Bound, Bounds, Scores
+from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.machine import in_threads
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
+
+_MOST_IMAGES = 0.85  # Above this share, picking images out costs more than scoring all.
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,26 @@ class SystemBounds:
     upper: dict[str, Scored]  # By category, for comparing systems under the same mask.
 
 
+def _touched_images(predictions: Predictions, category: Category, upper: bool) -> Ints:
+    """The rows in which the mask hides a word."""
+    texts, references = predictions.texts, predictions.references
+    is_touched = np.zeros(len(references.counts), dtype=bool)
+    is_touched[texts.words.caption[texts.members(category)]] = True
+    if upper:
+        hidden = references.texts.members(category)
+        is_touched[references.image[references.texts.words.caption[hidden]]] = True
+    return np.flatnonzero(is_touched)
+
+
 def masked_statistics(
-    prepared: Prepared, predictions: Predictions, categories: Sequence[Category], upper: bool
+    prepared: Prepared,
+    predictions: Predictions,
+    unmasked: Statistics,
+    categories: Sequence[Category],
+    upper: bool,
 ) -> list[Statistics]:
-    """One bound for each category, under every metric that has bounds."""
+    """One bound for each category, under every metric that has bounds. An image that a mask
+    leaves alone keeps its `unmasked` row."""
     metrics = [metric for metric in prepared.metrics if metric.maskable]
     for metric in metrics:
         prepared.counter(metric)
@@ -37,7 +58,17 @@ def masked_statistics(
         predictions.references.texts.members(category)
 
     def measure(category: Category) -> Statistics:
-        return prepared.measure(predictions.masked(category, upper), metrics)
+        masked, rows = (
+            predictions.masked(category, upper),
+            _touched_images(predictions, category, upper),
+        )
+        if len(rows) > _MOST_IMAGES * len(unmasked) or unmasked.corpus_scores:
+            return prepared.measure(masked, metrics)
+        tables = {metric: unmasked.rows[metric].copy() for metric in metrics}
+        if len(rows):
+            for metric, table in prepared.measure(masked.take(rows), metrics).rows.items():
+                tables[metric][rows] = table
+        return Statistics(tables)
 
     return in_threads(measure, categories)
 
@@ -45,7 +76,8 @@ def masked_statistics(
 def category_bounds(audit: Audit, scored: Scored, categories: Sequence[Category]) -> SystemBounds:
     prepared, predictions = audit.on(scored.rows), audit.predictions(scored)
     lower, upper = (
-        masked_statistics(prepared, predictions, categories, up) for up in (False, True)
+        masked_statistics(prepared, predictions, scored.statistics, categories, up)
+        for up in (False, True)
     )
     system, *estimates = audit.estimator.estimates([scored.statistics, *lower, *upper])
     ends = [Bound(estimate.scores, (estimate - system).scores) for estimate in estimates]

@@ -65,8 +65,9 @@ def beside_people(
     prepared = Prepared(audit.metrics, person.references)
 
     def score_and_room(predictions: Predictions) -> tuple[Estimate, list[Estimate]]:
-        upper = masked_statistics(prepared, predictions, categories, True) if audit.maskable else []
-        score, *bounds = audit.estimator.estimates([prepared.measure(predictions), *upper])
+        plain, masks = prepared.measure(predictions), categories if audit.maskable else []
+        upper = masked_statistics(prepared, predictions, plain, masks, True)
+        score, *bounds = audit.estimator.estimates([plain, *upper])
         return score, [bound - score for bound in bounds]
 
     people, people_room = score_and_room(person)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 from blindcap.reporting import layout
-from blindcap.reporting.studio import Order, draw
-from blindcap.reporting.summary import summary
+from blindcap.reporting.studio import Order, drawing
+from blindcap.reporting.summary import Summary, summary
 from blindcap.reporting.system_tables import system_tables
+from blindcap.reporting.table import Table
 from blindcap.reporting.tables import overall_tables
 from blindcap.results import BlindCaptions, Examples, Results
 from blindcap.support.files import dump_json, file_stems
@@ -87,7 +88,8 @@ def save_bounds(results: Results, destination: Destination) -> None:
         warn(results.warnings[-1])
     with destination.staged(last=RESULTS_FILE) as staging:
         dump_json(staging / RESULTS_FILE, results.as_json())
-        draw(results, _bounds_figures(results), staging)
+        with drawing(results, _bounds_figures(results), staging) as finish:
+            finish()
 
 
 def save_blind(
@@ -128,33 +130,40 @@ def _report_figures(results: Results) -> list[Order]:
     return orders
 
 
-def save_report(
-    results: Results,
-    captions: Sequence[Mapping[str, BlindCaptions]],
-    examples: Examples,
-    pictures: Mapping[str, Path],
-    destination: Destination,
-) -> None:
+def _save_tables(results: Results, answer: Summary, folder: Path) -> dict[str, Table]:
     from blindcap.reporting.figures import Figures
-    from blindcap.reporting.html import Parts, page
-    from blindcap.reporting.pictures import picture_sources
 
-    answer, figures = summary(results), Figures(results)
     tables = answer.rankings | overall_tables(results)
     for name, stem in file_stems(results.systems).items():
         tables |= {f"{kind}-{stem}": table for kind, table in system_tables(results, name).items()}
-    if figures.key_table().rows:
-        tables["key"] = figures.key_table()
+    if (key := Figures(results).key_table()).rows:
+        tables["key"] = key
+    folder.mkdir()
+    for stem, table in tables.items():
+        for suffix, text in table.forms().items():
+            (folder / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
+    return tables
+
+
+def save_report(
+    results: Results,
+    captions: Sequence[Mapping[str, BlindCaptions]],
+    examples: Callable[[], Examples],
+    pictures: Mapping[str, Path],
+    destination: Destination,
+) -> None:
+    from blindcap.reporting.html import Parts, page
+    from blindcap.reporting.pictures import picture_sources
+
     with destination.staged(last=RESULTS_FILE, removes_outdated=True) as staging:
-        dump_json(staging / RESULTS_FILE, results.as_json())
-        _save_captions(results, captions, staging / "captions")
-        (staging / "tables").mkdir()
-        for stem, table in tables.items():
-            for suffix, text in table.forms().items():
-                (staging / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
-        panels = draw(results, _report_figures(results), staging / "figures")
+        with drawing(results, _report_figures(results), staging / "figures") as finish_drawing:
+            dump_json(staging / RESULTS_FILE, results.as_json())
+            _save_captions(results, captions, staging / "captions")
+            answer, rows = summary(results), examples()
+            tables = _save_tables(results, answer, staging / "tables")
+            panels = finish_drawing()
         lead_stems = {pair: stem for pair, (stem, _) in _drawn_leads(results).items()}
         sources = picture_sources(pictures, destination.folder)
         pdfs = {stem: (staging / "figures" / f"{stem}.pdf").read_bytes() for stem in panels}
-        html = page(results, answer, Parts(tables, panels, pdfs, lead_stems), examples, sources)
+        html = page(results, answer, Parts(tables, panels, pdfs, lead_stems), rows, sources)
         (staging / "index.html").write_text(html, encoding="utf-8")

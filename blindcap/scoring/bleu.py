@@ -12,7 +12,7 @@ from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions
-from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams
+from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
 
 # The columns of an image's counts.
 _MATCHES = slice(0, ORDERS)
@@ -21,7 +21,6 @@ _REFERENCE_LENGTH = 2 * ORDERS
 
 # coco-caption adds these to matches and totals, so a missing order gives a tiny score and not 0.
 _TINY, _SMALL = 1e-15, 1e-9
-_SPREAD = 40_503  # Odd, so that images start all over the hash set.
 
 
 class Bleu(DirectMetric):
@@ -48,16 +47,6 @@ class Bleu(DirectMetric):
         return {output.name: value for output, value in zip(self.outputs, values, strict=True)}
 
 
-def _without_unpredicted(predictions: Corpus, references: Corpus, image: Ints) -> Corpus:
-    """Most reference words are not in their image's prediction. Leaving them out saves most of
-    the counting, and a hash set finds them: a collision only keeps a word that could have gone."""
-    predicted = np.zeros(1 << (8 * len(predictions.words)).bit_length(), dtype=bool)
-    last_slot = len(predicted) - 1
-    predicted[(predictions.caption * _SPREAD + predictions.words) & last_slot] = True
-    slots = (image * _SPREAD)[references.caption] + references.words
-    return references.only(predicted[slots & last_slot])
-
-
 def clipped_credits(
     predictions: Corpus, references: Corpus, image: Ints
 ) -> Iterator[tuple[Ints, Floats]]:
@@ -65,7 +54,7 @@ def clipped_credits(
 
     An n-gram matches at most as often as any one of its image's references has it.
     """
-    useful = _without_unpredicted(predictions, references, image)
+    useful = references.only(maybe_predicted(predictions, references, image))
     base = int(useful.words.max(initial=0)) + 1
     orders = list(count_ngrams(useful, image[useful.caption], base))
     found = find_ngrams([counts.keys for counts in orders], base, predictions, predictions.caption)

@@ -56,8 +56,8 @@ class CiderCounter(Counter):
     def _weights_of(self, texts: Texts) -> Floats:
         if texts is self._texts:
             return self._weights
-        if isinstance(texts, Part) and texts.whole is self._texts:
-            return self._weights[:, texts.positions]
+        if isinstance(texts, Part):
+            return self._weights_of(texts.whole)[:, texts.positions]
         last_texts, weights = self._last  # Bounds ask for one system's weights 18 times.
         if texts is not last_texts:
             corpus = texts.words

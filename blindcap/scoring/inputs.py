@@ -148,6 +148,10 @@ class Part(Texts):
         words = self.whole.words
         return Corpus.of(words.words[self.positions], words.lengths[self.indices])
 
+    @cached_property
+    def with_unbroken_tokens(self) -> Ints:
+        return np.flatnonzero(np.isin(self.indices, self.whole.with_unbroken_tokens))
+
     def members(self, category: Category) -> Flags:
         return self.whole.members(category)[self.positions]
 

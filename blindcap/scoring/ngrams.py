@@ -15,6 +15,7 @@ import numpy as np
 from blindcap.scoring.corpus import Corpus, Flags, Ints
 
 ORDERS = 4
+_SPREAD = 40_503  # Odd, so that images start all over the hash set.
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ def run_starts(values: Ints) -> Flags:
     starts = np.ones(len(values), dtype=bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def maybe_predicted(predictions: Corpus, references: Corpus, image: Ints) -> Flags:
+    """Most reference words are not in their image's prediction. Leaving them out saves most of
+    the counting, and a hash set finds them: a collision only keeps a word that could have gone."""
+    predicted = np.zeros(1 << (8 * len(predictions.words)).bit_length(), dtype=bool)
+    last_slot = len(predicted) - 1
+    predicted[(predictions.caption * _SPREAD + predictions.words) & last_slot] = True
+    slots = (image * _SPREAD)[references.caption] + references.words
+    return predicted[slots & last_slot]
 
 
 def _sort_together(keys: Ints, positions: Ints, size: int) -> tuple[Ints, Ints]:

@@ -11,7 +11,7 @@ from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions
-from blindcap.scoring.ngrams import search
+from blindcap.scoring.ngrams import maybe_predicted, search
 
 _BETA = 1.2
 _BITS = 64
@@ -82,7 +82,10 @@ def common_subsequences(predictions: Corpus, references: Corpus, image_of_refere
 
 def rouge_l(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Floats:
     """ROUGE-L of each prediction."""
-    common = common_subsequences(predictions, references, image_of_reference)
+    kept = np.flatnonzero(maybe_predicted(predictions, references, image_of_reference))
+    lengths = np.bincount(references.caption[kept], minlength=len(references.lengths))
+    useful = Corpus.of(references.words[kept], lengths)
+    common = common_subsequences(predictions, useful, image_of_reference)
     precision, recall = np.zeros((2, len(predictions.lengths)))
     predicted = np.maximum(predictions.lengths, 1)[image_of_reference]
     np.maximum.at(precision, image_of_reference, common / predicted)

@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4
+_WORDS_FOR_THREADS = 5000  # With fewer, starting them costs more than they save.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MOST_ARENAS = -1, -3, -8  # From glibc's malloc.h.
 
 
@@ -27,8 +28,15 @@ def usable_cores() -> int:
         return cores or 1
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """For work that spends its time inside NumPy, which lets other threads run meanwhile."""
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], words: float = math.inf
+) -> list[Result]:
+    """For work that spends its time inside NumPy, which lets other threads run meanwhile.
+
+    `words` is how many the items hold in all, if that may be few.
+    """
+    if words < _WORDS_FOR_THREADS:
+        return list(map(work, items))
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:

@@ -8,10 +8,12 @@ from __future__ import annotations
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
+from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
 from blindcap.tagging.convolution import Singles, in_context, project
 
@@ -43,17 +45,20 @@ class TagNetwork:
         words = list(set(" ".join(captions).split(" ")))
         vectors, index_of = self._vectors(words), {word: i for i, word in enumerate(words)}
         labels = np.array(self.labels, dtype=object)
-        tags: dict[str, str] = {}
+
+        def tag_batch(batch: list[str]) -> Iterable[tuple[str, str]]:
+            indices = list(map(index_of.__getitem__, " ".join(batch).split(" ")))
+            states = vectors[indices].reshape(len(batch), -1, vectors.shape[1])
+            scores = project(in_context(states, self._arrays), self._arrays["labels"])
+            best = (scores + self._arrays["label_bias"]).argmax(axis=-1)
+            return zip(batch, list(map(" ".join, labels[best].tolist())), strict=True)
+
+        batches = []
         for length, group in by_length.items():
             size = max(1, _BATCH_WORDS // length)
-            for start in range(0, len(group), size):
-                batch = group[start : start + size]
-                indices = list(map(index_of.__getitem__, " ".join(batch).split(" ")))
-                states = in_context(vectors[indices].reshape(len(batch), length, -1), self._arrays)
-                scores = project(states, self._arrays["labels"]) + self._arrays["label_bias"]
-                best = scores.argmax(axis=-1)
-                tags.update(zip(batch, map(" ".join, labels[best].tolist()), strict=True))
-        return tags
+            batches += [group[start : start + size] for start in range(0, len(group), size)]
+        total = sum(length * len(group) for length, group in by_length.items())
+        return dict(chain.from_iterable(in_threads(tag_batch, batches, total)))
 
     def _vectors(self, words: Sequence[str]) -> Singles:
         known = self._arrays["words"][[self._rows.get(word, 0) for word in words]]

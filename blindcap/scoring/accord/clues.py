@@ -49,12 +49,12 @@ _SAME_WORD = 0.98
 
 def _shifted(values: Singles, axis: int, step: int) -> Singles:
     """Each place gets the value from `step` places further along the axis, or else 0."""
-    result = np.zeros_like(values)
+    result = np.empty_like(values)
     source, target = values.swapaxes(0, axis), result.swapaxes(0, axis)
     if step > 0:
-        target[:-step] = source[step:]
+        target[:-step], target[-step:] = source[step:], 0
     else:
-        target[-step:] = source[:step]
+        target[-step:], target[:-step] = source[:step], 0
     return result
 
 

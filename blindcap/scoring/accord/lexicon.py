@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blindcap.scoring.corpus import Flags
 from blindcap.tagging.convolution import Singles
@@ -36,12 +37,17 @@ def unit(vectors: Singles) -> Singles:
 
 
 @lru_cache(maxsize=8192)
+def _random_signs(piece: str, width: int) -> NDArray[np.int8]:
+    generator = np.random.PCG64(zlib.crc32(piece.encode(errors="replace")))
+    return (generator.random_raw(width) & 1).astype(np.int8) * 2 - 1
+
+
+@lru_cache(maxsize=8192)
 def spelling_vector(word: str, width: int) -> Singles:
     """Close to that of a word with the same letter triples, and to nothing else."""
     vector, padded = np.zeros(width, dtype=np.float32), f"<{word}>"
     for piece in [word, *(padded[start : start + 3] for start in range(len(word)))]:
-        generator = np.random.PCG64(zlib.crc32(piece.encode(errors="replace")))
-        vector += (generator.random_raw(width) & 1) * 2.0 - 1
+        vector += _random_signs(piece, width)
     return vector
 
 

@@ -18,6 +18,7 @@ PADDING = -1
 _MOST_CELLS = 4_000_000  # A longer caption is compared stretch by stretch, to bound the memory.
 _FEWEST_WORDS = 8
 _BATCH_CELLS = 120_000  # Pairs of words at a time, which stay in the processor's cache.
+_GATHERED = 100_000  # Numbers of the references' vectors at a time, for the same reason.
 
 
 class Batch(NamedTuple):
@@ -62,10 +63,16 @@ def batches(captions: Corpus, references: Corpus, image_of_reference: Ints) -> I
             yield Batch(images, caption_starts[images, None] + np.arange(length), positions)
 
 
-def _cosines(of_references: Singles, of_caption: Singles) -> Singles:
+def _cosines(vectors: Singles, reference_rows: Ints, of_caption: Singles) -> Singles:
     """In the shape that clues.py describes."""
-    images, count, longest, _ = of_references.shape
-    cosines = of_references.reshape(images, count * longest, -1) @ of_caption.swapaxes(1, 2)
+    images, count, longest = reference_rows.shape
+    rows, step = (
+        reference_rows.reshape(images, -1),
+        _GATHERED // (count * longest * vectors.shape[1]) or 1,
+    )
+    cosines = np.empty((*rows.shape, of_caption.shape[1]), dtype=np.float32)
+    for part in (slice(start, start + step) for start in range(0, images, step)):
+        np.matmul(vectors.take(rows[part], 0), of_caption[part].swapaxes(1, 2), out=cosines[part])
     cosines = np.clip(cosines, 0, 1, out=cosines).reshape(images, count, longest, -1)
     return np.ascontiguousarray(cosines.transpose(2, 1, 3, 0))
 
@@ -79,7 +86,6 @@ def compare(
     with_bindings: bool = True,
 ) -> Comparison:
     meanings, weights = table.meanings[caption.rows], table.weights[caption.rows]
-    reference_meanings, slots = table.meanings[references.rows], table.slots[references.rows]
     reference_weights = np.ascontiguousarray(table.weights[references.rows].T)[:, :, None]
     present = references.rows[:, :, 0] != PADDING
     shares = (present / np.maximum(present.sum(axis=1, keepdims=True), 1)).astype(np.float32)
@@ -92,20 +98,21 @@ def compare(
     @lru_cache(maxsize=1)
     def similarities(start: int) -> tuple[Singles, Singles]:
         """A word that one side denies and the other affirms is no match, but opposed."""
-        similar = _cosines(reference_meanings, meanings[:, around(start)])
+        similar = _cosines(table.meanings, references.rows, meanings[:, around(start)])
         denied = caption.denied.T[around(start)]
         if not (denied.any() or references.denied.any()):
             return similar, np.zeros_like(denied)
-        opposed = similar * np.abs(references.denied.T[:, :, None] - denied)
-        return similar - opposed, opposed.max(axis=(0, 1))
+        opposed = np.ascontiguousarray(references.denied.T)[:, :, None] - denied.copy()
+        opposed = similar * np.abs(opposed, out=opposed)
+        return np.subtract(similar, opposed, out=similar), opposed.max(axis=(0, 1))
 
     covered = reduce(np.maximum, (similarities(s)[0].max(axis=2, keepdims=True) for s in starts))
     openings, matches, bindings = opening(weights.T), [], []
     for start in starts:
         seen, (similar, opposed) = around(start), similarities(start)
         own = slice(start - seen.start, start - seen.start + size)
-        same_slot = _cosines(slots, table.slots[caption.rows[:, seen]])
-        pairs = WordPairs(similar, same_slot, shares.T[:, None], weights.T[seen])
+        same_slot = _cosines(table.slots, references.rows, table.slots[caption.rows[:, seen]])
+        pairs = WordPairs(similar, same_slot, shares.T[:, None].copy(), weights.T[seen].copy())
         matches.append(np.array(pairs.match_clues())[:, own])
         if with_bindings:
             found = pairs.binding_clues(covered, reference_weights)

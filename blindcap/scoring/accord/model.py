@@ -17,8 +17,6 @@ from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
 from blindcap.tagging.convolution import Singles, in_context, project
 
-_WORDS_FOR_THREADS = 5000  # With fewer, starting them costs more than they save.
-
 
 @dataclass(frozen=True)
 class Findings:
@@ -116,10 +114,7 @@ class Model:
                 gist[images[rows]] = (once * gists[images[rows]]).sum(axis=1)
 
         groups = list(batches(captions, references, predictions.references.image))
-        if len(caption_rows) > _WORDS_FOR_THREADS:
-            in_threads(fill_in, groups)
-        else:
-            list(map(fill_in, groups))
+        in_threads(fill_in, groups, len(caption_rows))
         known = table.known[caption_rows]
         return Findings(
             weight=table.weights[caption_rows].astype(np.float64),

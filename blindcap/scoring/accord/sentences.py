@@ -8,15 +8,16 @@ import numpy as np
 
 from blindcap.scoring.accord.lexicon import WordTable, unit
 from blindcap.scoring.corpus import Corpus, Ints
+from blindcap.support.machine import in_threads
 from blindcap.tagging.convolution import Singles, in_context, project
 
 DENIAL = "denial."  # The arrays of the network that finds denied words start with this.
-_WORDS_AT_A_TIME = 20_000
+_WORDS_AT_A_TIME = 4000  # Their vectors stay in the processor's cache.
 
 
 def _equally_long(texts: Corpus) -> Iterator[tuple[Ints, Ints]]:
     """Groups of texts, each with the positions of their words."""
-    for length in set(texts.lengths.tolist()) - {0}:
+    for length in sorted(set(texts.lengths.tolist()) - {0}):
         alike = np.flatnonzero(texts.lengths == length)
         groups = min(len(alike), 1 + len(alike) * length // _WORDS_AT_A_TIME)
         for part in np.array_split(alike, groups):
@@ -27,10 +28,14 @@ def denied_words(table: WordTable, texts: Corpus, arrays: Mapping[str, Singles])
     """1 for "dogs" in "there are no dogs", and 0 for most words, which are rows of the table."""
     own = {k.removeprefix(DENIAL): array for k, array in arrays.items() if k.startswith(DENIAL)}
     denied = np.zeros(len(texts.words), dtype=np.float32)
-    for _, positions in _equally_long(texts) if own else ():
+
+    def fill_in(positions: Ints) -> None:
         states = in_context(table.cues[texts.words[positions]], own)
         logits = project(states, own["out"])[..., 0] + own["out_bias"]
         denied[positions] = np.clip(logits / 4 + 0.5, 0, 1)  # A sigmoid that reaches 0 and 1.
+
+    if own:
+        in_threads(fill_in, [positions for _, positions in _equally_long(texts)], len(denied))
     return denied
 
 
@@ -56,8 +61,13 @@ def mean_gists(
     """For each image, the direction of its references' gists. Their words are rows of the table."""
     sums = np.zeros((image[-1] + 1, table.meanings.shape[1]), dtype=np.float32)
     weights = signed(table.weights[references.words], denied)
-    for part, positions in _equally_long(references):
+
+    def summed(group: tuple[Ints, Ints]) -> tuple[Ints, Singles]:
+        part, positions = group
         gists = gist_of(table.meanings[references.words[positions]], weights[positions], arrays)
         firsts = np.flatnonzero(np.diff(image[part], prepend=-1))
-        sums[image[part[firsts]]] += np.add.reduceat(gists, firsts)
+        return image[part[firsts]], np.add.reduceat(gists, firsts)
+
+    for images, gists in in_threads(summed, list(_equally_long(references)), len(weights)):
+        sums[images] += gists
     return unit(sums)
