@@ -95,7 +95,8 @@ def run_audit(audit: Audit, plan: Plan) -> Outcome:
     for system in audit.systems:
         name, scored = system.name, audit.scored[system.name]
         run = rungs[0].runs.get(name) if rungs else None
-        progress.step(f"Controls for {name}", _CONTROLS * plan.with_controls)
+        work = "Controls" if plan.with_controls else "Intervals"
+        progress.step(f"{work} for {name}", _CONTROLS * plan.with_controls)
         entry = entries[name] = _result(audit, system, plan)
         if name in bounds:
             entry.bounds = bounds[name].scores

@@ -25,11 +25,10 @@ class RougeL(DirectMetric):
         references = predictions.references
         scores = rouge_l(predictions.words, predictions.reference_words, references.image)
         # coco-caption's ROUGE-L keeps "1 1/2" as one word, where its BLEU and CIDEr-D see two.
-        rows = np.union1d(
-            predictions.texts.with_unbroken_tokens,
-            references.image[references.texts.with_unbroken_tokens],
-        )
-        if len(rows):
+        is_affected = np.zeros(len(scores), dtype=bool)
+        is_affected[predictions.texts.with_unbroken_tokens] = True
+        is_affected[references.image[references.texts.with_unbroken_tokens]] = True
+        if len(rows := np.flatnonzero(is_affected)):
             few, vocabulary = predictions.take(rows), Vocabulary()
             words = vocabulary.encode(_unbroken(few.words, few.texts.tokens))
             reference_tokens = few.references.texts.tokens

@@ -24,6 +24,7 @@ class _Progress:
             from tqdm import tqdm
 
             self.bar = tqdm(total=1, bar_format=_FORMAT, leave=False, desc=self.name)
+            self.bar.start_t -= time.monotonic() - self.started
         if self.bar is not None:
             self.bar.n = min(1.0, (self.done + self.weight * share_of_step) / self.total)
             self.bar.set_description_str("".join(filter(str.isprintable, self.name)))

@@ -48,19 +48,23 @@ def _lstm(inputs: Singles, recurrent: Singles, outputs: Singles) -> None:
 
     A sigmoid is a tanh of half its argument, and the halving is in the stored weights.
     """
-    state = cell = np.zeros(outputs.shape[1:], dtype=np.float32)
+    _, size, width = outputs.shape
+    cell, gates = (np.zeros((*kinds, size, width), dtype=np.float32) for kinds in ((), (4,)))
+    enter, keep, new, leave = gates  # Each lies in one piece, where NumPy is quickest.
     for step, given in enumerate(inputs):
-        gates = np.tanh(given + state @ recurrent if step else given)
-        enter, keep, new, leave = np.split(gates, 4, axis=1)
+        summed = given + outputs[step - 1] @ recurrent if step else given
+        np.tanh(summed.reshape(size, 4, width).swapaxes(0, 1), out=gates)
         cell = ((1 + keep) * cell + (1 + enter) * new) / 2
-        outputs[step] = state = (1 + leave) / 2 * np.tanh(cell)
+        np.multiply((1 + leave) / 2, np.tanh(cell), out=outputs[step])
 
 
 def verdicts(inputs: Singles, arrays: Mapping[str, Singles]) -> Verdicts:
     """`inputs` are the first layer's gates before recurrence: (words, captions, 2 x gates)."""
 
     def layer(states: Singles, name: str) -> Singles:
-        return project(states, arrays[name]) + arrays[f"{name}_bias"]
+        result = project(states, arrays[name])
+        result += arrays[f"{name}_bias"]
+        return result
 
     length, size, _ = inputs.shape
     for number in range(LAYERS):
