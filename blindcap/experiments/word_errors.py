@@ -10,6 +10,7 @@ import numpy as np
 from blindcap.results import WordErrors
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Predictions
+from blindcap.scoring.ngrams import run_starts, search
 from blindcap.tagging.categories import Category
 
 _LISTED = 10
@@ -28,8 +29,7 @@ def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dic
     # A key is one word in one image.
     predicted_keys = predicted.caption * len(words) + predicted.words
     reference_keys = image[referenced.caption] * len(words) + referenced.words
-    is_wrong = ~np.isin(predicted_keys, reference_keys)
-    is_missed = ~np.isin(reference_keys, predicted_keys)
+    is_wrong, is_missed = earned == 0, ~search(np.sort(predicted_keys), reference_keys)[1]
     found = {}
     for category in categories:
         in_predictions = predictions.texts.members(category)
@@ -45,6 +45,7 @@ def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dic
 
 
 def _most_common(keys: Ints, words: list[str]) -> list[tuple[str, int]]:
-    counts = Counter((np.unique(keys) % len(words)).tolist())
+    keys = np.sort(keys)
+    counts = Counter((keys[run_starts(keys)] % len(words)).tolist())
     ranked = sorted(counts, key=lambda word: (-counts[word], words[word]))
     return [(words[word], counts[word]) for word in ranked[:_LISTED]]

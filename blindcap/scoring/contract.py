@@ -60,7 +60,8 @@ class Metric(ABC):
     outputs: Sequence[Output]
     # Its settings as flags and as keywords of the public functions. Write them out in literals.
     flags: Sequence[Flag] = ()
-    # It reads `words` and `reference_words` of the predictions, and so has bounds.
+    # It reads `words` and `reference_words` of the predictions, and so has bounds. Its counter
+    # is called from several threads at once.
     maskable = False
     # Its counter answers `by_category`.
     has_categories = False

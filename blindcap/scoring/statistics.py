@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass, field
 
 from blindcap.results import Output
@@ -10,6 +11,7 @@ from blindcap.scoring.contract import Counter, Metric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.registry import check_keys
+from blindcap.support.machine import WORDS_FOR_THREADS
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,20 @@ class Statistics:
         return self.by_name(lambda rows: rows)
 
 
+def _measure_side_by_side(
+    counters: Mapping[Metric, Counter], aside: Sequence[Metric], predictions: Predictions
+) -> dict[Metric, tuple[Floats, Mapping[str, float]]]:
+    """Metrics with bounds are safe in threads, so they run while the others do."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(2) as threads:
+        later = {
+            m: threads.submit(copy_context().run, counters[m].measure, predictions) for m in aside
+        }
+        found = {m: counters[m].measure(predictions) for m in counters if m not in later}
+        return {m: later[m].result() if m in later else found[m] for m in counters}
+
+
 class Prepared:
     """Metrics against one set of references. Each is prepared when it is first needed."""
 
@@ -60,7 +76,12 @@ class Prepared:
         self, predictions: Predictions, metrics: Iterable[Metric] | None = None
     ) -> Statistics:
         chosen = self.metrics if metrics is None else metrics
-        found = {metric: self.counter(metric).measure(predictions) for metric in chosen}
+        counters = {metric: self.counter(metric) for metric in chosen}
+        aside = [metric for metric in counters if metric.maskable and metrics is None]
+        if aside and len(predictions.words.words) > WORDS_FOR_THREADS:
+            found = _measure_side_by_side(counters, aside, predictions)
+        else:
+            found = {metric: counter.measure(predictions) for metric, counter in counters.items()}
         corpus_scores = {n: score for _, scores in found.values() for n, score in scores.items()}
         return Statistics({metric: rows for metric, (rows, _) in found.items()}, corpus_scores)
 

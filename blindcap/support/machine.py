@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4
-_WORDS_FOR_THREADS = 5000  # With fewer, starting them costs more than they save.
+WORDS_FOR_THREADS = 5000  # With fewer, starting them costs more than they save.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MOST_ARENAS = -1, -3, -8  # From glibc's malloc.h.
 
 
@@ -35,7 +35,7 @@ def in_threads(
 
     `words` is how many the items hold in all, if that may be few.
     """
-    if words < _WORDS_FOR_THREADS:
+    if words < WORDS_FOR_THREADS:
         return list(map(work, items))
     from concurrent.futures import ThreadPoolExecutor
 

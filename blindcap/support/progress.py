@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 _SECONDS_BEFORE_BAR = 2
-_FORMAT = "{percentage:3.0f}%|{bar:24}| {elapsed} {desc}"
+_FORMAT = "{percentage:3.0f}%|{bar:24}| {desc}"
 
 
 class _Progress:
@@ -23,11 +23,12 @@ class _Progress:
         if self.bar is None and time.monotonic() - self.started > _SECONDS_BEFORE_BAR:
             from tqdm import tqdm
 
-            self.bar = tqdm(total=1, bar_format=_FORMAT, leave=False, desc=self.name)
-            self.bar.start_t -= time.monotonic() - self.started
+            self.bar = tqdm(total=1, bar_format=_FORMAT, leave=False)
         if self.bar is not None:
             self.bar.n = min(1.0, (self.done + self.weight * share_of_step) / self.total)
-            self.bar.set_description_str("".join(filter(str.isprintable, self.name)))
+            elapsed = self.bar.format_interval(time.monotonic() - self.started)
+            name = "".join(filter(str.isprintable, self.name))
+            self.bar.set_description_str(f"{elapsed} {name}")
 
 
 _current: ContextVar[_Progress | None] = ContextVar("progress", default=None)

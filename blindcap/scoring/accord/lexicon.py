@@ -29,6 +29,9 @@ class WordTable(NamedTuple):
     cues: Singles  # For the network that finds denied words.
     known: Flags
 
+    def followed_by(self, other: WordTable) -> WordTable:
+        return WordTable(*(np.concatenate([a[:-1], b]) for a, b in zip(self, other, strict=True)))
+
 
 def unit(vectors: Singles) -> Singles:
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

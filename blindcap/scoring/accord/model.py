@@ -37,6 +37,8 @@ class Findings:
 
 
 class ReadReferences(NamedTuple):
+    table: WordTable
+    word_ids: Ints  # Of the table's rows.
     denied: Singles  # For each word.
     gists: Singles  # For each image.
 
@@ -44,6 +46,12 @@ class ReadReferences(NamedTuple):
 def sigmoid(values: Floats) -> Floats:
     result: Floats = (1 + np.tanh(values / 2)) / 2
     return result
+
+
+def _rows_by_id(word_ids: Ints) -> Ints:
+    rows = np.zeros(word_ids.max(initial=0) + 1, dtype=np.int64)
+    rows[word_ids] = np.arange(len(word_ids))
+    return rows
 
 
 def _shares(captions: Corpus) -> Floats:
@@ -67,28 +75,30 @@ class Model:
         states = np.maximum(layer(np.concatenate([inputs, clues], axis=-1), "mix"), 0)
         return layer(np.maximum(layer(in_context(states, self.arrays), "hidden"), 0), "out")
 
-    def _table(self, vocabulary: Vocabulary, *corpora: Corpus) -> tuple[WordTable, Ints]:
-        """The words that the corpora use, and for each word id its row there."""
-        is_used = np.zeros(len(vocabulary), dtype=bool)
-        for corpus in corpora:
-            is_used[corpus.words] = True
-        words = vocabulary.words(np.flatnonzero(is_used).tolist())
-        return self._lexicon.look_up(words), np.cumsum(is_used) - 1
+    def _table(
+        self, texts: Corpus, vocabulary: Vocabulary, at_hand: Ints
+    ) -> tuple[WordTable, Ints]:
+        """The words of the texts, except those at hand, and their ids."""
+        is_used = np.bincount(texts.words, minlength=len(vocabulary)) > 0
+        is_used[at_hand] = False
+        ids = np.flatnonzero(is_used)
+        return self._lexicon.look_up(vocabulary.words(ids.tolist())), ids
 
     def read(self, references: References) -> ReadReferences:
         words = references.texts.words
-        table, row_of = self._table(references.texts.vocabulary, words)
-        rows = replace(words, words=row_of[words.words])
+        table, ids = self._table(words, references.texts.vocabulary, words.words[:0])
+        rows = replace(words, words=_rows_by_id(ids)[words.words])
         denied = denied_words(table, rows, self.arrays)
         return ReadReferences(
-            denied, mean_gists(table, rows, denied, references.image, self.arrays)
+            table, ids, denied, mean_gists(table, rows, denied, references.image, self.arrays)
         )
 
     def findings(self, predictions: Predictions, read: ReadReferences | None = None) -> Findings:
         """`read` is what `read` gave for these references, if it is at hand."""
         captions, references = predictions.words, predictions.reference_words
-        reference_denied, gists = read or self.read(predictions.references)
-        table, row_of = self._table(predictions.texts.vocabulary, captions, references)
+        table, ids, reference_denied, gists = read or self.read(predictions.references)
+        further, further_ids = self._table(captions, predictions.texts.vocabulary, ids)
+        table, row_of = table.followed_by(further), _rows_by_id(np.append(ids, further_ids))
         caption_rows = row_of[captions.words]
         denied = denied_words(table, replace(captions, words=caption_rows), self.arrays)
         reference_rows = np.append(row_of[references.words], PADDING)
