@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,8 @@ class WordTable(NamedTuple):
     known: Flags
 
     def followed_by(self, other: WordTable) -> WordTable:
-        return WordTable(*(np.concatenate([a[:-1], b]) for a, b in zip(self, other, strict=True)))
+        both: list[Any] = [np.concatenate([a[:-1], b]) for a, b in zip(self, other, strict=True)]
+        return WordTable(*both)
 
 
 def unit(vectors: Singles) -> Singles:

@@ -66,15 +66,13 @@ def batches(captions: Corpus, references: Corpus, image_of_reference: Ints) -> I
 def _cosines(vectors: Singles, reference_rows: Ints, of_caption: Singles) -> Singles:
     """In the shape that clues.py describes."""
     images, count, longest = reference_rows.shape
-    rows, step = (
-        reference_rows.reshape(images, -1),
-        _GATHERED // (count * longest * vectors.shape[1]) or 1,
-    )
+    rows = reference_rows.reshape(images, -1)
+    step = max(1, _GATHERED // (count * longest * vectors.shape[1]))
     cosines = np.empty((*rows.shape, of_caption.shape[1]), dtype=np.float32)
     for part in (slice(start, start + step) for start in range(0, images, step)):
         np.matmul(vectors.take(rows[part], 0), of_caption[part].swapaxes(1, 2), out=cosines[part])
-    cosines = np.clip(cosines, 0, 1, out=cosines).reshape(images, count, longest, -1)
-    return np.ascontiguousarray(cosines.transpose(2, 1, 3, 0))
+    clipped = np.clip(cosines, 0, 1, out=cosines).reshape(images, count, longest, -1)
+    return np.ascontiguousarray(clipped.transpose(2, 1, 3, 0))
 
 
 def compare(
