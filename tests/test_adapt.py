@@ -16,7 +16,7 @@ SOURCES = [
     ("snerkle", "vorpine"),
     ("plimbo", "gruntle"),
 ]
-MANNERS = ["sings loudly", "hits a wall", "rings in the distance", "moves and stops"]
+MANNERS = ["sings outside", "hits a wall", "rings in the distance", "moves and stops"]
 
 
 def clips(count, captions_each):
@@ -29,8 +29,8 @@ def clips(count, captions_each):
 
 
 def synonym_lead(weights):
-    scorer = blindcap.Scorer({1: ["a zorbler sings loudly"]}, [blindcap.Accord(weights)])
-    same, other = scorer.rewards([1, 1], ["a quimmet sings loudly", "a drazzle sings loudly"])
+    scorer = blindcap.Scorer({1: ["a zorbler sings outside"]}, [blindcap.Accord(weights)])
+    same, other = scorer.rewards([1, 1], ["a quimmet sings outside", "a drazzle sings outside"])
     return same - other
 
 
