@@ -29,7 +29,8 @@ lint: .venv/installed-test
 
 # Two workers of one thread each, since PyTorch's threads would fight for the cores.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q blindcap
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The oldest torch and Hugging Face libraries that setup.cfg allows, in an environment of their own.
 test-oldest:

@@ -19,6 +19,12 @@ from blindcap.scoring.statistics import Prepared
 
 ROOT = Path(__file__).resolve().parent.parent
 NASTY = "=1+1 </script><b>$\\frac{$ 5% a_b|c"  # A name that breaks careless output in any form.
+OFFLINE = """
+import socket
+def refuse(*args, **kwargs):
+    raise SystemExit("a host was looked up")
+socket.getaddrinfo = refuse
+"""
 
 
 def write(name, content):

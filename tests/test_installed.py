@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, load, python, write
+from support import OFFLINE, ROOT, load, python, write
 
 pytestmark = pytest.mark.slow
 
@@ -83,29 +83,21 @@ def test_the_wheel_works_anywhere_and_offline(wheel, tmp_path, monkeypatch):
         write(f"project/{decoy}.py", "raise SystemExit('a file of the user was imported')")
     monkeypatch.chdir("project")
     script = """
-import socket, blindcap
+import pathlib, blindcap
 from blindcap.cli.main import main
-def refuse(*args, **kwargs):
-    raise SystemExit("a host was looked up")
-socket.getaddrinfo = refuse
+from blindcap.sample import write_sample
 assert "site-packages" in blindcap.__file__
-assert main(["demo"]) == 0
-sample = "blindcap-demo/sample"
-assert main(f"train --train_file {sample}/train.json --max_steps 1 --output_dir m".split()) == 0
-files = f"--references {sample}/references.json --predictions {sample}/predictions.json"
+write_sample(pathlib.Path("sample"))
+assert main("train --train_file sample/train.json --max_steps 1 --output_dir m".split()) == 0
+files = "--references sample/references.json --predictions sample/predictions.json"
 assert main(f"report {files} --output-dir out".split()) == 0
 for name in ("coco_bleu", "pos_bounds", "cider_d", "rouge_l"):
     module = blindcap.load_metric(name)
     result = module.compute(predictions=["a dog", "a cat"], references=[["a dog"], ["a cow"]])
     print(name, result["images"])
 """
-    printed = python("-c", script, interpreter=interpreter).stdout
+    printed = python("-c", OFFLINE + script, interpreter=interpreter).stdout
     assert printed.endswith("coco_bleu 2\npos_bounds 2\ncider_d 2\nrouge_l 2\n")
-    assert "scores on them are not results" in printed and "dog frisbee park -> a " in printed
-    assert (
-        load("blindcap-demo/report/results.json")["systems"]["sample"]["blind"]["noun_coverage"]
-        > 0.8
-    )
     assert (
         "examples:"
         in python(tmp_path / "env/bin/blindcap", "--help", interpreter=interpreter).stdout

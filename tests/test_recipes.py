@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, load, python
+from support import OFFLINE, ROOT, load, python
 
 SECTIONS = (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]
 RECIPES = {section.partition("\n")[0]: section for section in SECTIONS}
@@ -28,8 +28,16 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes") / "blindcap-demo"
-    python("-m", "blindcap", "demo", "--output-dir", folder)
+    command = "import sys; from blindcap.cli.main import main; sys.exit(main())"
+    done = python("-c", OFFLINE + command, "demo", "--output-dir", folder)
+    (folder.parent / "printed.txt").write_text(done.stdout)
     return folder
+
+
+def test_the_demo_learns_offline_and_says_that_its_scores_are_no_results(demo):
+    printed = (demo.parent / "printed.txt").read_text()
+    assert "scores on them are not results" in printed and "dog frisbee park -> a " in printed
+    assert load(demo / "report/results.json")["systems"]["sample"]["blind"]["noun_coverage"] > 0.8
 
 
 @pytest.mark.parametrize("title", RECIPES)
