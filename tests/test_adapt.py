@@ -49,7 +49,7 @@ def test_it_learns_the_domains_synonyms_and_keeps_its_own(cli):
 def test_one_caption_an_item_is_enough_to_learn_the_words():
     figures = blindcap.adapt(clips(150, 1), "fit")
     assert (figures["new_words"], figures["held_out"], figures["after"]) == (8, 0, None)
-    files = {1: ["a zorbler sings"]}, {1: "a zorbler sings"}
+    files = {1: ["a zorbler sings"]}, {1: "the zorbler sings"}
     assert "blindcap adapt" in blindcap.score(*files, metrics="accord")["warnings"][-1]
     adapted = blindcap.score(*files, metrics="accord", accord_weights="fit")
     assert not [text for text in adapted["warnings"] if "unknown" in text]

@@ -4,6 +4,7 @@ import string
 
 import numpy as np
 import pytest
+import sentencepiece
 import torch
 import transformers
 from PIL import Image
@@ -14,6 +15,12 @@ from blindcap.scoring.clip.encoder import Encoder
 
 REFERENCES = {n: [f"a dog number {'x' * n}", "two cats"] for n in range(1, 7)}
 PREDICTIONS = {n: f"a {'big ' * (n % 3)}bus" for n in REFERENCES}
+SIZES = {
+    "hidden_size": 16,
+    "intermediate_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+}
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +28,10 @@ def clip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clip") / "tiny-clip"
     letters = [*string.ascii_lowercase, *(f"{letter}</w>" for letter in string.ascii_lowercase)]
     vocabulary = {t: n for n, t in enumerate([*letters, "<|startoftext|>", "<|endoftext|>"])}
-    sizes = {
-        "hidden_size": 16,
-        "intermediate_size": 16,
-        "num_hidden_layers": 1,
-        "num_attention_heads": 2,
-    }
     text = {"vocab_size": 54, "max_position_embeddings": 40, "bos_token_id": 52, "eos_token_id": 53}
     config = transformers.CLIPConfig(
-        text_config=sizes | text,
-        vision_config=sizes | {"image_size": 16, "patch_size": 8},
+        text_config=SIZES | text,
+        vision_config=SIZES | {"image_size": 16, "patch_size": 8},
         projection_dim=3,
     )
     torch.manual_seed(1)
@@ -105,3 +106,33 @@ def test_what_is_left_out_or_cut_is_counted(clip):
     ):
         assert finding in warnings
     assert entry["per_image"]["7"]["clip_score"] is None
+
+
+def test_siglip_loads_with_its_own_tokenizer_and_is_padded_to_its_full_length():
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["a photo depicts a big bus", "two cats", "a dog number x"]),
+        model_prefix="pieces",
+        model_type="char",
+    )
+    tokenizer = transformers.SiglipTokenizer("pieces.model")
+    config = transformers.SiglipConfig(
+        text_config=SIZES | {"vocab_size": len(tokenizer), "max_position_embeddings": 48},
+        vision_config=SIZES | {"image_size": 16, "patch_size": 8},
+    )
+    torch.manual_seed(1)
+    model = transformers.SiglipModel(config).eval()
+    model.save_pretrained("siglip")
+    tokenizer.save_pretrained("siglip")
+    settings = {"image_processor_type": "SiglipImageProcessor", "size": {"height": 16, "width": 16}}
+    write("siglip/preprocessor_config.json", settings)
+    inputs = transformers.AutoProcessor.from_pretrained("siglip")(
+        text=[f"A photo depicts {caption}" for caption in PREDICTIONS.values()],
+        images=[Image.open(f"pictures/{image}.jpg") for image in PREDICTIONS],
+        padding="max_length",
+        max_length=48,
+        return_tensors="pt",
+    )
+    output = model(**inputs)
+    expected = 2.5 * (output.text_embeds * output.image_embeds).sum(dim=1).clamp(min=0)
+    found = [row["clip_score"] for row in score("siglip")[1]["per_image"].values()]
+    assert expected.max() > 0 and found == pytest.approx(expected.tolist(), abs=1e-4)

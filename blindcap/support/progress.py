@@ -10,23 +10,25 @@ from contextvars import ContextVar
 from typing import Any
 
 _SECONDS_BEFORE_BAR = 2
+_SECONDS_BETWEEN_ADVANCES = 0.5
 _FORMAT = "{percentage:3.0f}%|{bar:24}| {desc}"
 
 
 class _Progress:
     def __init__(self, total: float) -> None:
         self.total, self.done, self.name, self.weight = total, 0.0, "", 0.0
-        self.started = time.monotonic()
+        self.started = self.shown = time.monotonic()
         self.bar: Any = None
 
     def show(self, share_of_step: float) -> None:
-        if self.bar is None and time.monotonic() - self.started > _SECONDS_BEFORE_BAR:
+        self.shown = time.monotonic()
+        if self.bar is None and self.shown - self.started > _SECONDS_BEFORE_BAR:
             from tqdm import tqdm
 
             self.bar = tqdm(total=1, bar_format=_FORMAT, leave=False)
         if self.bar is not None:
             self.bar.n = min(1.0, (self.done + self.weight * share_of_step) / self.total)
-            elapsed = self.bar.format_interval(time.monotonic() - self.started)
+            elapsed = self.bar.format_interval(self.shown - self.started)
             name = "".join(filter(str.isprintable, self.name))
             self.bar.set_description_str(f"{elapsed} {name}")
 
@@ -56,7 +58,8 @@ def step(name: str, weight: float = 0) -> None:
 
 
 def advance(share_of_step: float) -> None:
-    if progress := _current.get():
+    progress = _current.get()
+    if progress and time.monotonic() - progress.shown > _SECONDS_BETWEEN_ADVANCES:
         progress.show(share_of_step)
 
 

@@ -26,6 +26,8 @@ _BATCH = 32
 class Encoder:
     def __init__(self, name: str) -> None:
         transformers.logging.disable_progress_bar()
+        # It warns of token ids in SigLIP's config that nothing uses.
+        transformers.logging.get_logger("transformers.configuration_utils").setLevel("ERROR")
         try:
             model, report = transformers.AutoModel.from_pretrained(
                 name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
