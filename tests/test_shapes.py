@@ -138,3 +138,15 @@ def test_the_shared_cases(data, cli, monkeypatch):
             assert entry["bleu"][3] == pytest.approx(case["bleu4"], abs=1e-6), name
         else:
             assert results["warnings"], name
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("fenced.json", '```json\n[{"image_id": 7, "caption": "a dog"}]\n```\n'),
+        ("fenced.csv", "```\r\nimage_id,caption\r\n7,a dog\r\n```"),
+        ("titled.json", '// exported today\n{"7": "a dog"}'),
+    ],
+)
+def test_a_fence_or_title_around_a_file_is_no_part_of_it(name, text):
+    assert dict(blindcap.read_captions(write(name, text))) == {"7": ["a dog"]}

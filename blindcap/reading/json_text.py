@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 from blindcap.reading.delimited import split_lines
 from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.notices import warn
 
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[\[\]{"\']|\d+\s*,|$))')
+_FENCED = re.compile(r"(\s*)```\w*(\s.*\n)```\s*", re.DOTALL)
+_NAMED_JSON = re.compile(r"\.jsonl?(\.gz|\.bz2)?$", re.IGNORECASE)
 
 
 class JsonLines(NamedTuple):
@@ -20,6 +23,22 @@ class JsonLines(NamedTuple):
 
 def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
+
+
+def is_named_json(source: str) -> bool:
+    return bool(_NAMED_JSON.search(source))
+
+
+def without_surroundings(source: str, text: str) -> str:
+    """Without a Markdown fence around it, or a title above JSON. The lines keep their numbers."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
+    if is_named_json(source) and not looks_like_json(text):
+        title, end, rest = text.partition("\n")
+        if looks_like_json(rest) and not set(title) & set('{["'):
+            warn(f"{source}, line 1: skipped the title {excerpt(title.strip())}.")
+            return end + rest
+    return text
 
 
 def parse_json(source: str, text: str) -> Any:

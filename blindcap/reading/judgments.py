@@ -14,7 +14,7 @@ from blindcap.reading.columns import distinct_names, plain
 from blindcap.reading.decoding import decode, read_bytes
 from blindcap.reading.delimited import cells_of, records, split_lines
 from blindcap.reading.ids import image_id, unwrapped
-from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json
+from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json, without_surroundings
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.parts import file_and_part
 from blindcap.reading.reader import PARQUET_START, contents
@@ -59,7 +59,7 @@ def read_judgments(path: str, references: Captions | None) -> Judgments:
     if data.startswith(PARQUET_START):
         rows = enumerate(parquet_records(path, data), 1)
         return from_records(path, {f"row {number}": row for number, row in rows}, references)
-    text = decode(path, data)
+    text = without_surroundings(path, decode(path, data))
     lines = split_lines(text)
     if _FLICKR_LINE.fullmatch(next((line for line in lines if line.strip()), "")):
         return _flickr8k(path, lines, references)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from blindcap.reading import arrow, decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
 from blindcap.reading.json_shapes import read_json
-from blindcap.reading.json_text import looks_like_json
+from blindcap.reading.json_text import is_named_json, looks_like_json, without_surroundings
 from blindcap.reading.parts import choose_parts, file_and_part
 from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
@@ -77,7 +77,11 @@ def read_data(source: str, data: bytes, options: ReadOptions) -> Captions:
 
 
 def _rows(source: str, data: bytes, options: ReadOptions) -> list[Rows]:
-    text = "" if data.startswith(PARQUET_START) else decoding.decode(source, data)
+    text = (
+        ""
+        if data.startswith(PARQUET_START)
+        else without_surroundings(source, decoding.decode(source, data))
+    )
     if looks_like_json(text):
         return read_json(source, text, options)
     if options.part is not None:
@@ -88,8 +92,11 @@ def _rows(source: str, data: bytes, options: ReadOptions) -> list[Rows]:
         raise BlindcapError(f"{source} is empty. Check the step that wrote it.")
     rows = read_plain_text(source, text, options)
     # Any text reads as one caption a line, so broken JSON must not end up there.
-    named_json = re.search(r"\.jsonl?(\.gz|\.bz2)?$", source.lower())
-    return read_json(source, text, options) if named_json and rows.images is None else [rows]
+    return (
+        read_json(source, text, options)
+        if is_named_json(source) and rows.images is None
+        else [rows]
+    )
 
 
 def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
