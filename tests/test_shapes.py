@@ -38,6 +38,7 @@ NAMED_IMAGES = {
 # References, predictions (None if they are in the same file), and flags.
 SHAPES = {
     "one file": ([{"image_id": i, "references": g, "prediction": p} for i, g, p in ROWS], None, ""),
+    "candidate": ([{"image_id": i, "references": g, "candidate": p} for i, g, p in ROWS], None, ""),
     "nested": (
         [{"doc": {"key": i, "answers": g}, "out": [p]} for i, g, p in ROWS],
         None,

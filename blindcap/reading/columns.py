@@ -28,6 +28,7 @@ _TRUE = "(references?|refs?|gt|groundtruth|gold)"
 _PREDICTION = re.compile(
     rf"predictions?|predict(ed)?|preds?|hypothesis|{_PREDICTED}{_TEXT}|{_TEXT}{_PREDICTED}"
 )
+_RARER_PREDICTIONS = "candidate candidates cand hyp generated generation response".split()
 _REFERENCE = re.compile(rf"references?|refs|groundtruths?|{_TRUE}{_TEXT}|{_TEXT}{_TRUE}")
 _NUMBERED_REFERENCE = re.compile(rf"{_TEXT}?{_TRUE}{_TEXT}?\d+")
 _NUMBERED = re.compile(rf"(caption|sentence)\d+|{_NUMBERED_REFERENCE.pattern}")
@@ -92,9 +93,8 @@ def _usual_captions(names: Sequence[str], role: str | None) -> tuple[list[str], 
     predictions, references = _matching(names, _PREDICTION), _matching(names, _REFERENCE)
     if role == "prediction":
         others = [name for name in general if name not in references]
-        return predictions or others or general or numbered or _first_present(
-            names, ["response"]
-        ), False
+        rarer = _first_present(names, _RARER_PREDICTIONS)
+        return predictions or others or rarer or general or numbered, False
     if role == "reference":
         if references:
             return references, False
