@@ -248,7 +248,10 @@ class Examples {
     byId("search").addEventListener("input", ({ target }) =>
       this.change({ search: target.value }, this.isTyping));
     for (const event of ["change", "blur"]) byId("search").addEventListener(event, () => (this.isTyping = false));
-    byId("search").addEventListener("select", () => (this.isTyping = false));
+    // Typing over a selection starts a new search. The "select" event may come too late to tell.
+    byId("search").addEventListener("beforeinput", ({ target }) => {
+      if (target.selectionStart !== target.selectionEnd) this.isTyping = false;
+    });
     addEventListener("popstate", () => (this.isTyping = false));
     byId("filter").lastChild.addEventListener("click", () => {
       this.change({ wrong: null, missed: null, object: null, of: null });
