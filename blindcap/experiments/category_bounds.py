@@ -58,10 +58,8 @@ def masked_statistics(
         predictions.references.texts.members(category)
 
     def measure(category: Category) -> Statistics:
-        masked, rows = (
-            predictions.masked(category, upper),
-            _touched_images(predictions, category, upper),
-        )
+        masked = predictions.masked(category, upper)
+        rows = _touched_images(predictions, category, upper)
         if len(rows) > _MOST_IMAGES * len(unmasked) or unmasked.corpus_scores:
             return prepared.measure(masked, metrics)
         tables = {metric: unmasked.rows[metric].copy() for metric in metrics}

@@ -25,6 +25,7 @@ class RougeL(DirectMetric):
         references = predictions.references
         scores = rouge_l(predictions.words, predictions.reference_words, references.image)
         # coco-caption's ROUGE-L keeps "1 1/2" as one word, where its BLEU and CIDEr-D see two.
+        # `np.union1d` would import `numpy.ma`, which takes as long as the scoring.
         is_affected = np.zeros(len(scores), dtype=bool)
         is_affected[predictions.texts.with_unbroken_tokens] = True
         is_affected[references.image[references.texts.with_unbroken_tokens]] = True

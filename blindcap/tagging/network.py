@@ -31,6 +31,18 @@ def spelling_rows(word: str) -> list[int]:
     ]
 
 
+def batches_by_length(captions: Sequence[str]) -> list[list[str]]:
+    """Tokenized captions of one length together, so that nothing is padding."""
+    by_length = defaultdict(list)
+    for caption in captions:
+        by_length[caption.count(" ") + 1].append(caption)
+    batches = []
+    for length, group in by_length.items():
+        size = max(1, _BATCH_WORDS // length)
+        batches += [group[start : start + size] for start in range(0, len(group), size)]
+    return batches
+
+
 class TagNetwork:
     def __init__(self, weights: Weights) -> None:
         self._arrays = weights.arrays
@@ -39,9 +51,6 @@ class TagNetwork:
 
     def tag(self, captions: Sequence[str]) -> dict[str, str]:
         """For each tokenized caption, its tags joined by spaces."""
-        by_length = defaultdict(list)
-        for caption in captions:
-            by_length[caption.count(" ") + 1].append(caption)
         words = list(set(" ".join(captions).split(" ")))
         vectors, index_of = self._vectors(words), {word: i for i, word in enumerate(words)}
         labels = np.array(self.labels, dtype=object)
@@ -53,12 +62,8 @@ class TagNetwork:
             best = (scores + self._arrays["label_bias"]).argmax(axis=-1)
             return zip(batch, list(map(" ".join, labels[best].tolist())), strict=True)
 
-        batches = []
-        for length, group in by_length.items():
-            size = max(1, _BATCH_WORDS // length)
-            batches += [group[start : start + size] for start in range(0, len(group), size)]
-        total = sum(length * len(group) for length, group in by_length.items())
-        return dict(chain.from_iterable(in_threads(tag_batch, batches, total)))
+        total = sum(caption.count(" ") + 1 for caption in captions)
+        return dict(chain.from_iterable(in_threads(tag_batch, batches_by_length(captions), total)))
 
     def _vectors(self, words: Sequence[str]) -> Singles:
         known = self._arrays["words"][[self._rows.get(word, 0) for word in words]]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,8 @@ def _lstm(inputs: Singles, recurrent: Singles, outputs: Singles) -> None:
     A sigmoid is a tanh of half its argument, and the halving is in the stored weights.
     """
     _, size, width = outputs.shape
-    cell, gates = (np.zeros((*kinds, size, width), dtype=np.float32) for kinds in ((), (4,)))
+    cell: Any = np.zeros((size, width), dtype=np.float32)
+    gates = np.empty((4, size, width), dtype=np.float32)
     enter, keep, new, leave = gates  # Each lies in one piece, where NumPy is quickest.
     for step, given in enumerate(inputs):
         summed = given + outputs[step - 1] @ recurrent if step else given

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,10 +13,10 @@ from blindcap.scoring.spice.network import UNSPOKEN_VERBS, Verdicts, ending_rows
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
 from blindcap.tagging.convolution import Singles
+from blindcap.tagging.network import batches_by_length
 from blindcap.tagging.tagger import Tagger
 
 MOST_WORDS = 40  # A longer caption is parsed in stretches.
-_BATCH_WORDS = 1500
 
 
 class Parser:
@@ -42,7 +41,7 @@ class Parser:
             kinds = np.array([[self._tag_rows.get(t, 0) for t in tags[c].split()] for c in batch])
             return verdicts(inputs[rows.T] + of_tags[kinds.T], self._arrays)
 
-        batches = _batches(distinct)
+        batches = batches_by_length(distinct)
         found: dict[str, list[Words]] = {}
         for batch, judged in zip(batches, in_threads(judge, batches), strict=True):
             found.update(zip(batch, self._tuples(batch, judged), strict=True))
@@ -81,15 +80,3 @@ class Parser:
 def _stretches(caption: str) -> list[str]:
     words = caption.split()
     return [" ".join(words[at : at + MOST_WORDS]) for at in range(0, len(words), MOST_WORDS)]
-
-
-def _batches(captions: Sequence[str]) -> list[list[str]]:
-    """Captions of one length together, so that nothing is padding."""
-    by_length = defaultdict(list)
-    for caption in captions:
-        by_length[caption.count(" ") + 1].append(caption)
-    return [
-        group[start : start + _BATCH_WORDS // length]
-        for length, group in by_length.items()
-        for start in range(0, len(group), _BATCH_WORDS // length)
-    ]
