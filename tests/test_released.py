@@ -14,6 +14,7 @@ import blindcap
 
 RELEASE = ROOT / "tests/released/0.1.0"
 LATER = ROOT / "tests/released/0.2.0"
+THIRD = ROOT / "tests/released/0.3.0"
 INTERFACE = load(RELEASE / "interface.json")
 FILES = "--references references.json --predictions first.json second.json --resamples 100"
 COLUMNS = "--id-column image_id --caption-column caption"
@@ -51,7 +52,7 @@ def assert_still_there(old, new, path="results", tolerance=1e-9):
         assert new == (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old), path
 
 
-@pytest.mark.parametrize("release", [RELEASE, LATER])
+@pytest.mark.parametrize("release", [RELEASE, LATER, THIRD])
 def test_every_name_and_keyword_is_still_there(release):
     interface = load(release / "interface.json")
     assert set(interface["names"]) <= set(blindcap.__all__)
@@ -169,13 +170,16 @@ ITS_WEIGHTS = "--accord-weights weights/accord"
 SINGLE_PRECISION = 1e-5  # accord's sums differ so much between processors.
 
 
-@pytest.mark.parametrize("command", load(LATER / "interface.json")["flags"])
-def test_0_2_0s_flags_are_still_there(command, capsys):
+@pytest.mark.parametrize(
+    ("release", "command"),
+    [(release, c) for release in (LATER, THIRD) for c in load(release / "interface.json")["flags"]],
+)
+def test_the_later_releases_flags_are_still_there(release, command, capsys):
     from blindcap.cli.main import main
 
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    flags = set(load(LATER / "interface.json")["flags"][command]) - {"-h"}
+    flags = set(load(release / "interface.json")["flags"][command]) - {"-h"}
     assert flags <= set(capsys.readouterr().out.split())
 
 
@@ -223,3 +227,53 @@ def test_0_2_0s_run_resumes_and_both_releases_pairs_train(cli, later_release):
     for pairs, tagger in (("../pairs", "en_core_web_sm"), ("pairs", "blindcap")):
         cli("train", "--dataset_name", pairs, "--max_steps", 1, "--output_dir", tagger)
         assert load(f"{tagger}/blindcap.json")["tagger"].startswith(tagger)
+
+
+@pytest.fixture
+def third_release(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(THIRD, tmp_path / "third"))
+
+
+CHAIR = "chair --objects objects.json --synonyms synonyms.txt"
+
+
+@pytest.mark.parametrize(
+    ("stored", "line"),
+    [
+        (
+            "score.json",
+            f"score {FILES} --metrics coco spice_estimate accord {CHAIR} {ITS_WEIGHTS} "
+            "--spice-weights weights/spice",
+        ),
+        ("adapted-score.json", f"score {FILES} --metrics accord --accord-weights adapted"),
+        ("agree.json", f"agree --judgments judgments.jsonl --resamples 100 {ITS_WEIGHTS}"),
+        ("probe.json", f"probe --references references.json --resamples 100 {ITS_WEIGHTS}"),
+        ("bounds/results.json", f"bounds {FILES} --categories noun --output-dir bounds"),
+        ("blind/results.json", f"blind {FILES} --model compact --output-dir blind"),
+        (
+            "report/results.json",
+            f"report {FILES} --train train.json --categories noun verb --allow-training-images "
+            f"--model weights/translator --tagger weights/tagger {ITS_WEIGHTS} --output-dir report",
+        ),
+        (
+            "hallucination/results.json",
+            f"report --predictions first.json second.json --resamples 100 --metrics {CHAIR} "
+            "--output-dir hallucination",
+        ),
+    ],
+    ids=lambda value: value.split()[0],
+)
+def test_0_3_0s_weights_give_its_results(stored, line, cli, third_release):
+    old = load(stored)
+    new = json.loads(cli(*line.split(), "--json").out)
+    for entry in old.get("systems", {}).values():
+        entry.pop("per_image", None)
+    assert_still_there(old, new, tolerance=SINGLE_PRECISION)
+    assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
+
+
+def test_0_3_0s_run_resumes_and_its_pairs_train(cli, third_release):
+    flags = f"{TRAINING} --max_steps 8 --save_steps 4 --output_dir unfinished".split()
+    assert "Resuming from unfinished/checkpoint-4" in cli("train", *flags).err
+    cli("train", "--dataset_name", "pairs", "--max_steps", 1, "--output_dir", "from-pairs")
+    assert load("from-pairs/blindcap.json")["tagger"].startswith("blindcap")
