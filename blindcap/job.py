@@ -53,9 +53,12 @@ class Job:
         self.has_references = references is not None
         self.is_hallucination_audit = [metric.key for metric in self._metrics] == ["chair_s"]
         sides = options.reading("reference"), options.reading("prediction")
+        labelled = {image for metric in self._metrics for image in metric.labelled_images}
         self._truth, self._systems = load_systems(
-            references, predictions, *sides, options.common_images
+            references, predictions, *sides, options.common_images, labelled
         )
+        if self._pictures:
+            self._pictures.check(image for system in self._systems for image in system.images)
         self._names = [system.name for system in self._systems]
         if options.baseline is not None and options.baseline not in self._names:
             raise BlindcapError(
@@ -141,7 +144,7 @@ class Job:
         writing = len(self._systems) * _WRITING if save and not plan.needs_blind else 0
         with progress.whole_run(plan.steps(len(self._systems)) + writing):
             outcome = run_audit(self._audit(plan, tagger), plan)
-            outcome.results.warnings = list(warnings)
+            outcome.results.warnings = warnings  # The list itself, which grows while saving.
             if save:
                 progress.step("Writing", writing)
                 save(outcome)

@@ -38,6 +38,7 @@ FOR_PROBE = (*FOR_AGREEMENT, *_PREDICTIONS)
 FOR_AUDITS = (
     *FOR_AGREEMENT,
     *_PREDICTIONS,
+    "system_column",
     "common_images",
     "first_sentence",
     "baseline",
@@ -70,6 +71,7 @@ class Options:
     prediction_column: Names = None
     reference_id_column: Names = None
     prediction_id_column: Names = None
+    system_column: str | None = None
     common_images: bool = False
     first_sentence: bool = False
     baseline: str | None = None
@@ -95,6 +97,7 @@ class Options:
             language=self.spoken.code,
             role_id_columns=names(ids),
             role_caption_columns=names(captions),
+            system_column=self.system_column,
         )
 
     @property

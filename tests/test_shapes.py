@@ -134,8 +134,11 @@ def test_the_shared_cases(data, cli, monkeypatch):
     for name, case in load(data / "files/cases.json").items():
         monkeypatch.chdir(data / "files" / name)
         results = json.loads(cli("score", *case["arguments"], "--json").out)
-        (entry,) = results["systems"].values()
-        if case["outcome"] == "score":
+        entry, *_ = results["systems"].values()
+        if "systems" in case:
+            scores = {system: found["bleu"][3] for system, found in results["systems"].items()}
+            assert scores == pytest.approx(case["systems"], abs=1e-6), name
+        elif case["outcome"] == "score":
             assert entry["bleu"][3] == pytest.approx(case["bleu4"], abs=1e-6), name
         else:
             assert results["warnings"], name

@@ -127,6 +127,8 @@ def _scoring(parser: Parser, default_metrics: str) -> None:
         parser, "human captions; several files are merged; optional for chair", required=False
     )
     _role_columns(parser, "prediction")
+    text = "the column that names each row's system (default: one called system or model)"
+    parser.flag("system-column", "NAME", text)
     parser.switch("common-images", "score all systems on the images that they share")
     parser.switch("first-sentence", "score only the first sentence of each prediction")
     parser.flag("baseline", "NAME", "compare each system with this one only, and mark the table")

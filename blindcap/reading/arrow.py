@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,16 @@ from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import Columns, choose_columns, distinct_names, rows_from_columns
 from blindcap.reading.decoding import too_large
+from blindcap.reading.fields import SAMPLED_ROWS
 from blindcap.reading.records import is_listed, value_at
 from blindcap.reading.splits import choose_splits
 from blindcap.support.errors import BlindcapError, first_line, require
 
 
-def _columns(source: str, schema: Any, options: ReadOptions) -> Columns:
+def _columns(
+    source: str, schema: Any, options: ReadOptions, first_rows: Callable[[list[str]], Any]
+) -> Columns:
+    """`first_rows` gives a table of the first rows of some stored columns."""
     import pyarrow as pa
 
     def holds_pixels(kind: Any) -> bool:
@@ -38,12 +43,21 @@ def _columns(source: str, schema: Any, options: ReadOptions) -> Columns:
             if pa.types.is_struct(kind):
                 yield from (f"{field.name}.{path}" for path in paths(kind))
 
-    return choose_columns(source, [path for path in paths(schema) if is_listed(path)], options)
+    @cache
+    def sample(name: str) -> list[Any]:
+        values: dict[str, list[Any]] = {name: []}
+        table = first_rows(_stored_columns([name], schema))
+        if table is not None:
+            _extend(values, table)
+        return values[name]
+
+    names = [path for path in paths(schema) if is_listed(path)]
+    return choose_columns(source, names, options, sample)
 
 
-def _stored_columns(columns: Columns, schema: Any) -> list[str]:
+def _stored_columns(paths: Sequence[str], schema: Any) -> list[str]:
     """The columns to load: `doc.answer` is inside `doc`."""
-    names = (name if name in schema.names else name.partition(".")[0] for name in columns.names)
+    names = (name if name in schema.names else name.partition(".")[0] for name in paths)
     return list(dict.fromkeys(names))
 
 
@@ -75,10 +89,14 @@ def _reading_parquet(source: str, data: bytes | None) -> Iterator[Any]:
 def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
     """Read from `data`, or else from the path, where a file may be large for its images."""
     with _reading_parquet(source, data) as file:
-        columns = _columns(source, file.schema_arrow, options)
+
+        def first_rows(stored: list[str]) -> Any:
+            return next(file.iter_batches(batch_size=SAMPLED_ROWS, columns=stored), None)
+
+        columns = _columns(source, file.schema_arrow, options, first_rows)
         values: dict[str, list[Any]] = {name: [] for name in columns.names}
         size = 0
-        stored = _stored_columns(columns, file.schema_arrow)
+        stored = _stored_columns(columns.names, file.schema_arrow)
         for batch in file.iter_batches(batch_size=4096, columns=stored):
             size += batch.nbytes
             if size > limits.MAX_FILE_BYTES:
@@ -128,18 +146,25 @@ def _cache_for(folder: str) -> Path:
     by_split = datasets.load_dataset_builder(folder).config.data_files
     paths = [path for files in by_split.values() for path in files if os.path.exists(path)]
     stamps = [(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths for s in [os.stat(p)]]
-    cache = Path(datasets.config.HF_DATASETS_CACHE, "blindcap", digest(folder), digest(stamps))
-    for outdated in set(cache.parent.glob("*")) - {cache}:
+    folder_cache = Path(
+        datasets.config.HF_DATASETS_CACHE, "blindcap", digest(folder), digest(stamps)
+    )
+    for outdated in set(folder_cache.parent.glob("*")) - {folder_cache}:
         shutil.rmtree(outdated, ignore_errors=True)
-    return cache
+    return folder_cache
 
 
 def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions) -> Rows:
     """The rows of `datasets` objects, by split."""
     if not all(hasattr(split, "__len__") for split in splits.values()):
         raise BlindcapError(f"{name} is a streamed dataset. Load it without streaming=True.")
-    schema = next(iter(splits.values())).features.arrow_schema
-    columns = _columns(name, schema, options)
+    first_split = next(iter(splits.values()))
+    schema = first_split.features.arrow_schema
+
+    def first_rows(stored: list[str]) -> Any:
+        return first_split.select_columns(stored).with_format("arrow")[:SAMPLED_ROWS]
+
+    columns = _columns(name, schema, options, first_rows)
     # A lone split's name says nothing: `datasets` calls any unnamed data "train".
     by_name = len(splits) > 1 or (bool(options.splits) and columns.split is None)
     chosen = (
@@ -149,7 +174,7 @@ def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions)
     )
     values: dict[str, list[Any]] = {column: [] for column in columns.names}
     for split in chosen:
-        table = splits[split].select_columns(_stored_columns(columns, schema))
+        table = splits[split].select_columns(_stored_columns(columns.names, schema))
         table = table.with_format("arrow")[:]
         if table.nbytes > limits.MAX_FILE_BYTES:
             raise too_large(name)

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from blindcap.reading import ids
+from blindcap.reading.fields import SAMPLED_ROWS, is_list_of_token_ids, mostly
 from blindcap.reading.limits import MAX_CAPTION_CHARACTERS
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.tagged import TaggedCaption, looks_tagged, parse_word_tags
@@ -22,6 +23,9 @@ logger = logging.getLogger(__name__)
 # A larger share of entries without a caption means a wrong column, and not some failed requests.
 _MOST_FAILED_SHARE = 1 / 3
 _EXCEL_ESCAPE = re.compile("_x00[01][0-9A-Fa-f]_")  # A control character, as Excel stores it.
+
+# By the name of a further column of ids: the cells of the chosen column, and its own.
+OtherIds = Mapping[str, tuple[Sequence[object], Sequence[object]]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class ReadOptions:
     part: str | None = None  # From `FILE:PART`.
     strings_are_text: bool = False  # Otherwise a string may spell a list of captions.
     language: str = "en"  # Where a field gives each caption's, the others are left out.
+    system_column: str | None = None  # Of one long table that holds several systems.
 
     @property
     def named_ids(self) -> tuple[str, ...]:
@@ -77,9 +82,11 @@ class Rows:
     splits: Sequence[object] | None = None
     split_chosen: bool = False
     file_names: Sequence[tuple[object, object]] = ()  # Ids, each with its image's file name.
+    other_ids: OtherIds = field(default_factory=dict)
+    systems: Sequence[object] | None = None
 
     def take(self, chosen: Sequence[int]) -> Rows:
-        columns = {name: getattr(self, name) for name in ("images", "captions", "splits")}
+        columns = {n: getattr(self, n) for n in ("images", "captions", "splits", "systems")}
         taken: dict[str, Any] = {
             name: [cells[index] for index in chosen] for name, cells in columns.items() if cells
         }
@@ -98,6 +105,8 @@ class Captions:
     selected: bool = False  # Chosen by an id list, which may name images that have no captions.
     split_chosen: bool = False
     file_names: list[tuple[object, object]] = field(default_factory=list)
+    other_ids: OtherIds = field(default_factory=dict)
+    by_system: dict[str, Captions] = field(default_factory=dict)  # If it holds several systems.
     failed: int = 0  # Entries without a caption, which are left out.
 
     def spelling(self, image: str) -> int | str:
@@ -125,6 +134,12 @@ def collect(source: str, rows: Rows, strings_are_text: bool = False) -> Captions
     values = rows.captions
     result = Captions(source, line_aligned=rows.images is None, is_id_list=values is None)
     result.file_names = list(rows.file_names)
+    result.other_ids = rows.other_ids
+    if values and mostly(values[:SAMPLED_ROWS], is_list_of_token_ids):
+        raise BlindcapError(
+            f"{source}, {rows.place(0)}: {excerpt(values[0])} is a list of token ids, not a "
+            "caption. Decode the ids with the model's tokenizer, and give the text."
+        )
     size = len(values if values is not None else rows.images or ())
     failed = [
         i for i, cell in enumerate(values or ()) if type(cell) is not str and has_failed(cell)

@@ -13,6 +13,7 @@ from xopen import xopen
 
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions
+from blindcap.reading.json_text import without_surroundings
 from blindcap.reading.parts import choose_parts
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.notices import warn
@@ -130,4 +131,4 @@ def _check_not_mixed(source: str, data: bytes) -> None:
 
 
 def read_text(path: str) -> str:
-    return decode(path, read_bytes(path))
+    return without_surroundings(path, decode(path, read_bytes(path)))

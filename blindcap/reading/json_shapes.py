@@ -13,12 +13,15 @@ from blindcap.reading.columns import (
     fields_beside,
     is_caption_name,
     is_id_name,
+    names_an_image,
+    other_sentences,
     rows_from_columns,
 )
+from blindcap.reading.fields import SAMPLED_ROWS
 from blindcap.reading.ids import looks_like_id
 from blindcap.reading.json_text import JsonLines, nested_too_deeply, parse_json
 from blindcap.reading.parts import choose_parts, is_split_name
-from blindcap.reading.records import column_names, rows_from_records
+from blindcap.reading.records import column_names, rows_from_records, sampler_of, value_at
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
@@ -40,6 +43,8 @@ def read_json(source: str, text: str, options: ReadOptions) -> list[Rows]:
 
 def from_document(source: str, document: Any, options: ReadOptions) -> list[Rows]:
     """The rows of each chosen collection. Most documents are one themselves."""
+    if options.part is None and _is_grouped(document, options):
+        return [_from_groups(source, document, options)]
     found = dict(_collections(document, options))
     if options.part is None:
         # Beside the captions there may be a list of the images, as in MSR-VTT.
@@ -47,9 +52,51 @@ def from_document(source: str, document: Any, options: ReadOptions) -> list[Rows
         found = with_text or found
         if not found or "" in found:
             return [_from_collection(source, document, options)]
+        if _is_grouped(found, options):
+            return [_from_groups(source, found, options)]
     paths, by_split = choose_parts(source, [path for path in found if path], options)
     parts = [_from_collection(source, found[path], options) for path in paths]
     return [replace(rows, split_chosen=by_split) for rows in parts]
+
+
+def _is_grouped(document: Any, options: ReadOptions) -> bool:
+    """Whether each key, such as a class's name, leads to the records of other images.
+
+    Several systems' outputs would share their images, and splits are told by their names.
+    """
+    if not isinstance(document, Mapping) or len(document) < 2:
+        return False
+    if any(is_split_name(key) or key in options.splits for key in document):
+        return False
+    seen: set[str] = set()
+    for key, records in document.items():
+        if not (_is_records(records, key, options) and _names_captions(records, options)):
+            return False
+        names = [name for name in column_names(records, options) if names_an_image(name, options)]
+        if not names:
+            return False
+        images = {str(value_at(record, names[0])) for record in records}
+        if not seen.isdisjoint(images):
+            return False
+        seen |= images
+    # With one image under each key, the keys are the images' own names.
+    return len(seen) > len(document)
+
+
+def _from_groups(source: str, groups: Mapping[Any, Any], options: ReadOptions) -> Rows:
+    places = [(key, number) for key, group in groups.items() for number in range(len(group))]
+
+    def place(index: int) -> str:
+        key, number = places[index]
+        return f"key {excerpt(key)}, entry {number + 1}"
+
+    if options.role == "prediction":
+        warn(
+            f"{source}: the records under its {len(groups):,} keys are read as one system's. "
+            f"To score those of one key alone, write {source}:{next(iter(groups))}"
+        )
+    records = [record for group in groups.values() for record in group]
+    return rows_from_records(source, records, options, place)
 
 
 def _collections(value: Any, options: ReadOptions, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -161,8 +208,14 @@ def _from_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions)
     if not isinstance(record, Mapping):
         return Rows(keys, values, place)
     names = column_names(values, options)
+    sample = sampler_of(values)
     has_choice = sum(is_caption_name(name, options) for name in names) > 1 and options.role
-    is_plain = not (options.named_captions or has_choice or fields_beside(names, "caption"))
+    has_more = other_sentences(
+        names, ["caption" if "caption" in record else "raw"], options, sample
+    )
+    is_plain = not (
+        options.named_captions or has_choice or has_more or fields_beside(names, "caption")
+    )
     if {"caption", "raw"} & record.keys() and is_plain:
         return Rows(keys, values, place)
     if options.named_ids and any(name in names for name in options.named_ids):
@@ -177,7 +230,14 @@ def _from_fields(
     """One record, or a table stored by column as pandas and `datasets` write it."""
     if not isinstance(images, list | dict):
         return from_list(source, [document], options, numbered("entry"))
-    columns = choose_columns(source, list(document), options)._replace(file_name=None, beside=())
+
+    def sample(name: str) -> list[Any]:
+        column = document[name]
+        cells = column.values() if isinstance(column, dict) else column
+        return list(islice(cells, SAMPLED_ROWS)) if isinstance(column, dict | list) else []
+
+    columns = choose_columns(source, list(document), options, sample)
+    columns = columns._replace(file_name=None, beside=(), other_ids=())
     values = {}
     for name in columns.names:
         column = document[name]

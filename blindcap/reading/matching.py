@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from blindcap.reading.captions import Captions
-from blindcap.reading.ids import image_id, is_file_name, without_caption_number
+from blindcap.reading.ids import image_id, is_file_name, unwrapped, without_caption_number
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
+
+_LEAST_KNOWN_SHARE = 0.9
 
 
 def _stem(name: str) -> str:
@@ -53,7 +55,49 @@ def keyed_like(truth: Captions, file: Captions) -> Captions:
                 )
     if pairs:
         logger.info("%s: ids are matched without their folders or extensions.", file.source)
-    return _renamed(file, dict(pairs))
+        return _renamed(file, dict(pairs))
+    for column, their_ids in _other_ids(truth).items():
+        new_ids = {theirs: image for image, theirs in their_ids.items()}
+        if _fit(file.by_image, new_ids):
+            _warn_of_other_column(truth.source, column, file.source)
+            return _renamed(file, new_ids)
+    return by_other_ids(file, truth.by_image, truth.source)
+
+
+def by_other_ids(file: Captions, known: Collection[str], source_of_known: str) -> Captions:
+    """The captions under another column's ids, if those are known and its own are not."""
+    if file.by_image.keys().isdisjoint(known):
+        for column, new_ids in _other_ids(file).items():
+            if _fit(new_ids.values(), known):
+                _warn_of_other_column(file.source, column, source_of_known)
+                return replace(_renamed(file, new_ids), spellings={})
+    return file
+
+
+def _fit(images: Collection[str], known: Collection[str]) -> bool:
+    """A row counter meets a few ids by chance, so nearly all must be known."""
+    return sum(image in known for image in images) >= _LEAST_KNOWN_SHARE * len(images)
+
+
+def _warn_of_other_column(source: str, column: str, other_source: str) -> None:
+    warn(
+        f"{source}: the images are told by its column {column!r}, since only that one fits the ids "
+        f"of {other_source}. Check that it is no mere row counter."
+    )
+
+
+def _other_ids(captions: Captions) -> dict[str, dict[str, str]]:
+    """For each further column that names every image once: its id for each of the images."""
+    by_column = {}
+    for column, (chosen, others) in captions.other_ids.items():
+        with suppress(BlindcapError):
+            both = zip(map(unwrapped, chosen), map(unwrapped, others), strict=True)
+            pairs = {(image_id(own), image_id(other)) for own, other in both}
+            pairs = {pair for pair in pairs if pair[0] in captions.by_image}
+            sizes = {len(pairs), len(dict(pairs)), len({other for _, other in pairs})}
+            if sizes == {len(captions.by_image)}:
+                by_column[column] = dict(pairs)
+    return by_column
 
 
 def _shorter(image: str) -> set[str]:

@@ -128,7 +128,7 @@ def _joined_in_time(source: str, rows: Rows, spans: Sequence[tuple[float, ...] |
     captions, timed = list(rows.captions or ()), defaultdict(list)
     for index, image in enumerate(rows.images or ()):
         if spans[index] and not has_failed(captions[index]):
-            timed[str(image)].append(index)
+            timed[str(image), rows.systems and rows.systems[index]].append(index)
     groups = [group for group in timed.values() if len({spans[index] for index in group}) > 1]
     if not groups:
         return rows

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -24,15 +25,42 @@ class Pictures:
             )
 
     @cached_property
-    def _by_id(self) -> dict[str, Path]:
-        paths = sorted(path for path in self.folder.rglob("*") if is_file_name(path.name))
-        names = [(path.relative_to(self.folder).as_posix(), path) for path in paths]
-        names += [(path.name, path) for path in paths] + [(path.stem, path) for path in paths]
-        by_id: dict[str, Path] = {}
-        for name, path in names:
-            with suppress(BlindcapError):
-                by_id.setdefault(image_id(name), path)
+    def _by_id(self) -> dict[str, list[Path]]:
+        """The files that an id could name: by their path or their name, with or without suffix."""
+        by_id: dict[str, list[Path]] = {}
+        for path in sorted(self.folder.rglob("*")):
+            if not is_file_name(path.name) or not path.is_file():
+                continue
+            inside = path.relative_to(self.folder)
+            images = set()
+            for name in (
+                inside.as_posix(),
+                inside.with_suffix("").as_posix(),
+                path.name,
+                path.stem,
+            ):
+                with suppress(BlindcapError):
+                    images.add(image_id(name))
+            for image in images:
+                by_id.setdefault(image, []).append(path)
         return by_id
+
+    def _path(self, image: str) -> Path | None:
+        if image not in self._by_id:
+            return None
+        first, *others = self._by_id[image]
+        for other in others:
+            if not filecmp.cmp(first, other, shallow=False):
+                raise BlindcapError(
+                    f"--images: both {first} and {other} could be the picture of image {image}. "
+                    "Name a folder that holds only one of them."
+                )
+        return first
+
+    def check(self, images: Iterable[str]) -> None:
+        """Refuse an image that two different pictures could show."""
+        for image in dict.fromkeys(images):
+            self._path(image)
 
     def paths(self, images: Sequence[str]) -> list[Path | None]:
         """Each image's file anywhere under the folder, by the rules that match ids to names."""
@@ -41,4 +69,4 @@ class Pictures:
                 f"{self.folder.name} has no picture of {len(missing):,} of the "
                 f"{len(set(images)):,} images, such as {missing[0]}."
             )
-        return list(map(self._by_id.get, images))
+        return list(map(self._path, images))

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Sequence
+from statistics import median
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
 from blindcap.reading.columns import is_caption_name, is_id_name
 from blindcap.reading.conllu import looks_like_conllu, read_conllu
 from blindcap.reading.delimited import split_lines
+from blindcap.reading.fields import SAMPLED_ROWS, holds_sentences
 from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.tables import find_layout, read_table
 from blindcap.support.errors import BlindcapError, excerpt
 
 # What people put between an id and its caption, other than a table's usual delimiters.
 _SEPARATOR = re.compile(r"<\w+>|\[\w+\]|[^\w\s,;.\"'/\\()\[\]{}]{2,}|[:=~@^*→¦]")
+_LONGEST_HEADER = 3  # In words.
 
 
 def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
@@ -28,6 +32,8 @@ def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
     is_named_table = bool(re.search(r"\.[ct]sv(\.gz|\.bz2)?$|\.xls[xm]:", source.lower()))
     if layout := find_layout(lines, options, is_named_table):
         return read_table(source, lines, layout, options)
+    if is_named_table and (column := _one_column(source, lines, options)):
+        return column
     top = next((line for line in lines if line.strip()), "")
     if is_named_table or is_caption_name(top, options):
         raise BlindcapError(
@@ -37,6 +43,32 @@ def read_plain_text(source: str, text: str, options: ReadOptions) -> Rows:
     if re.match(r"\s*(<!doctype|<html|<\?xml|version https://git-lfs)", top, re.IGNORECASE):
         raise BlindcapError(f"{source} is a web page or a pointer, not captions. Fetch it again.")
     return Rows(None, lines, numbered("line"))
+
+
+def _one_column(source: str, lines: Sequence[str], options: ReadOptions) -> Rows | None:
+    """A table with one caption in each row and nothing else. Its rows are known by position."""
+    delimiter = "\t" if ".tsv" in source.lower() else ","
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True)
+    try:
+        rows = [(reader.line_num, cells) for cells in reader]
+    except csv.Error:
+        return None
+    if any("".join(cells[1:]).strip() or "\t" in "".join(cells) for _, cells in rows):
+        return None
+    numbers = [number for number, _ in rows]
+    captions = ["".join(cells[:1]) for _, cells in rows]
+    if not holds_sentences(captions[:SAMPLED_ROWS]) and len(set(captions)) > 1:
+        return None
+    top = captions[0].strip()
+    if is_caption_name(top, options) or top == "0":  # pandas calls an unnamed column 0.
+        return Rows(None, captions[1:], numbered("line", numbers[1:]))
+    is_short = len(top.split()) <= _LONGEST_HEADER and 2 * len(top) < median(map(len, captions))
+    if top and is_short and top[-1].isalnum() and top not in captions[1:]:
+        raise BlindcapError(
+            f"{source}, line 1: {excerpt(top)} could be a header or a caption. If it is a header, "
+            "name it with --caption-column. If it is a caption, add the header `caption` above it."
+        )
+    return Rows(None, captions, numbered("line", numbers))
 
 
 def _with_own_separator(lines: Sequence[str], options: ReadOptions) -> Rows | None:

@@ -12,6 +12,7 @@ from blindcap.reading import arrow, decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
 from blindcap.reading.json_shapes import read_json
 from blindcap.reading.json_text import is_named_json, looks_like_json, without_surroundings
+from blindcap.reading.long_tables import rows_by_system, without_repeats_for_each_system
 from blindcap.reading.parts import choose_parts, file_and_part
 from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
@@ -110,6 +111,18 @@ def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
         wanted = choose_splits(source, sizes, options.splits_among(sizes))
         rows = rows.take([index for index, name in enumerate(names) if name in wanted])
         rows.split_chosen = True
+    by_system = rows_by_system(source, rows, options)
+    if by_system and options.role == "prediction":
+        systems = {
+            name: _checked(f"{source} ({name})", own, options) for name, own in by_system.items()
+        }
+        return Captions(source, by_system=systems)
+    if by_system:
+        rows = without_repeats_for_each_system(rows)
+    return _checked(source, rows, options)
+
+
+def _checked(source: str, rows: Rows, options: ReadOptions) -> Captions:
     captions = collect(source, rows, options.strings_are_text)
     captions.split_chosen = rows.split_chosen
     warn_if_suspicious(source, list(captions.texts()), options.language)
@@ -175,8 +188,11 @@ def merge(parts: Sequence[Captions]) -> Captions:
     """Pool the captions of each image."""
     if len(parts) == 1:
         return parts[0]
-    check_alignment(parts)
     source = ", ".join(dict.fromkeys(part.source for part in parts))
+    if names := dict.fromkeys(name for part in parts for name in part.by_system):
+        of_each = {n: [p.by_system[n] for p in parts if n in p.by_system] for n in names}
+        return Captions(source, by_system={name: merge(own) for name, own in of_each.items()})
+    check_alignment(parts)
     merged = Captions(source, line_aligned=parts[0].line_aligned)
     for part in parts:
         merged.spellings.update(part.spellings)

@@ -7,11 +7,11 @@ from typing import Any
 
 from blindcap.reading.captions import ReadOptions, Rows
 from blindcap.reading.columns import choose_columns, rows_from_columns
+from blindcap.reading.fields import SAMPLED_ROWS, Sampler
 from blindcap.support.errors import BlindcapError, excerpt
 
 _MISSING = object()
 _KEY = "(key)"
-_SAMPLE = 20
 _DEEPEST_LISTED = 6
 
 
@@ -54,7 +54,7 @@ def is_listed(path: str) -> bool:
 
 def column_names(records: Sequence[Any], options: ReadOptions) -> list[str]:
     """The paths in the first records, and those of the flags that lead somewhere in them."""
-    sample = [record for record in records[:_SAMPLE] if isinstance(record, Mapping | list)]
+    sample = [record for record in records[:SAMPLED_ROWS] if isinstance(record, Mapping | list)]
     fields = [key for record in sample if isinstance(record, Mapping) for key in record]
     flagged = [
         path
@@ -65,6 +65,10 @@ def column_names(records: Sequence[Any], options: ReadOptions) -> list[str]:
     return list(dict.fromkeys([*map(str, fields), *flagged, *nested]))
 
 
+def sampler_of(records: Sequence[Any]) -> Sampler:
+    return lambda name: [value_at(record, name) for record in records[:SAMPLED_ROWS]]
+
+
 def rows_from_records(
     source: str,
     records: Sequence[Any],
@@ -73,7 +77,7 @@ def rows_from_records(
     keys: Sequence[Any] | None = None,
 ) -> Rows:
     """The `keys` that records are stored under are their ids, in place of any field."""
-    columns = choose_columns(source, column_names(records, options), options)
+    columns = choose_columns(source, column_names(records, options), options, sampler_of(records))
     values: dict[str, Sequence[Any]] = {
         name: [
             record[name] if type(record) is dict and name in record else value_at(record, name)
@@ -82,7 +86,8 @@ def rows_from_records(
         for name in columns.names
     }
     if keys is not None:
-        columns, values[_KEY] = columns._replace(image=_KEY, file_name=None), keys
+        columns = columns._replace(image=_KEY, file_name=None)
+        values[_KEY] = keys
     captions = values[columns.captions[0]]
     for name in filter(None, [columns.image, columns.split]):
         cells = enumerate(values[name])

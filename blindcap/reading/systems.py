@@ -5,18 +5,19 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.ids import sort_key
-from blindcap.reading.matching import keyed_like
+from blindcap.reading.matching import by_other_ids, keyed_like
 from blindcap.reading.memory import as_plain, is_table, read_object
 from blindcap.reading.parts import file_and_part
 from blindcap.reading.reader import check_alignment, read_source, read_sources
 from blindcap.reading.splits import EVERY_SPLIT
-from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.support.errors import BlindcapError, counted, excerpt, listed
 from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
@@ -47,10 +48,14 @@ def load_systems(
     reference_options: ReadOptions,
     prediction_options: ReadOptions,
     common_images: bool = False,
+    labelled_images: Collection[str] = (),
 ) -> tuple[Captions, list[System]]:
-    """Read both sides, from files or from memory, and say what cannot be scored."""
+    """Read both sides, from files or from memory, and say what cannot be scored.
+
+    Without references, the `labelled_images` of a metric tell which column holds the ids.
+    """
     if references is None:
-        return _without_references(predictions, prediction_options, common_images)
+        return _without_references(predictions, prediction_options, common_images, labelled_images)
     is_one_object = references is predictions
     references = as_plain(references)
     sources = named_sources(as_plain(predictions), _is_by_position(references))
@@ -61,23 +66,45 @@ def load_systems(
         reference_options = replace(reference_options, is_both_roles=True)
         prediction_options = replace(prediction_options, is_both_roles=True)
     truth = load_captions(references, reference_options, "references")
-    systems = [
-        load_system(name, source, truth, prediction_options) for name, source in sources.items()
-    ]
+    files = _prediction_files(sources, prediction_options)
+    systems = [_matched(name, file, path, truth) for name, (file, path) in files.items()]
     return truth, _restrict_to_common(systems) if common_images else systems
 
 
 def _without_references(
-    predictions: Source, options: ReadOptions, common_images: bool
+    predictions: Source, options: ReadOptions, common_images: bool, labelled: Collection[str]
 ) -> tuple[Captions, list[System]]:
     """Each predicted image gets one reference without words."""
-    truth, systems = Captions(NO_REFERENCES), []
-    for name, source in named_sources(as_plain(predictions), False).items():
-        file, path = _read_predictions(name, source, options)
+    truth = Captions(NO_REFERENCES)
+    systems = []
+    sources = named_sources(as_plain(predictions), False)
+    for name, (file, path) in _prediction_files(sources, options).items():
+        file = by_other_ids(file, labelled, "the labels")
         _keep_one_prediction(file, None)
         truth.by_image |= {image: [""] for image in file.by_image}
         systems.append(System(name, file, tuple(sorted(file.by_image, key=sort_key)), path))
     return truth, _restrict_to_common(systems) if common_images else systems
+
+
+def _prediction_files(
+    sources: Mapping[str, Source], options: ReadOptions
+) -> dict[str, tuple[Captions, str | None]]:
+    """Each system's captions and their path. A long table gives the names of its systems, and its
+    own name goes before those that another file has too."""
+    read = {name: _read_predictions(name, source, options) for name, source in sources.items()}
+    if options.system_column and not any(file.by_system for file, _ in read.values()):
+        raise BlindcapError(
+            f"No file of predictions has a column {options.system_column!r} beside its image ids. "
+            "Correct --system-column, or leave it out."
+        )
+    claims = Counter(n for name, (file, _) in read.items() for n in file.by_system or [name])
+    files = {}
+    for name, (file, path) in read.items():
+        if not file.by_system:
+            files[name] = file, path
+        for system, captions in file.by_system.items():
+            files[system if claims[system] == 1 else f"{name}/{system}"] = captions, path
+    return files
 
 
 def _read_predictions(
@@ -94,7 +121,16 @@ def _read_predictions(
 
 
 def load_system(name: str, source: Source, truth: Captions, options: ReadOptions) -> System:
+    """The predictions of exactly one system."""
     file, path = _read_predictions(name, source, options)
+    if len(file.by_system) > 1:
+        raise BlindcapError(
+            f"{file.source} holds the systems {listed(list(file.by_system))}. Give one at a time."
+        )
+    return _matched(name, next(iter(file.by_system.values()), file), path, truth)
+
+
+def _matched(name: str, file: Captions, path: str | None, truth: Captions) -> System:
     check_alignment([truth, file])
     file = keyed_like(truth, file)
     _keep_one_prediction(file, truth)
@@ -206,14 +242,16 @@ def _keep_one_prediction(file: Captions, truth: Captions | None) -> None:
         if is_mostly and truth and all(len(set(texts)) <= 1 for texts in truth.by_image.values()):
             raise BlindcapError(
                 f"{file.source} has several captions an image and {truth.source} has one: "
-                "references and predictions look swapped. Exchange the two."
+                "references and predictions look swapped. Exchange the two. If the file holds "
+                "several systems, name the column that tells them apart with --system-column."
             )
         first, second = list(dict.fromkeys(file.by_image[several[0]]))[:2]
         raise BlindcapError(
             f"{file.source}: two predictions for image {several[0]} ({excerpt(first)} and "
             f"{excerpt(second)}); {counted(len(several), 'image')} in all with more than one. "
-            "Keep one for each image, and give each system its own file. Of a list in each record, "
-            "a path such as --prediction-column captions.0 picks the first."
+            "Keep one for each image. If a column tells systems apart, name it with "
+            "--system-column. Of a list in each record, a path such as --prediction-column "
+            "captions.0 picks the first."
         )
     if repeats := sum(len(texts) - 1 for texts in file.by_image.values() if texts):
         warn(f"{file.source}: {counted(repeats, 'repeated prediction')} counted once.")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
@@ -16,8 +19,10 @@ from blindcap.reading.columns import (
     rows_from_columns,
 )
 from blindcap.reading.delimited import cells_of, records
+from blindcap.reading.fields import SAMPLED_ROWS, Sampler
 from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.lists_in_text import parse_list
+from blindcap.reading.records import sampler_of
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 
@@ -90,7 +95,7 @@ def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadO
         names, columns = _number_columns(source, lines, layout, options)
     else:
         names = distinct_names(layout.header)
-        columns = choose_columns(source, names, options)
+        columns = choose_columns(source, names, options, _sampler(lines, layout, names))
     width, first = len(names), layout.start + (layout.header is not None)
     id_position = names.index(columns.image) if columns.image else 0
     # An unquoted comma can only be put back if no column follows the caption.
@@ -121,6 +126,16 @@ def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadO
             for number, cell in zip(numbers, values[name], strict=True)
         ]
     return rows_from_columns(source, columns, values, numbered("line", numbers))
+
+
+def _sampler(lines: Sequence[str], layout: Layout, names: Sequence[str]) -> Sampler:
+    """Lenient, since a faulty row is reported with its line when the table is read."""
+    below = (line for line in islice(lines, layout.start + 1, None) if line.strip())
+    rows: list[dict[str, str]] = []
+    with suppress(csv.Error):
+        reader = csv.reader(below, delimiter=layout.delimiter, skipinitialspace=True)
+        rows += (dict(zip(names, cells, strict=False)) for cells in islice(reader, SAMPLED_ROWS))
+    return sampler_of(rows)
 
 
 def _number_columns(

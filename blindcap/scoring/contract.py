@@ -4,7 +4,7 @@ paired tests, the blind experiment and the tables need to know nothing else abou
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -74,6 +74,8 @@ class Metric(ABC):
     is_english_only = False
     # The kinds of `blindcap probe`'s edits that a learned metric has seen in training.
     trained_against: Sequence[str] = ()
+    # The images of which it has labels of its own, beside the references.
+    labelled_images: Collection[str] = ()
     # What it adds to the signature.
     signature: Mapping[str, str] = {}
 
