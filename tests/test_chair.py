@@ -102,3 +102,29 @@ def test_synonyms_of_three_words_and_with_an_apostrophe():
     )
     row = results["systems"]["predictions"]["per_image"]["1"]
     assert row["hallucinated"] == ["no parking sign", "men's room"] and row["chair_i"] == 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("present", "likely", "caption", "cover", "cog"),
+    [
+        # "ground" names the grass, and so never reaches the likely road.
+        (["dog", "grass"], ["road", "bird"], "A dog lies on the ground.", 1, 0),
+        # Both "tree" and "bush" go to the forest, which lists them first.
+        (["forest", "tree"], ["bird"], "A tree stands by a bush.", 1 / 2, 0),
+        (["dog"], ["grass", "road"], "A dog sniffs the ground by a street.", 1, 1),
+    ],
+)
+def test_a_word_credits_one_object_as_in_ambers_script(present, likely, caption, cover, cog):
+    relation = {"grass": ["ground"], "road": ["street", "ground"], "forest": ["tree", "bush"]}
+    relation |= {"tree": ["bush"]}
+    labels = [{"id": 1, "truth": present, "hallu": likely}]
+    results = chair(None, {1: caption}, labels, synonyms=write("relation.json", relation))
+    entry = results["systems"]["predictions"]
+    assert (entry["amber_cover"], entry["amber_cog"]) == (cover, cog)
+
+
+def test_labels_and_synonyms_inside_a_markdown_fence():
+    objects = write("objects.json", '```json\n{"1": ["dog"]}\n```\n')
+    synonyms = write("fenced.txt", "```\ndog, puppy\ncat\n```")
+    results = chair(None, {1: "a puppy and a cat"}, objects, synonyms=synonyms)
+    assert results["systems"]["predictions"]["chair_i"] == 1 / 2

@@ -58,6 +58,17 @@ class Synonyms:
         """The objects whose mention counts as one of this object."""
         return frozenset([name, *self._related.get(name, ())])
 
+    def covered(self, objects: Sequence[str], words: Iterable[str]) -> int:
+        """How many of the objects the words name. As in AMBER's script, a word names only one:
+        the first that lists it as a synonym, or else the first of that name."""
+        places: dict[str, int] = {}
+        for place, name in enumerate(objects):
+            for synonym in self._related.get(name, ()):
+                places.setdefault(synonym, place)
+        for place, name in enumerate(objects):
+            places.setdefault(name, place)
+        return len({places[word] for word in words if word in places})
+
     def _singular(self, word: str) -> str:
         if word not in self._singulars:
             forms = [word.removesuffix(old) + new for old, new in _PLURALS if word.endswith(old)]

@@ -29,11 +29,11 @@ _AMBER_OUTPUTS = (
 
 
 class Finding(NamedTuple):
-    """One caption. Each object of the image is given as the set of what counts as naming it."""
+    """What one caption names, beside what its image holds."""
 
     judged: list[tuple[Mention, bool]]  # Each mention, and whether it is hallucinated.
-    present: list[frozenset[str]]
-    likely: list[frozenset[str]]  # AMBER's: absent, but what people would imagine there.
+    present: list[str]
+    likely: list[str]  # AMBER's: absent, but what people would imagine there.
 
     def before(self, token: int) -> Finding:
         return self._replace(judged=[pair for pair in self.judged if pair[0].start < token])
@@ -77,6 +77,7 @@ class Chair(DirectMetric):
                 "instances_*.json, AMBER's annotations.json, or a JSON file of {id: [names]}."
             )
         self._labels = read_objects(objects)
+        self.labelled_images = set(self._labels)
         names = {
             name for one in self._labels.values() for name in (*one.present, *(one.likely or ()))
         }
@@ -101,7 +102,8 @@ class Chair(DirectMetric):
         if len(unlabelled) == len(references.image_ids):
             raise BlindcapError(
                 f"--objects has no labels for any scored image (such as {unlabelled[0]}). "
-                "Give the instances file of the same split."
+                "Give the labels of the same split, or name another column of the predictions' "
+                "ids with --prediction-id-column."
             )
         if unlabelled:
             warn(
@@ -126,10 +128,9 @@ class Chair(DirectMetric):
             else:
                 named = (mention.object for text in group for mention in synonyms.mentions(text))
                 objects = list({*objects, *named})
-            present = list(map(synonyms.naming, objects))
-            allowed = synonyms.always_safe.union(*present)
+            allowed = synonyms.always_safe.union(*map(synonyms.naming, objects))
             judged = [(mention, mention.object not in allowed) for mention in mentions]
-            yield Finding(judged, present, list(map(synonyms.naming, labels.likely or ())))
+            yield Finding(judged, objects, labels.likely or [])
 
     def rows(self, findings: Sequence[Finding | None]) -> Floats:
         rows = np.zeros((len(findings), 8))
@@ -137,14 +138,11 @@ class Chair(DirectMetric):
             if finding:
                 judged, present, likely = finding
                 named = {mention.object for mention, _ in judged} - self._synonyms.always_safe
-                invented = sum(is_invented for _, is_invented in judged)
-                row[:4] = invented > 0, 1, invented, len(judged)
-                row[4:] = (
-                    _covered(present, named),
-                    len(present),
-                    _covered(likely, named),
-                    len(likely),
-                )
+                invented = [mention.object for mention, is_invented in judged if is_invented]
+                row[:4] = bool(invented), 1, len(invented), len(judged)
+                row[4:6] = self._synonyms.covered(present, named), len(present)
+                # As in AMBER's script, a word that names a present object is settled there.
+                row[6:] = self._synonyms.covered(likely, invented), len(likely)
         return rows
 
     def statistics(self, predictions: Predictions) -> Floats:
@@ -175,9 +173,3 @@ class Chair(DirectMetric):
                 for finding in self.findings(predictions)
             ]
         }
-
-
-def _covered(objects: Sequence[frozenset[str]], named: set[str]) -> int:
-    """As in AMBER's script, a word covers one object: its own, or else the first that it fits."""
-    places = [[n for n, names in enumerate(objects) if word in names] for word in named]
-    return len({min(fits, key=lambda n: len(objects[n])) for fits in places if fits})
