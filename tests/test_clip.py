@@ -1,10 +1,12 @@
 """CLIPScore on a tiny CLIP with random weights, against the model's own forward pass."""
 
 import string
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sentencepiece
+import tokenizers
 import torch
 import transformers
 from PIL import Image
@@ -136,3 +138,29 @@ def test_siglip_loads_with_its_own_tokenizer_and_is_padded_to_its_full_length():
     expected = 2.5 * (output.text_embeds * output.image_embeds).sum(dim=1).clamp(min=0)
     found = [row["clip_score"] for row in score("siglip")[1]["per_image"].values()]
     assert expected.max() > 0 and found == pytest.approx(expected.tolist(), abs=1e-4)
+
+
+def test_siglip_2_gets_lower_case_and_its_config_keys_the_cache():
+    pieces = ["<pad>", *string.ascii_letters, " "]
+    cased = tokenizers.Tokenizer(tokenizers.models.BPE({p: n for n, p in enumerate(pieces)}, []))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=cased, pad_token="<pad>")
+    config = transformers.SiglipConfig(
+        text_config=SIZES | {"vocab_size": len(pieces), "max_position_embeddings": 48},
+        vision_config=SIZES | {"image_size": 16, "patch_size": 8},
+    )
+    torch.manual_seed(1)
+    model = transformers.SiglipModel(config).eval()
+    model.save_pretrained("siglip2")
+    tokenizer.save_pretrained("siglip2")
+    settings = {"image_processor_type": "SiglipImageProcessor", "size": {"height": 16, "width": 16}}
+    write("siglip2/preprocessor_config.json", settings)
+    ids = tokenizer(["a bus"], padding="max_length", max_length=48, return_tensors="pt")
+    expected = torch.nn.functional.normalize(model.text_model(**ids).pooler_output)[0]
+    encoder = Encoder("siglip2")
+    assert encoder.texts(["A Bus"])["A Bus"] == pytest.approx(expected.tolist(), abs=1e-5)
+
+    picture = Path("pictures/1.jpg")
+    before = encoder.pictures([picture])[picture]
+    config.vision_config.layer_norm_eps = 1.0
+    config.save_pretrained("siglip2")
+    assert Encoder("siglip2").pictures([picture])[picture] != pytest.approx(before, abs=1e-4)

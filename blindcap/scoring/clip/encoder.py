@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,6 +54,8 @@ class Encoder:
     def _checksum(self, name: str) -> str:
         """Of all that decides a picture's vector. The Hub's commit stands for a model's weights."""
         digest = hashlib.sha256(self._processor.image_processor.to_json_string().encode())
+        settings = self._model.config.to_dict()
+        digest.update(json.dumps(_without_provenance(settings), sort_keys=True).encode())
         commit = None if os.path.isdir(name) else getattr(self._model.config, "_commit_hash", None)
         for part in (
             [commit.encode()]
@@ -69,8 +72,13 @@ class Encoder:
         vectors: Floats = torch.nn.functional.normalize(pooled.float()).cpu().numpy()
         return vectors
 
+    def _as_in_training(self, texts: Sequence[str]) -> list[str]:
+        """SigLIP 2 learned from lower-case text, and its tokenizer leaves that to the caller."""
+        is_siglip = self._model.config.model_type.startswith("siglip")
+        return [text.lower() if is_siglip else text for text in texts]
+
     def too_long(self, texts: Sequence[str]) -> int:
-        lengths = map(len, self._tokenizer(list(texts), verbose=False).input_ids)
+        lengths = map(len, self._tokenizer(self._as_in_training(texts), verbose=False).input_ids)
         return sum(length > self.most_tokens for length in lengths)
 
     def texts(self, texts: Sequence[str]) -> dict[str, Floats]:
@@ -81,7 +89,7 @@ class Encoder:
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
             inputs = self._tokenizer(
-                batch,
+                self._as_in_training(batch),
                 padding=padding,
                 truncation=True,
                 max_length=self.most_tokens,
@@ -118,6 +126,15 @@ class Encoder:
                     )
             progress.advance(start / len(distinct))
         return found
+
+
+def _without_provenance(settings: dict[str, Any]) -> dict[str, Any]:
+    """A config less what says only where it lies and which library wrote it."""
+    return {
+        name: _without_provenance(value) if isinstance(value, dict) else value
+        for name, value in settings.items()
+        if not str(name).startswith("_") and name != "transformers_version"
+    }
 
 
 def _content_key(path: Path) -> str | None:
