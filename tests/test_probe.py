@@ -74,3 +74,11 @@ def test_a_metric_that_is_blind_to_objects_gets_no_shares():
     assert "no shares" in results["warnings"][-1] and results["kinds"]["shuffle"]["share"] == {}
     with pytest.raises(blindcap.BlindcapError, match="--predictions"):
         blindcap.probe({1: ["a dog"], 2: ["a cat"]})
+
+
+@pytest.mark.parametrize("opening", ["The image features", "This radiograph shows", "My verdict:"])
+def test_an_opening_that_all_captions_share_is_not_their_object(opening):
+    predictions = {n: f"{opening} {text}." for n, text in enumerate(SCENES)}
+    wrong_object = blindcap.probe(REFERENCES, predictions, metrics="rouge_l")["kinds"]["object"]
+    assert wrong_object["edited"] == len(SCENES)
+    assert " man " not in wrong_object["example"]["after"]

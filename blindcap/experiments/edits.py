@@ -4,6 +4,7 @@ they take out a word that some reference has, and put in one that none has."""
 from __future__ import annotations
 
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -17,6 +18,12 @@ _DANGLING = ("with a", "in a", "on the", "and a", "next to")
 _COMMON = 60  # So many of the captions' most frequent nouns and verbs serve as wrong ones.
 # In "a group of zebras", the main object is not the first noun.
 _NO_OBJECTS = frozenset("group couple bunch herd pair number top front side view close".split())
+# Nor is it in "the image features a dog", where the tagger may even take the verb for a noun.
+_FRAME = re.compile(
+    r"(?:in |within )?(?:the|this) (?:\S+ )?"
+    r"(?:image|picture|photo|photograph|scene|shot|frame|video|clip|audio|recording) "
+    r"(?:(?:feature|show|depict|capture|display|showcase|portray|present|contain)s )?"
+)
 
 
 class Caption(NamedTuple):
@@ -30,7 +37,9 @@ class Caption(NamedTuple):
     @property
     def objects(self) -> list[int]:
         """The last noun of each run of nouns, as "court" is in "a tennis court"."""
-        nouns = self.places("NN", "NNS")
+        frame = _FRAME.match(" ".join(self.words))
+        start = frame[0].count(" ") if frame else 0
+        nouns = [place for place in self.places("NN", "NNS") if place >= start]
         return [p for p in nouns if p + 1 not in nouns and self.words[p] not in _NO_OBJECTS]
 
     def with_word(self, place: int, word: str) -> list[str]:
@@ -43,10 +52,30 @@ class Caption(NamedTuple):
 Edit = Callable[[Caption], list[str] | None]
 
 
+def _habits(captions: Sequence[Caption]) -> set[str]:
+    """Nouns with which a system opens most captions, whatever their references say."""
+    habits: set[str] = set()
+    while True:
+        openers: dict[str, list[bool]] = {}
+        for caption in captions:
+            nouns = (caption.words[place] for place in caption.objects)
+            if first := next((noun for noun in nouns if noun not in habits), None):
+                openers.setdefault(first, []).append(first in caption.said)
+        new = {
+            noun
+            for noun, are_said in openers.items()
+            if 2 * len(are_said) > len(captions) and 2 * sum(are_said) < len(are_said)
+        }
+        if not new:
+            return habits
+        habits |= new
+
+
 class Editor:
     def __init__(self, captions: Sequence[Caption], seed: int) -> None:
         self._random = random.Random(seed)
-        objects = [(c.tags[p], c.words[p]) for c in captions for p in c.objects[:1]]
+        self._habits = _habits(captions)
+        objects = [(c.tags[p], c.words[p]) for c in captions for p in self._objects(c)[:1]]
         verbs = [("VBG", c.words[p]) for c in captions for p in c.places("VBG")]
         self._common: dict[str, list[str]] = {"NN": [], "NNS": [], "VBG": []}
         for (tag, word), _ in Counter(objects + verbs).most_common():
@@ -70,6 +99,9 @@ class Editor:
             "harmless": self._rewording,
         }
 
+    def _objects(self, caption: Caption) -> list[int]:
+        return [place for place in caption.objects if caption.words[place] not in self._habits]
+
     def _pick(self, choices: Sequence[str]) -> str:
         return choices[int(self._random.random() * len(choices))]
 
@@ -89,7 +121,8 @@ class Editor:
         return None
 
     def _object(self, caption: Caption) -> list[str] | None:
-        return self._replaced(caption, caption.objects[:1], lambda p: self._common[caption.tags[p]])
+        places = self._objects(caption)[:1]
+        return self._replaced(caption, places, lambda place: self._common[caption.tags[place]])
 
     def _among(self, caption: Caption, family: Sequence[str]) -> list[str] | None:
         places = [place for place, word in enumerate(caption.words) if word in family]
@@ -110,7 +143,7 @@ class Editor:
 
     def _roles(self, caption: Caption) -> list[str] | None:
         """The first two objects change places, if a verb stands between them."""
-        if len(places := caption.objects) < 2 or not any(
+        if len(places := self._objects(caption)) < 2 or not any(
             places[0] < p < places[1] for p in caption.places("VBG", "VBZ", "VBP")
         ):
             return None

@@ -104,8 +104,10 @@ def probe(
         }
         if not made and not kinds:
             raise BlindcapError(
-                "No caption's main object could be replaced: that takes a noun that its references "
-                "have, and another caption's that they lack. Give more images."
+                "No caption's first object could be replaced by a wrong one. That takes an object "
+                "that the caption's references name too, and another caption's that they do not. "
+                "Give captions of several different things that fit their references, or leave "
+                "--predictions out to edit the references themselves."
             )
         if not made:
             continue
