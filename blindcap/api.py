@@ -30,7 +30,7 @@ from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
-from blindcap.support.notices import collecting_warnings
+from blindcap.support.notices import collecting_warnings, warn
 from blindcap.support.outputs import Destination
 from blindcap.tagging.categories import parse_categories
 from blindcap.tagging.tagger import Tagger
@@ -160,6 +160,10 @@ def report(
         chosen = chosen if is_whole or categories else []
         model = model if is_whole else model or "none"
         models = job.models(model, allow_training_images, skip_training_images, is_optional=True)
+        if not models and (decoding != Decoding() or order_seeds != 1):
+            warn("The flags for decoding have no effect, since this report has no blind part.")
+        if train_split and train is None:
+            warn("--train-split has no effect without --train, which names the training captions.")
         destination = job.destination(output_dir, "report", len(models))
         reading = ReadOptions(
             names(train_split),

@@ -1,4 +1,4 @@
-"""Rewards for a language model's completions, in the form that TRL's trainers take."""
+"""Rewards for a language model's completions, in the forms that TRL and ms-swift take."""
 
 from __future__ import annotations
 
@@ -7,36 +7,97 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.notices import warn
+
+_REASONING = "(?:think|thinking|thought|reasoning)"
+_OPENS = re.compile(rf"(?i)[<◁\[]{_REASONING}[>▷\]]")
+_CLOSES = re.compile(rf"(?i)[<◁\[]/{_REASONING}[>▷\]]")
+# What a chat template writes where the model's own turn begins.
+_MODELS_TURN = re.compile(r"(?i)(?:assistant|model|response|/inst|end_header_id)\W*$")
 
 
-def answer_in(completion: Any) -> str:
-    """The last <answer>, or else all but the reasoning. A completion is text or chat messages."""
-    if isinstance(completion, list) and all(isinstance(part, Mapping) for part in completion):
+def _is_messages(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(part, Mapping) for part in value)
+
+
+def _text_of(completion: Any) -> str:
+    """A completion is text, or chat messages of which the assistant's last one counts."""
+    if _is_messages(completion):
         replies = [part for part in completion if part.get("role", "assistant") == "assistant"]
         completion = (replies[-1].get("content") if replies else "") or ""
-    if isinstance(completion, list) and all(isinstance(part, Mapping) for part in completion):
-        completion = " ".join(part.get("text", "") for part in completion)
+    if _is_messages(completion):
+        said = [part for part in completion if not re.match(_REASONING, part.get("type") or "")]
+        completion = " ".join(part.get("text") or "" for part in said)
     if not isinstance(completion, str):
         raise BlindcapError(f"The completion {excerpt(completion)} is neither text nor messages.")
-    # A chat template may have opened the reasoning, and the length limit may have cut it off.
-    spoken = re.split("(?i)<think>", re.split("(?i)</think>", completion)[-1])[0]
+    return completion
+
+
+def leaves_reasoning_open(prompt: Any) -> bool:
+    """Whether the prompt ends inside the model's reasoning, and does not merely speak of tags."""
+    if _is_messages(prompt):
+        is_begun = bool(prompt) and prompt[-1].get("role") == "assistant"
+        prompt = f"assistant: {_text_of(prompt)}" if is_begun else ""
+    if not isinstance(prompt, str):
+        return False
+    *before, reasoning = _OPENS.split(_CLOSES.split(prompt)[-1])
+    return bool(before) and (not reasoning.strip() or bool(_MODELS_TURN.search(before[-1])))
+
+
+def answer_in(completion: Any, starts_in_reasoning: bool = False) -> str:
+    """The last <answer>, or else all but the reasoning. Reasoning that the length limit cut off
+    gave no answer, whoever opened it."""
+    *reasoning, rest = _CLOSES.split(_text_of(completion))
+    if starts_in_reasoning and not reasoning:
+        return ""
+    spoken = _OPENS.split(rest)[0]
     return re.split("(?i)</answer>", re.split("(?i)<answer>", spoken)[-1])[0].strip()
 
 
 class RewardFunction:
     """It pickles, and TRL logs its rewards under its name."""
 
-    def __init__(self, rewards: Callable[[Any, Any], Any], id_column: str, name: str) -> None:
-        self._rewards, self._id_column, self.__name__ = rewards, id_column, name
+    def __init__(
+        self,
+        rewards: Callable[[Any, Any], Any],
+        id_column: str,
+        name: str,
+        starts_in_reasoning: bool | None = None,
+    ) -> None:
+        self._rewards = rewards
+        self._id_column = id_column
+        self._starts_in_reasoning = starts_in_reasoning
+        self._has_warned = False
+        self.__name__ = name
 
     def __call__(
-        self, prompts: Any = None, completions: Sequence[Any] = (), **columns: Any
+        self, prompts: Any = None, completions: Sequence[Any] | None = None, **columns: Any
     ) -> list[float]:
+        if completions is None:  # ms-swift passes the completions first, and no prompts.
+            completions = prompts or []
+            prompts = None
         if self._id_column not in columns:
             raise BlindcapError(
                 f"The dataset has no column {self._id_column!r}. Name the one with the image ids, "
                 "as in reward_function(id_column=...)."
             )
-        return list(
-            self._rewards(columns[self._id_column], list(map(answer_in, completions))).tolist()
-        )
+        answers = list(map(answer_in, completions, self._openings(prompts, completions)))
+        return list(self._rewards(columns[self._id_column], answers).tolist())
+
+    def _openings(self, prompts: Any, completions: Sequence[Any]) -> list[bool]:
+        """For each completion, whether it starts inside reasoning."""
+        if self._starts_in_reasoning is not None:
+            return [self._starts_in_reasoning] * len(completions)
+        if prompts is None or len(prompts) != len(completions):
+            prompts = [None] * len(completions)
+        are_open = list(map(leaves_reasoning_open, prompts))
+        for completion, is_open in zip(completions, are_open, strict=True):
+            *closed, _ = _CLOSES.split(_text_of(completion))
+            if closed and not (is_open or _OPENS.search(closed[0]) or self._has_warned):
+                self._has_warned = True
+                warn(
+                    "A completion ends reasoning that it did not open, so the chat template "
+                    "probably opens it. Reasoning that is cut off would then be rewarded as a "
+                    "caption. If so, use reward_function(starts_in_reasoning=True)."
+                )
+        return are_open

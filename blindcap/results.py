@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 
 FORMAT_VERSION = 1
 SIGNIFICANT = 0.05  # A p-value below this makes a difference clear, in tables and in sentences.
+# Keys that came after users could name their own metrics so. Such a metric keeps the key.
+_YIELDING = {"distinct"}
 
 
 @dataclass(frozen=True)
@@ -164,6 +166,7 @@ class Hallucination:
 class SystemResult(Measured):
     empty_predictions: int
     image_set: str  # Equal for systems whose scores can be compared.
+    distinct: int | None = None  # The number of different predictions.
     per_image: dict[str, ImageResult] | None = None
     by_category: dict[str, Scores] | None = None
     categories: dict[str, WordErrors] | None = None
@@ -363,7 +366,7 @@ class Examples:
 def reserved_keys() -> set[str]:
     """The keys that stand beside scores in the JSON, which no metric's key may overwrite."""
     names = {one.name for kind in (SystemResult, Blind, Bound) for one in fields(kind)}
-    return names - {"scores"} | {"intervals"}
+    return names - {"scores"} - _YIELDING | {"intervals"}
 
 
 def nested(outputs: Sequence[Output], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -398,5 +401,5 @@ def _flattened(value: Any, outputs: Sequence[Output]) -> Any:
         if one.name == "scores" or one.metadata.get("is_spread"):
             flat |= item
         elif item is not None or one.default is not None:
-            flat[one.name] = item
+            flat.setdefault(one.name, item)
     return flat

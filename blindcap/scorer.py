@@ -24,7 +24,7 @@ from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.errors import BlindcapError, excerpt
-from blindcap.support.notices import warn
+from blindcap.support.notices import each_kind_once, warn
 
 _END = "<END>"  # Tokens are in lower case, so no caption can hold it.
 
@@ -69,7 +69,7 @@ class Scorer:
         for metric in chosen:
             self._prepared.counter(metric)
         self._ended = _with_end_token(self._prepared) if end_token else None
-        self._has_named_markup = False
+        self._warned_of: set[str] = set()
 
     def rewards(
         self,
@@ -97,12 +97,10 @@ class Scorer:
             )
         if not texts:
             return np.zeros(0)
-        if not self._has_named_markup and (
-            finding := next(markup_findings(texts, with_prompts=False), None)
-        ):
-            self._has_named_markup = True
-            warn(f"rewards: {finding} reward_function() takes the answer from its tags.")
-        statistics = self._rewarded(list(map(self._row, images)), texts, self._needed(weights))
+        with each_kind_once(self._warned_of):
+            for finding in markup_findings(texts, with_prompts=False):
+                warn(f"rewards: {finding} reward_function() takes the answer from its tags.")
+            statistics = self._rewarded(list(map(self._row, images)), texts, self._needed(weights))
         scores = statistics.per_image()
         if not weights:
             main = next(output for output in statistics.outputs if output.role == "headline")
@@ -118,19 +116,29 @@ class Scorer:
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
 
     def reward_function(
-        self, id_column: str = "image_id", weights: Mapping[str, float] | None = None
+        self,
+        id_column: str = "image_id",
+        weights: Mapping[str, float] | None = None,
+        *,
+        starts_in_reasoning: bool | None = None,
     ) -> RewardFunction:
-        """`rewards` for TRL's `reward_funcs`. The dataset's `id_column` names the images."""
+        """`rewards` for TRL's `reward_funcs`. The dataset's `id_column` names the images.
+
+        `starts_in_reasoning` says whether the prompt has opened the model's `<think>`. By default
+        that is read from the prompts, which cannot show what a chat template adds to messages.
+        """
         name = "blindcap" if weights else self._prepared.metrics[0].key
-        return RewardFunction(partial(self.rewards, weights=weights), id_column, name)
+        rewards = partial(self.rewards, weights=weights)
+        return RewardFunction(rewards, id_column, name, starts_in_reasoning)
 
     def score(self, predictions: Source) -> dict[str, float]:
         """One system's corpus scores as flat numbers: `bleu_4`, `cider_d`, `length` and so on."""
-        system = load_system(
-            "predictions", as_plain(predictions), self._truth, self._prediction_options
-        )
-        rows = [self._row_of[image] for image in system.images]
-        return self._measure(rows, system.captions, self._prepared.metrics).totals()
+        with each_kind_once(self._warned_of):
+            system = load_system(
+                "predictions", as_plain(predictions), self._truth, self._prediction_options
+            )
+            rows = [self._row_of[image] for image in system.images]
+            return self._measure(rows, system.captions, self._prepared.metrics).totals()
 
     def _needed(self, weights: Mapping[str, float] | None) -> Sequence[Metric]:
         """A name that no metric declares may yet be one of several that a user's class gives."""

@@ -85,3 +85,42 @@ def test_a_step_of_trls_grpo(model):
     trainer.train()
     log = trainer.state.log_history[0]
     assert 0 < log["rewards/accord/mean"] < 1 and log["grad_norm"] > 0
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_open"),
+    [
+        ("User: Caption this.\nAssistant: <think>\n", True),
+        ("<|im_start|>assistant\n<think>Let me look.", True),
+        ([{"role": "assistant", "content": "<thinking>"}], True),
+        ("Reason in <think> </think> tags.\nAssistant:", False),
+        ("Start with <think> and reason.\nAssistant:", False),
+        ("assistant\n<think>\n\n</think>\n\n", False),
+        ([{"role": "user", "content": "Start with <think>"}], False),
+    ],
+)
+def test_reasoning_that_the_prompt_opened_and_the_limit_cut_off_earns_nothing(prompt, is_open):
+    scorer = blindcap.Scorer(REFERENCES)
+    (answered,) = scorer.rewards([1], ["a dog"])
+    rewards = scorer.reward_function()([prompt] * 2, ["a dog", "hm</think>a dog"], image_id=[1, 1])
+    assert rewards == [0 if is_open else answered, answered] and answered > 0
+
+
+def test_reasoning_that_a_chat_template_opens_is_named_and_the_advice_works(caplog):
+    scorer = blindcap.Scorer(REFERENCES)
+    call = {"prompts": [[{"role": "user", "content": "Caption."}]] * 2, "image_id": [1, 1]}
+    reward = scorer.reward_function()
+    for _ in range(2):
+        reward(completions=["a dog", "hm</think>a dog"], **call)
+    assert caplog.text.count("starts_in_reasoning=True") == 1
+    told = scorer.reward_function(starts_in_reasoning=True)
+    cut_off, finished = told(completions=["a dog", "hm</think>a dog"], **call)
+    assert cut_off == 0 < finished
+
+
+def test_parts_without_text_and_ms_swifts_order_of_arguments():
+    scorer = blindcap.Scorer(REFERENCES)
+    parts = [{"type": "image", "text": None}, {"type": "text", "text": "a dog"}]
+    completions = ["a dog", [{"role": "assistant", "content": parts}]]
+    expected = scorer.rewards([1, 1], ["a dog"] * 2).tolist()
+    assert scorer.reward_function()(completions, image_id=[1, 1], solution=None) == expected

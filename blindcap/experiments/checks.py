@@ -9,11 +9,14 @@ from collections.abc import Sequence
 
 from blindcap.experiments.audit import Audit, Scored
 from blindcap.scoring.inputs import Predictions, References
-from blindcap.support.errors import counted
+from blindcap.support.errors import counted, excerpt
 from blindcap.support.notices import warn
 
 _SAMPLE = 400
 _FEWEST_TO_JUDGE_FIT = 5
+_FEWEST_TO_JUDGE_VARIETY = 3
+# The least varied of ten real systems has about one different caption for three images.
+_FEWEST_DISTINCT_SHARE = 0.1
 _OTHER_IMAGES = 8
 # Real systems fit their own image best on over 90% of images, and shuffled ones on under 20%.
 _LEAST_FITTING_SHARE = 0.4
@@ -33,8 +36,12 @@ def check_audit(audit: Audit) -> None:
     for name, scored in audit.scored.items():
         if empty := scored.texts.tokens.count(""):
             warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+        is_collapsed = _check_variety(name, scored.texts.tokens)
         if audit.has_references:
-            _check_predictions(name, scored, [tokens[row] for row in scored.rows])
+            references = [tokens[row] for row in scored.rows]
+            _check_copies(name, scored.texts.tokens, references)
+            if not is_collapsed:  # Otherwise no ids could make it fit.
+                _check_fit(name, scored, references)
         if any(metric.counts_overlap for metric in audit.metrics):
             advice = " --first-sentence scores only each one's first sentence."
             _check_length(name, lengths[name], totals[name]["reference_length"], advice)
@@ -106,23 +113,56 @@ def _check_copies(name: str, predictions: Sequence[str], references: Sequence[li
         )
 
 
-def _check_predictions(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
-    predictions = scored.texts.tokens
-    _check_copies(name, predictions, references)
-    step = max(1, len(predictions) // _SAMPLE)
-    if _fitting_share(predictions[::step], references[::step]) < _LEAST_FITTING_SHARE:
-        warn(
-            f"{name}: the predictions fit their own images no better than other images. Check the "
-            "ids, which may be row counters, and the order of the lines; --prediction-id-column "
-            "names another column of ids."
-        )
+def _check_variety(name: str, predictions: Sequence[str]) -> bool:
+    """Warn of a system that writes nearly the same for all images, and say whether it does."""
+    counts = Counter(text for text in predictions if text)
+    images = counts.total()
+    if images < _FEWEST_TO_JUDGE_VARIETY:
+        return False
+    commonest, repeats = counts.most_common(1)[0]
+    # A few images cannot show a small share of different texts, only a small number of them.
+    is_low = len(counts) <= max(_FEWEST_DISTINCT_SHARE * images, min(3, images / 4))
+    if not is_low and (repeats < _FEWEST_TO_JUDGE_VARIETY or 2 * repeats <= images):
+        return False
+    warn(
+        f"{name} writes only {counted(len(counts), 'distinct prediction')} for {images:,} images, "
+        f"and the same text, {excerpt(commonest)}, for {repeats:,} of them. Its scores then say "
+        "more about what the references have in common than about what it sees."
+    )
+    return True
 
 
-def _fitting_share(predictions: Sequence[str], references: Sequence[list[str]]) -> float:
+def _check_fit(name: str, scored: Scored, references: Sequence[list[str]]) -> None:
+    step = max(1, len(references) // _SAMPLE)
+    # Single letters are in every caption. Runs of three stand in for words.
+    run = 3 if scored.texts.language.segmenter == "characters" else 1
+    predicted = [_runs([text], run) for text in scored.texts.tokens[::step]]
+    share = _fitting_share(predicted, [_runs(group, run) for group in references[::step]])
+    if share >= _LEAST_FITTING_SHARE:
+        return
+    chance = 1 / (_OTHER_IMAGES + 1)
+    is_above_chance = share > chance + 3 * math.sqrt(chance * (1 - chance) / len(predicted))
+    warn(
+        f"{name}: the predictions fit their own images {'little' if is_above_chance else 'no'} "
+        "better than other images. Check the ids, which may be row counters, and the order of the "
+        "lines; --prediction-id-column names another column of ids."
+    )
+
+
+def _runs(captions: Sequence[str], size: int) -> set[str]:
+    """The captions' words, and their runs of `size` words."""
+    runs = set()
+    for words in map(str.split, captions):
+        runs.update(words)
+        if size > 1:
+            runs.update(" ".join(words[start : start + size]) for start in range(len(words)))
+    return runs
+
+
+def _fitting_share(predictions: Sequence[set[str]], bags: Sequence[set[str]]) -> float:
     """The share of predictions with more rare words in common with their own references than with
     those of any of a few other images. A tie is shared out."""
-    bags = [set(" ".join(group).split()) for group in references]
-    rows = [row for row, text in enumerate(predictions) if text]
+    rows = [row for row, words in enumerate(predictions) if words]
     if len(rows) < _FEWEST_TO_JUDGE_FIT or all(bag == bags[0] for bag in bags):
         return 1.0
     frequency = Counter(word for bag in bags for word in bag)
@@ -130,10 +170,7 @@ def _fitting_share(predictions: Sequence[str], references: Sequence[list[str]]) 
     shifts = sorted({len(bags) * part // (_OTHER_IMAGES + 1) for part in range(_OTHER_IMAGES + 1)})
     wins = 0.0
     for row in rows:
-        words = set(predictions[row].split())
-        fits = [
-            math.fsum(math.log(len(bags) / frequency[word]) for word in words & bags[row - shift])
-            for shift in shifts
-        ]
+        shared = [predictions[row] & bags[row - shift] for shift in shifts]
+        fits = [math.fsum(math.log(len(bags) / frequency[w]) for w in words) for words in shared]
         wins += (fits[0] == max(fits)) / fits.count(fits[0])
     return wins / len(rows)

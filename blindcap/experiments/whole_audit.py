@@ -189,6 +189,7 @@ def _result(audit: Audit, system: System, plan: Plan) -> SystemResult:
         images=len(scored.rows),
         scores=audit.estimate(scored).scores,
         empty_predictions=scored.texts.tokens.count(""),
+        distinct=len(set(scored.texts.tokens)),
         image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
         by_category=scores_by_category(audit, scored, plan.categories) or None,
     )

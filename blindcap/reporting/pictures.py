@@ -9,6 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+from blindcap.support.errors import counted
+from blindcap.support.notices import warn
+
 MOST_EMBEDDED = 300
 _THUMBNAIL = (320, 320)
 
@@ -30,7 +33,13 @@ def _thumbnail(path: Path) -> str | None:
 def picture_sources(pictures: Mapping[str, Path], page_folder: Path) -> dict[str, str | None]:
     """A few pictures go into the page. Many would slow it down, and are linked where they lie."""
     if len(pictures) <= MOST_EMBEDDED:
-        return {image: _thumbnail(path) for image, path in pictures.items()}
+        thumbnails = {image: _thumbnail(path) for image, path in pictures.items()}
+        if unreadable := [pictures[image] for image, found in thumbnails.items() if not found]:
+            warn(
+                f"{counted(len(unreadable), 'picture')} cannot be read, "
+                f"such as {unreadable[0].name}."
+            )
+        return thumbnails
     return {
         image: _address(path.resolve(), page_folder.resolve()) for image, path in pictures.items()
     }

@@ -84,12 +84,11 @@ def save_bounds(results: Results, destination: Destination) -> None:
 
     figures = Figures(results)
     for key, name in figures.key_table().rows:
-        results.warnings.append(f"The figures' font cannot draw {name}, and they call it {key}.")
-        warn(results.warnings[-1])
+        warn(f"The figures' font cannot draw {name}, and they call it {key}.")
     with destination.staged(last=RESULTS_FILE) as staging:
-        dump_json(staging / RESULTS_FILE, results.as_json())
         with drawing(results, _bounds_figures(results), staging) as finish:
             finish()
+        dump_json(staging / RESULTS_FILE, results.as_json())
 
 
 def save_blind(
@@ -157,7 +156,6 @@ def save_report(
 
     with destination.staged(last=RESULTS_FILE, removes_outdated=True) as staging:
         with drawing(results, _report_figures(results), staging / "figures") as finish_drawing:
-            dump_json(staging / RESULTS_FILE, results.as_json())
             _save_captions(results, captions, staging / "captions")
             answer, rows = summary(results), examples()
             tables = _save_tables(results, answer, staging / "tables")
@@ -165,5 +163,7 @@ def save_report(
         lead_stems = {pair: stem for pair, (stem, _) in _drawn_leads(results).items()}
         sources = picture_sources(pictures, destination.folder)
         pdfs = {stem: (staging / "figures" / f"{stem}.pdf").read_bytes() for stem in panels}
+        # These two come last, so that they hold the warnings of all the steps above.
+        dump_json(staging / RESULTS_FILE, results.as_json())
         html = page(results, answer, Parts(tables, panels, pdfs, lead_stems), rows, sources)
         (staging / "index.html").write_text(html, encoding="utf-8")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from blindcap.scoring.flags import Flag, declared_in
 from blindcap.support.errors import BlindcapError
+from blindcap.support.notices import warn
 
 if TYPE_CHECKING:
     from blindcap.results import Output
@@ -101,14 +102,18 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
                 )
     if not unused:
         return
-    known = {f.keyword: (name, f) for name, flags in built_in_flags().items() for f in flags}
+    declared = reversed(built_in_flags().items())  # Of two metrics with one flag, name the first.
+    known = {flag.keyword: (name, flag) for name, flags in declared for flag in flags}
     for keyword in sorted(unused):
         if keyword not in known:
             raise TypeError(f"got an unexpected keyword argument {keyword!r}")
         name, flag = known[keyword]
-        if flag.needs_metric and settings[keyword] is not None:
-            dashed = keyword.replace("_", "-")
+        if settings[keyword] in (None, True):
+            continue
+        dashed = ("no-" if flag.takes == "off" else "") + keyword.replace("_", "-")
+        if flag.needs_metric:
             raise BlindcapError(f"--{dashed} is for {name.upper()} alone. Add {name} to --metrics.")
+        warn(f"--{dashed} has no effect without {name}. To use it, add {name} to --metrics.")
 
 
 def check_keys(of_each_metric: Sequence[Sequence[Output]]) -> None:

@@ -6,6 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -40,7 +41,9 @@ def in_threads(
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
-        return list(threads.map(work, items))
+        # Each item gets the caller's context, in which its warnings are collected.
+        contexts = [copy_context() for _ in items]
+        return list(threads.map(lambda context, item: context.run(work, item), contexts, items))
 
 
 @cache
