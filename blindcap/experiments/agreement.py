@@ -56,6 +56,7 @@ def _judged_statistics(
     predictions = references.predicted(
         [row.captions[side] for side in range(sides) for row in rows]
     )
+    language.check(judgments.source, predictions.texts.text)
     check_judged(judgments.source, distinct, predictions)
     documents = references if judgments.is_rated else distinct
     statistics = Prepared(metrics, documents).measure(predictions)

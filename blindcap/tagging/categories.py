@@ -11,6 +11,7 @@ from itertools import compress
 from blindcap.reading.decoding import read_text
 from blindcap.support.errors import BlindcapError
 from blindcap.text.tokenizer import tokenized
+from blindcap.text.whole_words import whole_words
 
 _NINE = {
     "noun": "NN NNS NNP NNPS",
@@ -102,7 +103,9 @@ def _define(text: str) -> Category:
     tags = {member for member in members if _TAG.fullmatch(member)}
     entries = set()
     for member in set(members) - tags:
-        if not (entry := " ".join(tokenized(member).split())):
+        tokens = tokenized(member) if member.isascii() else whole_words(member)
+        entry = " ".join(tokens.split())
+        if not entry:
             raise BlindcapError(
                 f"Category {name!r}: {member!r} is punctuation, which is dropped and could never "
                 "match. List words or phrases, with commas between them."

@@ -26,7 +26,8 @@ class Pipeline:
     is_universal: bool = False
 
     def universal(self) -> Pipeline:
-        return replace(self, key=f"{self.key}-universal", labels=frozenset(), is_universal=True)
+        """It then takes text as typed, and answers with its own words as `word/TAG`."""
+        return replace(self, key=f"{self.key}-own-words", labels=frozenset(), is_universal=True)
 
 
 def _spacy_version() -> str:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from blindcap.reading.tagged import TaggedCaption
 from blindcap.support.cache import TextCache
 from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.tagging import alignment
 from blindcap.tagging.backends import OWN_TAGGER, Backend, SpacyBackend, find_backend, source_of
 from blindcap.tagging.categories import PENN_TAGS, Category
 from blindcap.text.language import ENGLISH, Language
-from blindcap.text.tagged import given_tags
 
 GIVEN = "given"
 _CACHE_VERSION = 1
@@ -64,14 +64,23 @@ class Tagger:
     def tag(self, captions: Sequence[str], tokens: Sequence[str]) -> list[str]:
         """For each caption, the tags of its `tokens`, joined by spaces."""
         if self.uses_given_tags:
-            return list(map(given_tags, captions))
-        words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
-        if not self._language.is_english:
-            words = list(map(self._language.as_written, captions, words))
-        if missing := [text for text in dict.fromkeys(words) if text not in self._known]:
+            return list(map(self._language.given_tags, captions))
+        if self._language.is_english:
+            words = [text if text.isascii() else " ".join(text.split()) for text in tokens]
+            return self._answers(words, _has_a_tag_for_each_word)
+        texts = [alignment.text_to_tag(caption, self._language) for caption in captions]
+        answers = self._answers(texts, alignment.covers)
+        return [
+            alignment.tags_of_tokens(words, answer, self._language)
+            for words, answer in zip(tokens, answers, strict=True)
+        ]
+
+    def _answers(self, texts: Sequence[str], is_intact: Callable[[str, str], bool]) -> list[str]:
+        """The backend's answer to each text, from the cache where that holds an intact one."""
+        if missing := [text for text in dict.fromkeys(texts) if text not in self._known]:
             cache = TextCache("tags", _CACHE_VERSION, self._backend.key)
             cached = cache.get(missing).items()
-            self._known |= {t: tags for t, tags in cached if tags.count(" ") == t.count(" ")}
+            self._known |= {text: answer for text, answer in cached if is_intact(text, answer)}
             if missing := [text for text in missing if text not in self._known]:
 
                 def keep(tags: dict[str, str]) -> None:
@@ -79,7 +88,7 @@ class Tagger:
                     self._known.update(tags)
 
                 self._backend.tag(missing, keep)
-        return [self._known[text] for text in words]
+        return [self._known[text] for text in texts]
 
     def check(self, categories: Sequence[Category], tags: Iterable[str]) -> None:
         """Refuse categories whose tags this tagger never gives: they would silently be empty."""
@@ -94,3 +103,7 @@ class Tagger:
                     f"({self.name}) does not give; it has {excerpt(' '.join(sorted(seen)), 120)}. "
                     "Use Penn Treebank tags, or define categories in its own: name=TAG,TAG."
                 )
+
+
+def _has_a_tag_for_each_word(text: str, tags: str) -> bool:
+    return tags.count(" ") == text.count(" ")

@@ -1,5 +1,7 @@
 """A process that runs spaCy: a JSON list of tokenized captions in, a list of their tags out.
 
+With universal tags, the captions come as typed and the answers are `word/TAG` for its own words.
+
 It is a program of its own, not a `multiprocessing` child. So it needs no `__main__` guard in the
 caller's script, inherits no CUDA state, and ends when its parent does.
 """
@@ -32,9 +34,12 @@ def _load(location: str, folder: str, is_universal: bool) -> Any:
         sys.modules["torch"] = None  # type: ignore[assignment]
     import spacy
 
-    if is_universal:  # The words come segmented, so the pipeline's segmenter need not be installed.
+    if is_universal and 'lang = "zh"' in config:
+        # Chinese comes segmented, so the pipeline's segmenter need not be installed.
         plain = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
         return spacy.load(folder, exclude=[*_UNUSED, "tokenizer"], config=plain)
+    if is_universal:
+        return spacy.load(folder, exclude=_UNUSED)
     nlp = spacy.load(location, exclude=_UNUSED)
     if "attribute_ruler" in nlp.pipe_names:
         ruler: Any = nlp.get_pipe("attribute_ruler")
@@ -48,19 +53,35 @@ def _load(location: str, folder: str, is_universal: bool) -> Any:
     return nlp
 
 
-def _tag(nlp: Any, captions: list[str], is_universal: bool) -> list[str]:
+def _document(nlp: Any, caption: str, is_universal: bool) -> Any:
     from spacy.tokens import Doc
 
-    docs = [Doc(nlp.vocab, words=caption.split()) for caption in captions]
+    words = caption.split()
+    if not is_universal:
+        return Doc(nlp.vocab, words=words)
+    if nlp.lang == "zh":
+        return Doc(nlp.vocab, words=words, spaces=[False] * len(words))
+    return nlp.make_doc(caption)
+
+
+def _with_penn_tags(doc: Any) -> str:
+    """A pipeline's token may hold a space, as French "parce que" can."""
+    return " ".join(
+        f"{word}/{_PENN_OF_UNIVERSAL.get(token.pos_, 'SYM')}"
+        for token in doc
+        for word in token.text.split()
+    )
+
+
+def _tag(nlp: Any, captions: list[str], is_universal: bool) -> list[str]:
+    docs = [_document(nlp, caption, is_universal) for caption in captions]
     batch_size = max(1, _BATCH_WORDS * len(docs) // sum(map(len, docs)))
-    tags = [
-        [token.pos_ if is_universal else token.tag_ for token in doc]
-        for doc in nlp.pipe(docs, batch_size=batch_size)
-    ]
+    docs = list(nlp.pipe(docs, batch_size=batch_size))
+    tags = [[token.pos_ if is_universal else token.tag_ for token in doc] for doc in docs]
     if not any(map(any, tags)):
         raise ValueError("it assigns no part-of-speech tags")
     if is_universal:
-        return [" ".join(_PENN_OF_UNIVERSAL.get(tag, "SYM") for tag in row) for row in tags]
+        return list(map(_with_penn_tags, docs))
     return [" ".join("_".join(tag.split()) or "XX" for tag in row) for row in tags]
 
 

@@ -11,29 +11,25 @@ from functools import cache
 
 from blindcap.reading.tagged import TaggedCaption
 from blindcap.support.errors import BlindcapError, first_line
+from blindcap.support.notices import warn
+from blindcap.text import scripts
 from blindcap.text.sentences import split_sentences
-from blindcap.text.tagged import tokens_of
+from blindcap.text.tagged import given_tags, tokens_of
 from blindcap.text.tokenizer import TOKENIZER
+from blindcap.text.whole_words import WHOLE_WORDS, whole_words
 
 SEGMENTERS = ("spaces", "characters", "jieba", "spacy")
 _USUAL_SEGMENTERS = {"zh": "jieba", "ja": "spacy", "th": "spacy"}
 _USUAL_SEGMENTERS |= dict.fromkeys(("lo", "km", "my"), "characters")
 # The languages for which spaCy has a pipeline that is named after news text.
 _NEWS = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk".split()
-# Scripts that put no spaces between words, each with its likeliest language.
-_UNSPACED = {
-    "ja": "\u3040-\u30ff",
-    "zh": "\u3400-\u9fff\uf900-\ufaff",
-    "th": "\u0e00-\u0e7f",
-    "lo": "\u0e80-\u0eff",
-    "km": "\u1780-\u17ff",
-    "my": "\u1000-\u109f",
+# Full stops and question marks of other scripts, which need no space after them.
+_SENTENCE_END = re.compile("(?<=[。！？।॥؟۔։።፧။។།])")
+# NFKC takes the Thai and Lao vowel "am" apart, but the segmenters' dictionaries have it whole.
+_SPLIT_AM = {
+    "\u0e33": re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32"),
+    "\u0eb3": re.compile("\u0ecd([\u0ec8-\u0ecb]?)\u0eb2"),
 }
-_LETTER = f"[{''.join(_UNSPACED.values())}]"
-# Segmented text has runs of about two such letters in Chinese and Japanese, and five in Thai.
-_LONGEST_MEAN_RUN = {"ja": 3.5, "zh": 3.5}
-_LONGEST_MEAN_RUN_ELSEWHERE = 9
-_SAMPLE = 300
 
 
 @dataclass(frozen=True)
@@ -65,9 +61,16 @@ class Language:
         return self.code == "en"
 
     @property
+    def _has_coco_tokens(self) -> bool:
+        """Published scores of Chinese that comes segmented are on coco-caption's tokens too."""
+        return self.code in ("en", "zh") and self.segmenter == "spaces"
+
+    @property
     def tokenizer(self) -> str:
-        """For the signature. Between spaces, every language gets coco-caption's tokens."""
-        return TOKENIZER if self.segmenter == "spaces" else "nfkc-1"
+        """For the signature."""
+        if self._has_coco_tokens:
+            return TOKENIZER
+        return WHOLE_WORDS if self.segmenter == "spaces" else "nfkc-2"
 
     @property
     def fields(self) -> dict[str, str]:
@@ -92,61 +95,69 @@ class Language:
 
     def tokens(self, caption: str) -> str:
         """Lower-cased, without punctuation, and joined by spaces."""
-        if self.segmenter == "spaces" or isinstance(caption, TaggedCaption):
+        if self._has_coco_tokens:
             return tokens_of(caption)
-        pieces = _segmenter(self.segmenter, self.code)(unicodedata.normalize("NFKC", caption))
-        return " ".join(
-            word for word in " ".join(pieces).lower().split() if not _is_punctuation(word)
-        )
+        if isinstance(caption, TaggedCaption):
+            words = (whole_words(word, self.code) for word, _ in caption.pairs)
+            return " ".join(filter(None, words))
+        if self.segmenter == "spaces":
+            return whole_words(caption, self.code)
+        words = (word.lower() for word in self.segments(caption))
+        return " ".join(word for word in words if not _is_punctuation(word))
 
-    def as_written(self, caption: str, tokens: str) -> str:
-        """The tokens with their capitals, which tell a German tagger the nouns."""
-        text = unicodedata.normalize("NFC", caption)
-        lower, words, position = text.lower(), [], 0
-        for token in tokens.split():
-            found = lower.find(token, position) if len(lower) == len(text) else -1
-            words.append(token if found < 0 else text[found : found + len(token)])
-            position = position if found < 0 else found + len(token)
-        return " ".join(words)
+    def segments(self, caption: str) -> list[str]:
+        """The segmenter's pieces, with capitals and punctuation."""
+        text = unicodedata.normalize("NFKC", caption)
+        if self.segmenter == "spaces":
+            return text.split()
+        if self.segmenter != "characters":
+            for vowel, halves in _SPLIT_AM.items():
+                text = halves.sub(rf"\1{vowel}", text)
+        text = text.replace("\u200b", " ")  # The zero-width space.
+        return " ".join(_segmenter(self.segmenter, self.code)(text)).split()
+
+    def given_tags(self, caption: str) -> str:
+        """A tag for each token, joined by spaces; nothing for a caption that came without."""
+        if self._has_coco_tokens or not isinstance(caption, TaggedCaption):
+            return given_tags(caption)
+        pairs = caption.pairs
+        return " ".join(tag for word, tag in pairs for _ in whole_words(word, self.code).split())
 
     def sentences(self, caption: str) -> list[str]:
         if self.is_english or isinstance(caption, TaggedCaption):
             return split_sentences(caption)
-        parts = (
-            part for one in split_sentences(caption) for part in re.split("(?<=[。！？])", one)
-        )
+        parts = (part for text in split_sentences(caption) for part in _SENTENCE_END.split(text))
         return [part for part in parts if any(map(str.isalnum, part))] or [caption]
 
     def check(self, source: str, texts: Sequence[str]) -> None:
-        """Unsegmented text is one word a caption, and its scores would mean nothing."""
-        sample = " ".join(texts[:: max(1, len(texts) // _SAMPLE)])[:100_000]
-        if self.segmenter != "spaces" or sample.isascii():
-            return
-        runs = re.findall(f"{_LETTER}+", sample)
-        letters = "".join(runs)
-        if 2 * len(letters) < sum(map(str.isalpha, sample)) or not runs:
-            return
-        code = next(code for code, span in _UNSPACED.items() if re.search(f"[{span}]", letters))
-        has_spaces = re.search(rf"{_LETTER} {_LETTER}", sample)
-        if not has_spaces or len(letters) / len(runs) > _LONGEST_MEAN_RUN.get(
-            code, _LONGEST_MEAN_RUN_ELSEWHERE
-        ):
-            advice = (
-                f"Add --language {code}"
-                if self.is_english
-                else f"Use --segmenter {Language.named(code).segmenter}"
-            )
+        """Refuse text that these tokens make no sense of, and warn of text in another language."""
+        sample = scripts.sample_of(texts)
+        if self.segmenter == "spaces" and (code := scripts.unsegmented_language(sample)):
+            usual = Language.named(code).segmenter
+            advice = f"Add --language {code}" if self.is_english else f"Use --segmenter {usual}"
+            if not self.is_english and self.code not in _USUAL_SEGMENTERS:
+                advice = f"Use --language {code}, or --segmenter characters"
             raise BlindcapError(
                 f"{source} is in a script without spaces between words, so each caption would "
                 f"count as a word or two. {advice}."
             )
+        if self.segmenter != "characters" and (code := scripts.spaced_out_language(sample)):
+            warn(
+                f"{source} has a space between all characters, so each counts as a word, and the "
+                "scores are not those of words. Remove the spaces, or score characters on all "
+                f"sides with --language {code} --segmenter characters."
+            )
+        if finding := scripts.other_language(sample, self.code):
+            warn(f"{source}: {finding}")
 
 
 ENGLISH = Language()
 
 
 def _is_punctuation(word: str) -> bool:
-    return not word.isalnum() and all(unicodedata.category(char)[0] == "P" for char in word)
+    """Invisible characters, such as marks of writing direction, count as punctuation."""
+    categories = map(unicodedata.category, word)
+    return not word.isalnum() and all(name[0] == "P" or name == "Cf" for name in categories)
 
 
 @cache
