@@ -137,6 +137,7 @@ class Scorer:
             system = load_system(
                 "predictions", as_plain(predictions), self._truth, self._prediction_options
             )
+            self._prepared.references.texts.language.check(system.file.source, system.captions)
             rows = [self._row_of[image] for image in system.images]
             return self._measure(rows, system.captions, self._prepared.metrics).totals()
 

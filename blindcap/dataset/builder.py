@@ -23,7 +23,6 @@ from blindcap.support.files import cache_dir, explain_write_error
 from blindcap.tagging.categories import kept_words, parse_categories
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.tagged import given_tags
-from blindcap.text.tokenizer import TOKENIZER
 from blindcap.version import __version__
 
 logger = logging.getLogger(__name__)
@@ -65,7 +64,7 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
         keep = [category.definition for category in self.categories]
         how = [
             __version__,
-            TOKENIZER,
+            self.settings.language.tokenizer,
             self.settings.language.fields,
             self.tagger.key,
             keep,

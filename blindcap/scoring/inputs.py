@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -24,10 +24,10 @@ Item = TypeVar("Item")
 TagSource = Callable[[Sequence[str], Sequence[str]], list[str]]
 
 
-def _default_tags(text: Sequence[str], tokens: Sequence[str]) -> list[str]:
+def _default_tags(language: Language, text: Sequence[str], tokens: Sequence[str]) -> list[str]:
     from blindcap.tagging.tagger import Tagger
 
-    return Tagger(None).tag(text, tokens)
+    return Tagger(None, language=language).tag(text, tokens)
 
 
 class Texts:
@@ -37,12 +37,13 @@ class Texts:
         self,
         text: Sequence[str],
         vocabulary: Vocabulary,
-        tag_source: TagSource = _default_tags,
+        tag_source: TagSource | None = None,
         tokens: Sequence[str] | None = None,
         language: Language = ENGLISH,
     ) -> None:
         self._text, self._tokens, self.language = text, tokens, language
-        self.vocabulary, self.tag_source = vocabulary, tag_source
+        self.vocabulary = vocabulary
+        self.tag_source: TagSource = tag_source or partial(_default_tags, language)
         self._members: dict[Category, Flags] = {}
 
     @cached_property
@@ -170,7 +171,7 @@ class References:
         cls,
         image_ids: Sequence[str],
         groups: Sequence[Sequence[str]],
-        tag_source: TagSource = _default_tags,
+        tag_source: TagSource | None = None,
         pictures: Pictures | None = None,
         language: Language = ENGLISH,
     ) -> References:
