@@ -245,9 +245,15 @@ def adapt(
     id_column: Names = None,
     caption_column: Names = None,
     accord_weights: PathLike | None = None,
+    language: str | None = None,
 ) -> dict[str, Any]:
     """Fit accord to people's captions of another English domain. The folder then serves as
     `accord_weights`. Returns the figures of its card."""
+    if not Language.named(language).is_english:
+        raise BlindcapError(
+            "accord is for English alone, and adapt cannot teach it another language. Score "
+            f"{language} with --metrics {' '.join(DEFAULT)}."
+        )
     require("Adapting accord", "torch")
     from blindcap.fitting.adaptation import adapt_accord
 

@@ -119,6 +119,7 @@ def _adapt(parser: Parser) -> None:
     _columns(parser)
     parser.flag("output-dir", "DIR", "for the weights and their card", required=True)
     parser.flag("accord-weights", "NAME", "the weights to start from (default: shipped)")
+    parser.flag("language", "CODE", "only en, since accord is for English alone")
 
 
 def _scoring(parser: Parser, default_metrics: str) -> None:

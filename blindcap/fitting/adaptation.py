@@ -26,11 +26,13 @@ from blindcap.support.errors import BlindcapError
 from blindcap.support.outputs import Destination
 from blindcap.support.weights import load_weights, weights_file
 from blindcap.text.language import ENGLISH
+from blindcap.text.scripts import other_script, sample_of
 from blindcap.version import __version__
 
 Groups = list[list[str]]
 
 _FEWEST_ITEMS = 100
+_MOST_IN_ANOTHER_SCRIPT = 0.25
 _MOST_HELD_OUT = 500
 _MOST_MEANING_STEPS = 400
 _CHECKED_CAPTIONS = 40_000
@@ -131,7 +133,13 @@ def _card(figures: dict[str, Any], source: str) -> str:
 
 
 def _items(captions: Captions) -> Groups:
-    ENGLISH.check(captions.source, list(captions.texts()))
+    sample = sample_of(list(captions.texts()))
+    script, share = other_script(sample, ENGLISH.code) or ("", 0)
+    if share > _MOST_IN_ANOTHER_SCRIPT:
+        raise BlindcapError(
+            f"{captions.source} is largely in {script} script, but accord is for English alone. "
+            "Give English captions."
+        )
     groups = (list(filter(None, map(ENGLISH.tokens, g))) for g in captions.by_image.values())
     items = sorted(filter(None, groups))
     if len(items) < _FEWEST_ITEMS:
