@@ -87,14 +87,14 @@ class English:
         self._before_numbers = {entry[0] for entry in entries if "#NUMERIC_ONLY#" in entry}
 
     def normalized(self, tokens: str) -> str:
-        """coco-caption's tokens after METEOR's own, Moses-like tokenization."""
+        """Any text after METEOR's own, Moses-like tokenization, which ends in lower case."""
         if _IS_PLAIN(tokens):
             return tokens
         text = f" {tokens} "
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)
         words = list(filter(None, text.split(" ")))
-        return " ".join(map(self._with_period, words, [*words[1:], ""]))
+        return " ".join(map(self._with_period, words, [*words[1:], ""])).lower()
 
     def _with_period(self, word: str, following: str) -> str:
         """`u.s.` loses its periods, an abbreviation keeps its own, and any other is split off."""
