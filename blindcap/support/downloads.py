@@ -7,16 +7,18 @@ from typing import Any
 
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import cache_dir, explain_write_error
+from blindcap.support.locks import holding
 
 # How long a server may stay silent. A download as a whole may take as long as it needs.
 TIMEOUT_SECONDS = 30
+SECONDS_FOR_OTHER_DOWNLOAD = 1800
 _ATTEMPTS_WITHOUT_PROGRESS = 3
 
 
 def cached_download(url: str, name: str, sha256: str | None = None) -> Path:
     """The file `name` in the cache. What an interrupted download left is continued."""
     import pooch
-    from filelock import FileLock
+    from filelock import Timeout
     from requests import RequestException
 
     path = cache_dir() / "downloads" / name
@@ -31,12 +33,17 @@ def cached_download(url: str, name: str, sha256: str | None = None) -> Path:
     pooch.get_logger().setLevel("WARNING")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
+        with holding(Path(f"{path}.lock"), SECONDS_FOR_OTHER_DOWNLOAD):
             pooch.retrieve(url, sha256 and f"sha256:{sha256}", name, path.parent, None, download)
     except (RequestException, ValueError) as error:
         raise BlindcapError(
             f"Cannot download {url} ({first_line(error)[:200]}). Run again to continue, "
             f"or fetch it another way and save it as {path}."
+        ) from None
+    except Timeout as error:
+        raise BlindcapError(
+            f"Another process is downloading {url}. Run again when it has ended. If there is "
+            f"none, delete {error.lock_file} first."
         ) from None
     except OSError as error:
         raise explain_write_error(path, error) from None

@@ -10,36 +10,24 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from blindcap.support.files import dump_json, explain_write_error
+from blindcap.support.locks import holding
 
 _PREFIX = ".blindcap-partial-"
 _JOURNAL = "journal.json"
+_SECONDS_TO_START = 600  # From making a lock file to making its folder, on the slowest disk.
 
 
 class _Change(NamedTuple):
     name: str
     existed: bool
     stamp: list[int] | None  # Of the new file, which a rename keeps. None if there is no new one.
-
-
-@contextmanager
-def holding(lock_file: Path) -> Iterator[None]:
-    """Raises TimeoutError if a living process holds it. A killed one's lock holds nobody up."""
-    from filelock import FileLock
-
-    lock = FileLock(lock_file, timeout=0)
-    lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-        with suppress(OSError):
-            lock_file.unlink()
 
 
 @contextmanager
@@ -62,9 +50,14 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 def recover(folder: Path) -> None:
     """Undo and delete what killed runs have left in the folder."""
-    for scratch in {path.with_suffix("") for path in folder.glob(f"{_PREFIX}*")}:
-        with suppress(OSError), holding(Path(f"{scratch}.lock")):
-            _undo_and_remove(scratch)
+    for path in list(folder.glob(f"{_PREFIX}*")):
+        with suppress(OSError):
+            # A new lock file without a folder may belong to a run that is about to lock it.
+            if not path.is_dir() and time.time() - path.stat().st_mtime < _SECONDS_TO_START:
+                continue
+            scratch = path.with_suffix("")
+            with holding(Path(f"{scratch}.lock")):
+                _undo_and_remove(scratch)
 
 
 @contextmanager

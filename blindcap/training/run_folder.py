@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
+from filelock import Timeout
 from safetensors import SafetensorError
 from transformers import TrainerCallback
 
@@ -25,8 +26,9 @@ from blindcap.support.files import (
     share_like_new_files,
     visible_files,
 )
+from blindcap.support.locks import holding
 from blindcap.support.outputs import Destination
-from blindcap.support.staging import holding, write_json
+from blindcap.support.staging import write_json
 from blindcap.training.card import model_card
 from blindcap.training.checkpoints import checkpoints_in, is_ours, is_whole, seal
 from blindcap.translation.record import RECORD_FILE, UNFINISHED_FILE, ModelRecord, load_record
@@ -68,10 +70,10 @@ def only_run_in(args: Any) -> Iterator[None]:
         try:
             if args.should_save:
                 stack.enter_context(holding(folder / _LOCK_FILE))
-        except TimeoutError:
+        except Timeout as error:
             raise BlindcapError(
                 f"Another training is running in {folder}. Wait for it, or choose another "
-                "--output_dir."
+                f"--output_dir. If it was killed on another machine, delete {error.lock_file}."
             ) from None
         yield
 
