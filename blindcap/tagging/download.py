@@ -10,9 +10,10 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from blindcap.support.downloads import TIMEOUT_SECONDS, cached_download
+from blindcap.support.downloads import SECONDS_FOR_OTHER_DOWNLOAD, TIMEOUT_SECONDS, cached_download
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import explain_write_error
+from blindcap.support.locks import holding
 from blindcap.support.staging import scratch_folder, write_json
 
 logger = logging.getLogger(__name__)
@@ -85,11 +86,9 @@ def fetch_unless_whole(name: str, version: str, destination: Path) -> None:
     """Leave the pipeline at `destination`, whole or not at all."""
     if _is_whole(destination):
         return
-    from filelock import FileLock
-
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{destination}.lock"):
+        with holding(Path(f"{destination}.lock"), SECONDS_FOR_OTHER_DOWNLOAD):
             if not _is_whole(destination):
                 logger.info("Fetching the tagger %s (once).", name)
                 _try_sources(name, version, destination)
