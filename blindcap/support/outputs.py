@@ -9,11 +9,11 @@ from __future__ import annotations
 import filecmp
 import json
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from blindcap.support.checksums import file_checksum
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import check_writable, dump_json, file_stems, read_versioned
 from blindcap.support.staging import files_in, recover, staged
@@ -25,14 +25,6 @@ _RELEASED_LISTS = {"report": ".blindcap-report", "model": ".blindcap-model"}
 _RELEASED_EXPORT = [".blindcap_dataset.json", "README.md"] + [
     f"data/{split}.parquet" for split in ("train", "validation", "test")
 ]
-
-
-def _checksum(path: Path) -> str:
-    value = 0
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            value = zlib.crc32(block, value)
-    return f"{path.stat().st_size}-{value:08x}"
 
 
 def _is_same_file(first: Path, second: Path) -> bool:
@@ -79,7 +71,7 @@ class Destination:
         if (self.folder / MANIFEST).exists():
             return dict(read_versioned(self.folder / MANIFEST, FORMAT_VERSION)["files"])
         return {
-            name: [kind, _checksum(self.folder / name)]
+            name: [kind, file_checksum(self.folder / name)]
             for name, kind in _listed_by_first_release(self.folder).items()
             if (self.folder / name).is_file()
         }
@@ -99,7 +91,7 @@ class Destination:
         # Where the file system ignores case, the file may be listed in another spelling.
         alike = (other for other in manifest if other.casefold() == name.casefold())
         listed = [other for other in alike if _is_same_file(self.folder / other, path)]
-        if any(manifest[other][1] == _checksum(path) for other in listed):
+        if any(manifest[other][1] == file_checksum(path) for other in listed):
             return None
         if listed:
             return f"{path} was changed since blindcap wrote it, and would be replaced"
@@ -136,7 +128,7 @@ class Destination:
                 if is_outdated and not self._objection(name, manifest):
                     outdated.append(name)
                     del manifest[name]
-            manifest |= {name: [self._kind, _checksum(path)] for name, path in new.items()}
+            manifest |= {name: [self._kind, file_checksum(path)] for name, path in new.items()}
             dump_json(staging / MANIFEST, {"format_version": FORMAT_VERSION, "files": manifest})
         for list_name in _RELEASED_LISTS.values():
             (self.folder / list_name).unlink(missing_ok=True)
