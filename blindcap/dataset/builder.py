@@ -10,6 +10,7 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import datasets
@@ -17,6 +18,7 @@ import datasets
 from blindcap.dataset.pairs import make_pairs
 from blindcap.dataset.sources import COCO_2014, PairSettings, read_splits
 from blindcap.dataset.stored import Pairs, credit_for, display_name
+from blindcap.support.checksums import is_intact, is_sealed, seal
 from blindcap.support.downloads import cached_download
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.files import cache_dir, explain_write_error
@@ -127,7 +129,12 @@ def _download_coco() -> str:
 
 
 def _prepared_splits(builder: NounPermutations) -> dict[str, Any]:
+    folder = Path(builder.cache_dir)
     builder.download_and_prepare()
+    if not is_sealed(folder):
+        seal(folder, "*.arrow")
+    elif not is_intact(folder, "*.arrow"):
+        raise ValueError("The pairs have changed on disk.")
     splits = dict(builder.as_dataset())
     for split in splits.values():
         split.data.table.validate(full=True)

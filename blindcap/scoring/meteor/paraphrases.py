@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from blindcap.scoring.corpus import Corpus, Ints, spans
 from blindcap.scoring.ngrams import run_starts, search
+from blindcap.support.checksums import is_intact, seal
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import cache_dir
 from blindcap.support.notices import warn
@@ -84,14 +85,14 @@ def load_paraphrases(table: Path) -> Paraphrases:
         file.seek(max(0, table.stat().st_size - 8))
         checksum = file.read().hex()  # A gzip file ends in the checksum and size of its content.
     folder = cache_dir() / f"meteor-v{FORMAT_VERSION}" / checksum
-    try:
+    if is_intact(folder, "*.npy"):
         return Paraphrases(*(np.load(folder / f"{name}.npy", "r") for name in Paraphrases._fields))
-    except (OSError, ValueError, EOFError):
-        index = _build(table)
+    index = _build(table)
     try:
         with staged(folder) as staging:
             for name, values in index._asdict().items():
                 np.save(staging / name, values)
+            seal(staging, "*.npy")
     except BlindcapError as error:
         warn(f"METEOR's index will be built again next time. {error}")
     return index
