@@ -6,11 +6,14 @@ import errno
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from blindcap.support.errors import BlindcapError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cache_dir() -> Path:
@@ -22,11 +25,31 @@ def cache_dir() -> Path:
 
 
 def explain_write_error(path: os.PathLike[str] | str, error: OSError) -> BlindcapError:
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    full = error.errno in NO_ROOM
     fix = "Free some disk space and run again" if full else "Choose a folder you can write to"
     if isinstance(error, PermissionError) and os.path.isfile(path):
         fix = "Close the program that has it open, or choose another folder"
     return BlindcapError(f"Cannot write {path}: {error.strerror or error}. {fix}.")
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """A folder that goes again. If it has no room, the error says so and names the way out."""
+    import tempfile
+
+    fix = "Free some space there, or name another folder in the environment variable TMPDIR."
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="blindcap-")
+    except OSError as error:
+        raise BlindcapError(f"Cannot make a temporary folder ({error}). {fix}") from None
+    with folder as name:
+        try:
+            yield Path(name)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            finding = f"The temporary folder {Path(name).parent} is full ({error.strerror})"
+            raise BlindcapError(f"{finding}. {fix}") from None
 
 
 def check_writable(folder: os.PathLike[str] | str) -> None:

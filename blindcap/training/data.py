@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import logging
 import random
-import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from blindcap.dataset.builder import build_pairs
@@ -15,6 +13,7 @@ from blindcap.dataset.stored import Pairs, load_pairs
 from blindcap.reading.ids import image_id
 from blindcap.sample import CREDIT, write_sample
 from blindcap.support.errors import BlindcapError
+from blindcap.support.files import temporary_folder
 from blindcap.tagging.backends import source_of
 from blindcap.tagging.categories import parse_categories
 from blindcap.text.language import Language
@@ -97,8 +96,8 @@ def _pairs(options: DataArguments, seed: int) -> Pairs:
         "For real data: --train_file F --validation_file F --output_dir D, "
         "or --dataset_name coco2014 --output_dir D."
     )
-    with tempfile.TemporaryDirectory() as folder:
-        sample = write_sample(Path(folder))
+    with temporary_folder() as folder:
+        sample = write_sample(folder)
         pairs = _build(options, [str(sample.train)], [str(sample.validation)], seed)
     pairs.facts["credit"] = CREDIT
     return pairs

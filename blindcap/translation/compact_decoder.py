@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
+import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from blindcap.support.errors import BlindcapError, first_line
+from blindcap.support.files import NO_ROOM, temporary_folder
 from blindcap.support.machine import usable_cores
 from blindcap.translation.conversion import END
 from blindcap.translation.decoder import Decoded, Search
@@ -21,6 +23,23 @@ FILES = ("config.json", "generation_config.json", "model.safetensors", "tokenize
 _COMPACT = {"model_type": "mbart", "activation_function": "relu", "scale_embedding": False}
 _ROWS_FOR_EACH_CORE = 192  # A row is one beam. This many stay in the processor's cache.
 _ROUNDS = 6  # Of each core in one call, so that none waits long for another.
+
+# Engines are kept outside their decoders, since neither a copy nor a forked child can use one.
+_engines: WeakKeyDictionary[CompactDecoder, Any] = WeakKeyDictionary()
+
+
+def _abandon_engines() -> None:
+    """A forked child has none of its parent's threads, and an engine would wait for them forever.
+
+    It would wait even in being freed, so each gets a reference that is never given back.
+    """
+    for engine in _engines.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+    _engines.clear()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_abandon_engines)
 
 
 def is_compact(folder: Path) -> bool:
@@ -51,25 +70,38 @@ class CompactDecoder:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_engine"}
-
     def _damaged(self, cause: str) -> BlindcapError:
         return BlindcapError(f"{self._folder} does not load ({cause}). Copy or train it again.")
 
-    @cached_property
     def _engine(self) -> Any:
         import ctranslate2
 
-        with tempfile.TemporaryDirectory() as converted:
-            program = Path(__file__).with_name("conversion.py")
-            command = [sys.executable, "-P", str(program), str(self._folder), converted]
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-            if done.returncode:
-                raise self._damaged(done.stderr.strip().rpartition("\n")[2])
-            return ctranslate2.Translator(
-                converted, compute_type="float32", inter_threads=usable_cores(), intra_threads=1
+        if self not in _engines:
+            with temporary_folder() as folder:
+                self._convert_into(folder)
+                _engines[self] = ctranslate2.Translator(
+                    str(folder),
+                    compute_type="float32",
+                    inter_threads=usable_cores(),
+                    intra_threads=1,
+                )
+        return _engines[self]
+
+    def _convert_into(self, folder: Path) -> None:
+        program = Path(__file__).with_name("conversion.py")
+        command = [sys.executable, "-P", str(program), str(self._folder), str(folder)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode == 0:
+            return
+        if done.returncode < 0:
+            raise BlindcapError(
+                f"Loading {self._folder} was killed by signal {-done.returncode}. "
+                "If the machine ran out of memory, free some and run again."
             )
+        for code in NO_ROOM:
+            if done.stdout.strip() == str(code):
+                raise OSError(code, os.strerror(code))
+        raise self._damaged(done.stderr.strip().rpartition("\n")[2])
 
     def lengths(self, texts: Sequence[str], with_special_tokens: bool = True) -> list[int]:
         return [
@@ -84,7 +116,7 @@ class CompactDecoder:
     def decode(self, batches: Iterable[list[str]], candidates: int) -> Iterator[list[Decoded]]:
         beams, penalty, limit = self.search
         for sources in batches:
-            results = self._engine.translate_batch(
+            results = self._engine().translate_batch(
                 list(map(self._tokens, sources)),
                 max_batch_size=self._batch_size,
                 beam_size=beams,

@@ -84,4 +84,8 @@ def convert(model: Path, output: Path) -> None:
 
 if __name__ == "__main__":
     sys.modules["torch"] = None  # type: ignore[assignment]
-    convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    try:
+        convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    except OSError as error:
+        print(error.errno or "")  # By this the caller tells a full disk from a damaged model.
+        raise

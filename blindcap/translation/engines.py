@@ -15,6 +15,10 @@ from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, model_locati
 
 _TORCH = ("torch", "transformers")
 _COMPACT = ("ctranslate2", "tokenizers")
+_WEIGHTS = (".safetensors", ".bin")
+_SETTINGS = """
+    config.json generation_config.json *token*.json *vocab*.json vocab.txt merges.txt *.model *.spm
+""".split()
 
 
 def can_translate() -> bool:
@@ -63,14 +67,26 @@ def find_decoder(location: str, record: ModelRecord, decoding: Decoding) -> Deco
     return TorchDecoder.load(location, decoding, record.max_source_length)
 
 
-def cache_key(location: str, *settings: object) -> str | None:
-    """Changes with every file of the model, and with the settings."""
+def model_checksum(location: str) -> str | None:
+    """Changes with the model's weights, tokenizer and settings, wherever the model lies.
+
+    It is None if the weights are not on this machine.
+    """
     folder = local_folder(location)
-    if folder is None or not (folder / "model.safetensors").is_file():
+    paths = sorted(filter(_decides_captions, folder.iterdir())) if folder else []
+    if not any(path.suffix in _WEIGHTS for path in paths):
         return None
-    digest = hashlib.sha256(repr(settings).encode())
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".json", ".safetensors", ".model", ".txt") and path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:32]
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _decides_captions(path: Path) -> bool:
+    is_weights = path.suffix in _WEIGHTS and path.name.startswith(("model", "pytorch_model"))
+    return path.is_file() and (is_weights or any(map(path.match, _SETTINGS)))
+
+
+def cache_key(*settings: object) -> str:
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:32]

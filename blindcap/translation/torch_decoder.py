@@ -19,6 +19,7 @@ from blindcap.translation.decoding import Decoding
 from blindcap.translation.devices import best_device, halving_when_full, rows_for
 
 _SHORT_SOURCE = 16
+_IMPORTING_PROCESS = os.getpid()
 
 
 def load_checkpoint(name: str) -> tuple[Any, Any]:
@@ -92,6 +93,9 @@ class TorchDecoder:
         return batches
 
     def decode(self, batches: Iterable[list[str]], candidates: int) -> Iterator[list[Decoded]]:
+        if os.getpid() != _IMPORTING_PROCESS:
+            # A forked child has none of its parent's threads, and OpenMP would wait for them.
+            torch.set_num_threads(1)
         return halving_when_full(partial(self._decode, candidates), batches)
 
     @torch.no_grad()

@@ -17,7 +17,7 @@ from blindcap.text.language import Language
 from blindcap.translation.consensus import consensus
 from blindcap.translation.decoder import Decoded, Decoder
 from blindcap.translation.decoding import MOST_BEAMS, Decoding
-from blindcap.translation.engines import cache_key, find_decoder
+from blindcap.translation.engines import cache_key, find_decoder, model_checksum
 from blindcap.translation.noun_order import feeding_order
 from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
 from blindcap.version import __version__
@@ -78,6 +78,24 @@ class Translator:
     def language(self) -> Language:
         return self.record.spoken
 
+    def checksum(self) -> str | None:
+        """Of the model's files. It is None for a model that may have been changed in memory."""
+        return model_checksum(self._origin[0]) if self._origin else None
+
+    def _cache(self) -> TextCache | None:
+        checksum = self.checksum()
+        if checksum is None:
+            return None
+        key = cache_key(
+            checksum,
+            self.decoder.name,
+            self.decoder.search,
+            self.record.max_source_length,
+            self.record.noun_orders > 1,
+            __version__,
+        )
+        return TextCache("translations", _CACHE_VERSION, key)
+
     def _on_torch(self) -> Decoder:
         if self._origin and self.decoder.name != "torch":
             require("A translator's Transformers model", "torch", "transformers")
@@ -128,16 +146,15 @@ class Translator:
         It yields the share that is done, and may be left at any point.
         """
         wanted = {s for seed in seeds for fed in self._sources(nouns, seed).values() for s in fed}
-        settings = self.decoder.name, self.decoder.search, self.record.noun_orders > 1, __version__
-        key = self._origin and cache_key(self._origin[0], *settings)
-        cache = TextCache("translations", _CACHE_VERSION, key) if key else None
+        cache = self._cache()
         for source, row in cache.get(wanted).items() if cache else ():
             self._known[source] = Decoded(source, *json.loads(row))
-        missing, done = wanted - self._known.keys(), 0
+        missing = wanted - self._known.keys()
+        done = 0
         for results in self._decode(self._batches(missing)):
-            self._known |= {one.source: one for one in results}
+            self._known |= {decoded.source: decoded for decoded in results}
             if cache:
-                cache.put({one.source: json.dumps(one[1:]) for one in results})
+                cache.put({decoded.source: json.dumps(decoded[1:]) for decoded in results})
             done += len(results)
             yield done / len(missing)
 
