@@ -1,5 +1,6 @@
 """CTranslate2 beside torch, and the cache of translations."""
 
+import os
 import pickle
 import random
 import shutil
@@ -91,6 +92,53 @@ def test_only_new_nouns_weights_or_settings_are_translated_again(model, monkeypa
     network.model.shared.weight.data *= 1.01
     network.save_pretrained("m")
     assert translated()[0] == 3
+
+
+FORKING = """
+import gc, os, signal, sys, torch, blindcap
+torch.set_num_threads(2)
+translator = blindcap.Translator.load(device="cpu", engine=sys.argv[1])
+nouns = [["dog", "frisbee"], ["cat", "table"]]
+captions = translator.translate(nouns)
+if os.fork() == 0:
+    signal.alarm(120)
+    is_same = translator.translate(nouns) == captions
+    del translator
+    gc.collect()
+    sys.exit(0 if is_same else 1)
+assert os.wait()[1] == 0 and translator.translate(nouns) == captions
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="There is no fork here.")
+@pytest.mark.parametrize("engine", ["ctranslate2", "torch"])
+def test_a_translator_that_has_translated_works_in_a_forked_child(engine):
+    python("-c", FORKING, engine)
+
+
+def test_the_signature_tells_beams_and_weights_apart(model):
+    def fields(folder, **options):
+        captions = {"x": ["a dog"]}, {"x": "a dog"}
+        results = blindcap.blind(*captions, folder, engine="ctranslate2", **options)
+        return dict(field.split(":", 1) for field in results["signature"].split("|"))
+
+    shutil.copytree(model, "m")
+    original = fields(model)
+    copied = fields("m", num_beams=2, length_penalty=0.25)
+    assert (original["beams"], copied["beams"], copied["length_penalty"]) == ("3", "2", "0.25")
+    assert copied["translator_checksum"] == original["translator_checksum"]
+    network = AutoModelForSeq2SeqLM.from_pretrained(model)
+    network.model.shared.weight.data *= 1.01
+    network.save_pretrained("m")
+    assert fields("m")["translator_checksum"] != original["translator_checksum"]
+
+
+def test_a_temporary_folder_without_room_is_not_blamed_on_the_model():
+    limited = "import resource, sys; from blindcap.cli.main import main; "
+    limited += "resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)); sys.exit(main())"
+    error = python("-c", limited, "translate", "--device", "cpu", "dog", status=2).stderr
+    assert "temporary folder" in error and "TMPDIR" in error and "train it again" not in error
 
 
 def test_what_an_engine_cannot_do(refused):

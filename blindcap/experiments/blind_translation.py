@@ -51,6 +51,13 @@ class Rung:
     runs: dict[str, BlindRun]
     engine: str
     by_sentence: bool  # Whether any caption was translated in parts.
+    settings: dict[str, str]  # What else decides the captions, by its name in the signature.
+
+
+def translator_fields(rungs: Sequence[Rung]) -> dict[str, str]:
+    """The signature's fields for the translators' settings, with a value for each model."""
+    names = rungs[0].settings if rungs else ()
+    return {name: ",".join(rung.settings[name] for rung in rungs) for name in names}
 
 
 def sentence_inputs(
@@ -110,7 +117,17 @@ class BlindExperiment:
     def run(self) -> Rung:
         runs = {name: self._run(name, *work) for name, work in self._work.items()}
         by_sentence = any(len(parts) > 1 for _, inputs in self._work.values() for parts in inputs)
-        return Rung(self._model, self._keep, runs, self._translator.decoder.name, by_sentence)
+        engine = self._translator.decoder.name
+        return Rung(self._model, self._keep, runs, engine, by_sentence, self._settings())
+
+    def _settings(self) -> dict[str, str]:
+        translator = self._translator
+        return {
+            "translator_checksum": (translator.checksum() or "unknown")[:8],
+            "beams": str(translator.decoder.search.num_beams),
+            "length_penalty": f"{translator.decoder.search.length_penalty:g}",
+            "noun_orders": str(translator.record.noun_orders),
+        }
 
     def _run(self, name: str, sighted: Scored, inputs: Inputs) -> BlindRun:
         audit, translator, images = self._audit, self._translator, len(sighted.rows)

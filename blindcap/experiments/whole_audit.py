@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from blindcap.experiments.audit import Audit
 from blindcap.experiments.blind_models import BlindModel
-from blindcap.experiments.blind_translation import BlindExperiment, Rung
+from blindcap.experiments.blind_translation import BlindExperiment, Rung, translator_fields
 from blindcap.experiments.category_bounds import (
     SystemBounds,
     category_bounds,
@@ -209,6 +209,7 @@ def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
     if rungs:
         others["translator"] = ",".join(rung.model.name for rung in rungs)
         others["engine"] = ",".join(dict.fromkeys(rung.engine for rung in rungs))
+        others |= translator_fields(rungs)
     if any(rung.by_sentence for rung in rungs):
         others["translation"] = "by_sentence"
     return signature(
