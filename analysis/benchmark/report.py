@@ -36,16 +36,16 @@ def _report(
 
 
 def run(setup: Setup) -> Iterator[Table]:
-    header = ["Systems", "0.2.0, s", "Now, s", "Times as fast", "0.2.0, MB", "Now, MB"]
+    header = ["Systems", "0.2.0, s", "Now, s", "Times as fast", "Now, MB"]
     table, released = Table("The report, whole process", header), _released_source(setup)
     two = [setup.system("blip2"), setup.system("m2")]
     every = sorted(setup.file("systems").iterdir())
     for systems in [two, every] if setup.repeats > 1 else [two]:  # One repeat is for a quick look.
-        slow, large = _report(setup, systems, setup.empty_folder(), released)
-        fast, small = _report(setup, systems, cache := setup.empty_folder())
+        slow, _ = _report(setup, systems, setup.empty_folder(), released)
+        fast, megabytes = _report(setup, systems, cache := setup.empty_folder())
         seconds = plain(slow, 1), plain(fast, 1), plain(slow / fast, 1)
-        table.rows.append([str(len(systems)), *seconds, plain(large, 0), plain(small, 0)])
+        table.rows.append([str(len(systems)), *seconds, plain(megabytes, 0)])
         if systems is two:
-            fast, small = _report(setup, systems, cache)
-            table.rows.append(["2, cached", "", plain(fast, 1), "", "", plain(small, 0)])
+            fast, megabytes = _report(setup, systems, cache)
+            table.rows.append(["2, cached", "", plain(fast, 1), "", plain(megabytes, 0)])
     yield table

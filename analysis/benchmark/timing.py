@@ -9,11 +9,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from blindcap.reporting.cells import Number
+
+_SECONDS_BETWEEN_SAMPLES = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,21 +59,43 @@ sys.exit(status != 0)
 """
 
 
+def _resident_bytes(launcher: psutil.Process) -> int:
+    """Of all processes below the launcher. Pages that they share count once for each."""
+    total = 0
+    with suppress(psutil.Error):  # A process may end while it is being measured.
+        for process in launcher.children(recursive=True):
+            # Until it has started its own program, a child shows its parent's memory.
+            if process.cmdline() != psutil.Process(process.ppid()).cmdline():
+                total += process.memory_info().rss
+    return total
+
+
 def python(*arguments: object, cache: Path | None = None, folder: Path | None = None) -> Finished:
-    """Run a whole Python process; its output and its own peak memory."""
+    """Run a whole Python process; its output, and the peak memory of it and its children together.
+
+    Their sum is sampled. The largest one's own peak is exact, and counts if it is higher.
+    """
     environment = os.environ | ({"BLINDCAP_CACHE": str(cache)} if cache else {})
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(
+    together = 0
+    with psutil.Popen(
         [sys.executable, "-S", "-c", _LAUNCHER, *command],
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
         env=environment,
         cwd=folder,
-    )
-    if done.returncode:
-        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
-    peak = int(done.stderr.split()[-1])
-    return Finished(done.stdout, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    ) as launcher:
+        while True:
+            try:
+                output, errors = launcher.communicate(timeout=_SECONDS_BETWEEN_SAMPLES)
+                break
+            except subprocess.TimeoutExpired:
+                together = max(together, _resident_bytes(launcher))
+    if launcher.returncode:
+        raise SystemExit(f"{' '.join(command)} failed:\n{errors}")
+    largest = int(errors.split()[-1]) * (1 if sys.platform == "darwin" else 2**10)
+    return Finished(output, max(together, largest) / 2**20)
 
 
 def medians(repeats: int, *works: Callable[[], object]) -> list[float]:

@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 from blindcap.results import Results
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
-from blindcap.support.machine import usable_cores
+from blindcap.support.machine import return_freed_memory, usable_cores
 
 _MOST_PROCESSES = 4
 _FEWEST_PANELS_FOR_HELPER = 6  # It needs a second to start.
@@ -58,13 +59,14 @@ def _draw(
 
 
 @contextmanager
-def _helper(*arguments: object) -> Iterator[Callable[[], dict[int, bytes | None]]]:
-    """Start `_draw` in another process. This gives the function that waits for its answer."""
-    command = [sys.executable, "-P", "-m", __name__]
+def _helper(task: Path) -> Iterator[Callable[[], dict[int, bytes | None]]]:
+    """Start `_draw` in another process, on the arguments that are pickled in `task`.
+
+    This gives the function that waits for its answer.
+    """
+    command = [sys.executable, "-P", "-m", __name__, str(task)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    with TemporaryFile() as given, TemporaryFile() as answer, TemporaryFile() as errors:
-        pickle.dump(arguments, given)
-        given.seek(0)
+    with TemporaryFile(dir=task.parent) as answer, TemporaryFile(dir=task.parent) as errors:
 
         def finish() -> Any:
             if process.wait():
@@ -72,10 +74,13 @@ def _helper(*arguments: object) -> Iterator[Callable[[], dict[int, bytes | None]
                 cause = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise BlindcapError(f"Drawing the figures failed ({cause or 'it was killed'}).")
             answer.seek(0)
-            return pickle.load(answer)
+            outcome = pickle.load(answer)
+            if isinstance(outcome, OSError):
+                raise outcome
+            return outcome
 
         with subprocess.Popen(
-            command, stdin=given, stdout=answer, stderr=errors, env=environment
+            command, stdin=subprocess.PIPE, stdout=answer, stderr=errors, env=environment
         ) as process:
             try:
                 yield finish
@@ -92,12 +97,18 @@ def drawing(
     folder.mkdir(exist_ok=True)
     worth_it = sum(order.panels for order in orders) // _FEWEST_PANELS_FOR_HELPER
     others = min(usable_cores(), _MOST_PROCESSES, worth_it) - 1
-    with TemporaryDirectory() as claims, ExitStack() as stack:
+    # Beside the figures, the work files need no room in the system's temporary folder.
+    with TemporaryDirectory(dir=folder) as claims, ExitStack() as stack:
         arguments = results, orders, folder, Path(claims)
-        helpers = [stack.enter_context(_helper(*arguments)) for _ in range(others)]
+        task = Path(claims, "task")
+        if others > 0:
+            task.write_bytes(pickle.dumps(arguments))
+            return_freed_memory()
+        helpers = [stack.enter_context(_helper(task)) for _ in range(others)]
 
         def finish() -> dict[str, list[bytes]]:
-            svgs, panels = _draw(*arguments), defaultdict(list)
+            svgs = _draw(*arguments)
+            panels = defaultdict(list)
             for wait in helpers:
                 svgs |= wait()
             for number, order in enumerate(orders):
@@ -108,6 +119,20 @@ def drawing(
         yield finish
 
 
-if __name__ == "__main__":
+def _end_with_parent() -> None:
+    """The parent writes nothing to this pipe, which closes however the parent ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _help(task: Path) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(200_000)
-    pickle.dump(_draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    try:
+        pickle.dump(_draw(*pickle.loads(task.read_bytes())), sys.stdout.buffer)
+    except OSError as error:  # The parent explains a failed write as it does its own.
+        pickle.dump(error, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _help(Path(sys.argv[1]))

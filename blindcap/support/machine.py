@@ -54,17 +54,22 @@ def keep_freed_memory() -> None:
     again can cost as much as the arithmetic. This is for commands, since it changes the whole
     process.
     """
-    _set_malloc_option(_MMAP_THRESHOLD, 1 << 28)
-    _set_malloc_option(_TRIM_THRESHOLD, 1 << 29)
+    _call_glibc("mallopt", _MMAP_THRESHOLD, 1 << 28)
+    _call_glibc("mallopt", _TRIM_THRESHOLD, 1 << 29)
 
 
 def share_memory_among_threads() -> None:
     """glibc gives each thread a heap of its own, and each heap stays as large as it ever was."""
-    _set_malloc_option(_MOST_ARENAS, 1)
+    _call_glibc("mallopt", _MOST_ARENAS, 1)
 
 
-def _set_malloc_option(option: int, value: int) -> None:
+def return_freed_memory() -> None:
+    """Have glibc hand back what this process has freed, so that another one can use it."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
     import ctypes
 
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(option, value)
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), function):
+        getattr(libc, function)(*arguments)
