@@ -76,8 +76,11 @@ class BahdanauEncoder(nn.Module):
         packed = nn.utils.rnn.pack_padded_sequence(
             self.embed(input_ids), mask.sum(dim=1).cpu(), batch_first=True, enforce_sorted=False
         )
+        # Under autocast, cuDNN would take float16 even where bfloat16 was asked for.
+        with torch.autocast("cuda", enabled=False):
+            states, _ = self.rnn(packed)
         annotations, _ = nn.utils.rnn.pad_packed_sequence(
-            self.rnn(packed)[0], batch_first=True, total_length=input_ids.shape[1]
+            states, batch_first=True, total_length=input_ids.shape[1]
         )
         return BaseModelOutput(last_hidden_state=annotations)
 

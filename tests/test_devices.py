@@ -6,6 +6,7 @@ from support import write
 from transformers import Seq2SeqTrainingArguments
 
 from blindcap import BlindcapError
+from blindcap.rnn import BahdanauConfig, BahdanauEncoder
 from blindcap.training import arguments, devices
 from blindcap.translation.devices import best_device, gpu_rows, halving_when_full
 
@@ -32,6 +33,20 @@ def test_a_gpus_precision(has_bf16, expected, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16)
     assert devices.native_precision(use_cpu=False) == expected
+
+
+def test_the_rnns_encoder_is_kept_from_cudnns_float16():
+    encoder = BahdanauEncoder(BahdanauConfig(vocab_size=5, embedding_size=4, hidden_size=4))
+    is_cast = []
+    encoder.rnn.register_forward_pre_hook(
+        lambda *_: is_cast.append(torch.is_autocast_enabled("cuda"))
+    )
+    torch.set_autocast_enabled("cuda", True)
+    try:
+        encoder(torch.tensor([[3, 4]]))
+        assert is_cast == [False] and torch.is_autocast_enabled("cuda")
+    finally:
+        torch.set_autocast_enabled("cuda", False)
 
 
 def test_t5_gets_no_float16(monkeypatch):
