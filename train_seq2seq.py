@@ -3,7 +3,8 @@
     accelerate launch train_seq2seq.py --train_file F --validation_file F --output_dir D
     accelerate launch train_seq2seq.py --dataset_name coco2014 --preset rnn --output_dir D
 
-Every `Seq2SeqTrainingArguments` option applies. Run a killed command again and it resumes.
+The options of `Seq2SeqTrainingArguments` apply, except those that split a model, such as --fsdp.
+Run a killed command again and it resumes.
 With no arguments it trains on a small bundled sample.
 """
 
@@ -63,6 +64,7 @@ def _train(model_args: ModelArguments, data_args: DataArguments, args: TrainingA
     record = describe_run(model_args, args, data)
     trainer = BlindTrainer(
         record,
+        termination.worker_setup(),
         model=model,
         args=args,
         train_dataset=train_pairs,

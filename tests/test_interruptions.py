@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import statistics
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +23,19 @@ def replace(source, target):
         os.kill(os.getpid(), signal.SIGKILL)
 os.replace = replace
 main(sys.argv[1:])
+"""
+TERMINATED_AS_A_GROUP = """
+import os, signal, sys
+from blindcap.cli.main import main
+from blindcap.training.trainer import BlindTrainer
+os.setsid()
+real = BlindTrainer.training_step
+def training_step(self, *arguments, **keywords):
+    if self.state.global_step == 2:
+        os.killpg(os.getpid(), signal.SIGTERM)
+    return real(self, *arguments, **keywords)
+BlindTrainer.training_step = training_step
+sys.exit(main(sys.argv[1:]))
 """
 
 
@@ -91,7 +105,7 @@ def test_sigterm_leaves_a_run_that_resumes_to_the_same_weights(
     from blindcap.training.trainer import BlindTrainer
 
     flags = [*tiny_flags, "--max_steps", 6, "--max_eval_samples", 2, "--enable_jit_checkpoint"]
-    flags = ["train", *map(str, flags), "--use_cpu", "--output_dir"]
+    flags = ["train", *map(str, flags), "--use_cpu", "--logging_steps", "1", "--output_dir"]
     cli(*flags, "whole")
     real = BlindTrainer.training_step
 
@@ -110,6 +124,19 @@ def test_sigterm_leaves_a_run_that_resumes_to_the_same_weights(
     assert (
         len({Path(f"{name}/model.safetensors").read_bytes() for name in ("whole", "stopped")}) == 1
     )
+    history = load("whole/trainer_state.json")["log_history"]
+    mean_loss = statistics.mean(entry["loss"] for entry in history if "loss" in entry)
+    for name in ("whole", "stopped"):
+        assert load(f"{name}/blindcap.json")["results"]["train_loss"] == pytest.approx(mean_loss)
+
+
+@pytest.mark.slow
+def test_sigterm_to_all_processes_of_a_run_with_workers_leaves_a_checkpoint(tiny_flags):
+    flags = [*tiny_flags, "--max_steps", 30, "--enable_jit_checkpoint", "--use_cpu"]
+    flags += ["--dataloader_num_workers", 1, "--dataloader_persistent_workers", "--output_dir", "m"]
+    done = python("-c", TERMINATED_AS_A_GROUP, "train", *flags, status=143)
+    assert "at step 3 of 30" in done.stderr and "Traceback" not in done.stderr
+    assert Path("m/checkpoint-3/whole.json").exists()
 
 
 def test_a_second_training_in_one_folder_is_refused(tiny_flags, cli, refused):

@@ -107,7 +107,7 @@ def test_two_processes_share_the_batch_and_reach_ones_validation_loss(sample, cl
     assert one["settings"]["global_batch_size"] == two["settings"]["global_batch_size"] == 128
     assert two["settings"]["per_device_train_batch_size"] == 64
     assert len({load(f"{name}/trainer_state.json")["global_step"] for name in ("one", "two")}) == 1
-    assert two["results"]["eval_loss"] == pytest.approx(one["results"]["eval_loss"], rel=0.05)
-    # The loss is only near, since accelerate fills the last validation batch with repeats.
+    assert two["results"]["eval_loss"] == pytest.approx(one["results"]["eval_loss"], rel=1e-4)
+    assert two["results"]["train_loss"] == pytest.approx(one["results"]["train_loss"], rel=1e-4)
     first, second = (load_file(f"{name}/model.safetensors") for name in ("one", "two"))
     assert max(abs(first[name] - second[name]).max() for name in first) < 1e-3

@@ -24,6 +24,7 @@ from blindcap.training.devices import (
 from blindcap.training.options import PRESETS, SAMPLE_DEFAULTS, DataArguments, ModelArguments
 from blindcap.training.ranges import check_ranges
 from blindcap.training.run_folder import resumed_record
+from blindcap.training.unsupported import check_supported
 
 _DEFAULTS = {
     "per_device_eval_batch_size": 128,
@@ -93,6 +94,7 @@ def parse_arguments(
     parser.set_defaults(per_device_train_batch_size=None)
     given = parser.parse_args(argv)
     check_ranges(vars(given))
+    check_supported(vars(given))
     preset = given.preset or ("t5" if given.model_name_or_path else "compact")
     defaults: dict[str, Any] = _DEFAULTS | PRESETS[preset] | {"preset": preset}
     if not (given.train_file or given.dataset_name):

@@ -6,9 +6,11 @@ middle of a step. This one asks for an ordinary checkpoint at the end of the ste
 
 from __future__ import annotations
 
+import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,12 +20,33 @@ from transformers import TrainerCallback
 from blindcap.support.console import Terminated
 
 
+def _outlast_sigterm(is_over: torch.Tensor, worker_id: int) -> None:
+    """Until training is over. Then SIGTERM is how Python ends the workers that are left."""
+
+    def end_if_over(*_: Any) -> None:
+        if is_over:
+            os._exit(0)
+
+    signal.signal(signal.SIGTERM, end_if_over)
+
+
 class Termination(TrainerCallback):
     """It must come after the callback that seals checkpoints, and before the one that uploads."""
 
     def __init__(self, args: Any) -> None:
         self._is_wanted, args.enable_jit_checkpoint = args.enable_jit_checkpoint, False
         self._was_signalled = self._is_stopping = False
+        self._is_over = torch.tensor(False)
+        if self._is_wanted and args.dataloader_num_workers:
+            self._is_over.share_memory_()
+
+    def worker_setup(self) -> Callable[[int], None] | None:
+        """The `worker_init_fn` for a data loader.
+
+        A scheduler signals all processes of a job, and the death of a worker would end the run
+        before its checkpoint.
+        """
+        return partial(_outlast_sigterm, self._is_over) if self._is_wanted else None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -34,6 +57,7 @@ class Termination(TrainerCallback):
         try:
             yield
         finally:
+            self._is_over.fill_(True)
             signal.signal(signal.SIGTERM, before)
         if self._was_signalled:
             raise Terminated("Stopped by SIGTERM before validation. Run the same command again.")

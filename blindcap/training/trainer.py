@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
+from accelerate.utils import gather_object, reduce
 from torch.nn import functional
 from torch.utils.data import DataLoader
 from transformers import Seq2SeqTrainer, logging
@@ -22,17 +22,28 @@ from blindcap.training.data import Split
 from blindcap.training.packed_model import accept_packed_batches, can_pack
 from blindcap.training.packing import PackingCollator
 from blindcap.training.token_pairs import PairDataset
-from blindcap.translation.record import ModelRecord
+from blindcap.training.unsupported import blaming, check_model_supports
+from blindcap.translation.record import ModelRecord, load_record
 from blindcap.translation.torch_decoder import tune_for_device
 from blindcap.translation.translator import Translator
+
+_SUMMED_LOSS = "summed_train_loss"  # Among the results in a checkpoint's record.
 
 
 class BlindTrainer(Seq2SeqTrainer):
     """Adds batches without padding, and validation BLEU that counts each image exactly once."""
 
-    def __init__(self, record: ModelRecord, **kwargs: Any) -> None:
-        super().__init__(data_collator=PairCollator(kwargs["processing_class"]), **kwargs)
+    def __init__(
+        self, record: ModelRecord, worker_setup: Callable[[int], None] | None = None, **kwargs: Any
+    ) -> None:
+        with blaming("the options that it names, such as --report_to or --generation_config"):
+            super().__init__(data_collator=PairCollator(kwargs["processing_class"]), **kwargs)
+        check_model_supports(self.model, self.args)
         self.record = record
+        self._worker_setup = worker_setup
+        # Of this process's steps, those before a resumption included. NaN stands for unknown.
+        self._summed_loss = torch.zeros((), device=self.args.device)
+        self._validation_losses: list[torch.Tensor] = []
         self.args.remove_unused_columns = False  # A batch is arrays, and has no columns.
         self._packs = can_pack(self.model) and not self.args.gradient_checkpointing
         if self._packs:
@@ -41,6 +52,14 @@ class BlindTrainer(Seq2SeqTrainer):
         self.model_accepts_loss_kwargs = False  # `compute_loss` does its own scaling.
         self._mean_length = float(self.train_dataset.target_lengths.mean())
         tune_for_device(self.model)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        with blaming("--optim and --optim_args"):
+            return super().create_optimizer(*args, **kwargs)
+
+    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
+        with blaming("--lr_scheduler_type and --lr_scheduler_kwargs"):
+            return super().create_scheduler(*args, **kwargs)
 
     def get_train_dataloader(self) -> Any:
         args = self.args
@@ -69,6 +88,7 @@ class BlindTrainer(Seq2SeqTrainer):
                 persistent_workers=args.dataloader_persistent_workers,
                 prefetch_factor=args.dataloader_prefetch_factor,
                 multiprocessing_context=args.dataloader_multiprocessing_context,
+                worker_init_fn=self._worker_setup,
                 # Its own generator, or starting an epoch would move the one that dropout uses.
                 generator=torch.Generator().manual_seed(args.seed),
             )
@@ -80,6 +100,37 @@ class BlindTrainer(Seq2SeqTrainer):
         if self.state.global_step >= self.state.max_steps:
             return [], None
         return super().get_batch_samples(*args, **kwargs)
+
+    def train(self, resume_from_checkpoint: str | None = None, **kwargs: Any) -> Any:
+        self._summed_loss.zero_()
+        if resume_from_checkpoint:
+            earlier = load_record(resume_from_checkpoint) or ModelRecord()
+            self._summed_loss += earlier.results.get(_SUMMED_LOSS, math.nan)
+        return super().train(resume_from_checkpoint=resume_from_checkpoint, **kwargs)
+
+    def training_step(self, *args: Any, **kwargs: Any) -> Any:
+        loss = super().training_step(*args, **kwargs)
+        # A step that overflows in float16 is skipped, and adds nothing.
+        self._summed_loss += loss.detach().nan_to_num(0.0, 0.0, 0.0)
+        return loss
+
+    def _loss_of_all_processes(self) -> float:
+        return float(reduce(self._summed_loss.clone(), "mean"))
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        super()._save_checkpoint(*args, **kwargs)
+        summed_loss = self._loss_of_all_processes()
+        if math.isfinite(summed_loss):
+            self.record.results[_SUMMED_LOSS] = summed_loss
+
+    def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
+        """The Trainer's own `train_loss` covers only the steps since the run was resumed."""
+        if "train_loss" in logs:
+            self.record.results.pop(_SUMMED_LOSS, None)
+            logs["train_loss"] = self._loss_of_all_processes() / max(1, self.state.global_step)
+            if math.isnan(logs["train_loss"]):  # An earlier release's checkpoint has no sum.
+                del logs["train_loss"]
+        super().log(logs, *args, **kwargs)
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any
@@ -139,17 +190,40 @@ class BlindTrainer(Seq2SeqTrainer):
         missing = [key for key in load_result.missing_keys if key not in tied]
         super()._issue_warnings_after_load(load_result._replace(missing_keys=missing))
 
-    def _get_eval_sampler(self, eval_dataset: PairDataset) -> list[int]:
-        return list(eval_dataset.target_lengths.argsort(kind="stable").tolist())
+    def get_eval_dataloader(self, eval_dataset: PairDataset | None = None) -> Any:
+        """All pairs, by length. It starts no workers, which SIGTERM could kill."""
+        dataset = self.eval_dataset if eval_dataset is None else eval_dataset
+        loader = DataLoader(
+            dataset,
+            batch_size=self.args.eval_batch_size,
+            sampler=dataset.target_lengths.argsort(kind="stable").tolist(),
+            collate_fn=self.data_collator,
+        )
+        return self.accelerator.prepare(loader)
+
+    @torch.no_grad()
+    def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Note each pair's own loss. A batch's mean would count the repeated pairs with which
+        `accelerate` fills the last batch of several processes."""
+        inputs = self._prepare_inputs(inputs)
+        with self.compute_loss_context_manager():
+            _, outputs = self.compute_loss(model, inputs, return_outputs=True)
+        labels = inputs["labels"]
+        of_tokens = functional.cross_entropy(
+            outputs.logits.flatten(0, 1).float(), labels.flatten(), reduction="none"
+        )
+        of_pairs = of_tokens.view_as(labels).sum(dim=1) / self._mean_length
+        self._validation_losses.append(self.accelerator.gather_for_metrics(of_pairs).cpu())
+        return None, None, None
 
     def evaluation_loop(self, dataloader: Any, description: str, **kwargs: Any) -> Any:
         self.check_not_diverged()
-        # Seq2SeqTrainer's own gather keeps the rows that pad the last batch of several processes.
-        self.gather_function = self.accelerator.gather_for_metrics
+        self._validation_losses.clear()
         kwargs["prediction_loss_only"] = True
         output = super().evaluation_loop(dataloader, description, **kwargs)
         dataset: PairDataset = dataloader.dataset
         prefix = kwargs.get("metric_key_prefix", "eval")
+        output.metrics[f"{prefix}_loss"] = float(torch.cat(self._validation_losses).mean())
         scores = self.bleu(dataset.split)
         output.metrics.update({f"{prefix}_bleu_{n}": s for n, s in enumerate(scores, 1)})
         output.metrics[f"{prefix}_bleu"] = scores[-1]
