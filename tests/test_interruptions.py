@@ -25,14 +25,15 @@ os.replace = replace
 main(sys.argv[1:])
 """
 TERMINATED_AS_A_GROUP = """
-import os, signal, sys
+import os, subprocess, sys
 from blindcap.cli.main import main
 from blindcap.training.trainer import BlindTrainer
 os.setsid()
 real = BlindTrainer.training_step
 def training_step(self, *arguments, **keywords):
     if self.state.global_step == 2:
-        os.killpg(os.getpid(), signal.SIGTERM)
+        scheduler = f"import os, signal; os.killpg({os.getpid()}, signal.SIGTERM)"
+        subprocess.run([sys.executable, "-c", scheduler], start_new_session=True)
     return real(self, *arguments, **keywords)
 BlindTrainer.training_step = training_step
 sys.exit(main(sys.argv[1:]))
