@@ -7,9 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from blindcap.experiments.whole_audit import Outcome, Plan
 from blindcap.job import Job
-from blindcap.options import (
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.systems import Source, load_captions, paths_in
+from blindcap.scoring.estimate import Estimator
+from blindcap.scoring.lists import as_list
+from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
+from blindcap.studies.core.options import (
     FOR_AGREEMENT,
     FOR_AUDITS,
     FOR_PROBE,
@@ -20,14 +24,10 @@ from blindcap.options import (
     names,
     path_or_none,
 )
-from blindcap.reading.captions import ReadOptions
-from blindcap.reading.systems import Source, load_captions, paths_in
-from blindcap.reporting import saving
-from blindcap.reporting.notebook import ShownResults
-from blindcap.results import FORMAT_VERSION, AgreementResults, ProbeResults
-from blindcap.scoring.estimate import Estimator
-from blindcap.scoring.lists import as_list
-from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
+from blindcap.studies.core.results import FORMAT_VERSION, AgreementResults, ProbeResults
+from blindcap.studies.report import saving
+from blindcap.studies.report.notebook import ShownResults
+from blindcap.studies.running import Outcome, Plan
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
 from blindcap.support.notices import collecting_warnings, warn
@@ -149,7 +149,7 @@ def report(
     **options: Any,
 ) -> ShownResults:
     """The whole audit, written as a page, results.json, tables and figures."""
-    from blindcap.experiments.examples import examples
+    from blindcap.studies.report.examples import examples
 
     with collecting_warnings() as warnings:
         chosen = parse_categories(categories)
@@ -201,8 +201,8 @@ def agree(
     **options: Any,
 ) -> ShownResults:
     """How well each metric agrees with people's ratings or preferences."""
-    from blindcap.experiments.agreement import agreement
     from blindcap.reading.judgment_sets import load_judgment_sets
+    from blindcap.studies.agreement.run import agreement
 
     with collecting_warnings() as warnings:
         given = Options.of(options, FOR_AGREEMENT)
@@ -220,7 +220,7 @@ def agree(
 @also_takes(FOR_PROBE)
 def probe(references: Source, predictions: Source = None, **options: Any) -> ShownResults:
     """What each kind of edit costs under each metric, as a share of what a wrong object costs."""
-    from blindcap.experiments import probing
+    from blindcap.studies.probe import run as probing
 
     with collecting_warnings() as warnings, progress.whole_run(probing.KINDS):
         given = Options.of(options, FOR_PROBE)

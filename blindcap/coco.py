@@ -13,7 +13,7 @@ import numpy as np
 
 from blindcap.api import score
 from blindcap.reading.ids import image_id
-from blindcap.results import Output
+from blindcap.studies.core.results import Output
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.lists import as_list, checked_lists

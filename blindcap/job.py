@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from blindcap.experiments.audit import Audit, TaggerChoice
-from blindcap.experiments.blind_models import BlindModel, TrainingImages, checked_model
-from blindcap.experiments.whole_audit import Outcome, Plan, run_audit
-from blindcap.options import FOR_AUDITS, Names, Options, PathLike, names, path_or_none
 from blindcap.reading.systems import Source, load_systems, paths_in
-from blindcap.reporting import saving
-from blindcap.reporting.notebook import ShownResults
 from blindcap.scoring.estimate import Estimator
+from blindcap.studies.blind.models import BlindModel, TrainingImages, checked_model
+from blindcap.studies.core.audit import Audit, TaggerChoice
+from blindcap.studies.core.options import FOR_AUDITS, Names, Options, PathLike, names, path_or_none
+from blindcap.studies.report import saving
+from blindcap.studies.report.notebook import ShownResults
+from blindcap.studies.running import Outcome, Plan, run_audit
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, listed, require
 from blindcap.support.notices import warn

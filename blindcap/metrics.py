@@ -9,8 +9,8 @@ import datasets
 import evaluate
 
 from blindcap import api
-from blindcap.results import Output
 from blindcap.scoring.lists import checked_lists
+from blindcap.studies.core.results import Output
 from blindcap.support.bundled import bundled_path
 from blindcap.support.errors import BlindcapError
 

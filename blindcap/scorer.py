@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 
 from blindcap.completions import RewardFunction
-from blindcap.experiments.audit import check_references
-from blindcap.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.reading.ids import image_id, line_id
 from blindcap.reading.memory import as_plain
 from blindcap.reading.suspicious import markup_findings
@@ -23,6 +21,8 @@ from blindcap.scoring.inputs import References, Texts
 from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.studies.core.audit import check_references
+from blindcap.studies.core.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import each_kind_once, warn
 

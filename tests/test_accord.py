@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import blindcap
-from blindcap.experiments.edits import Editor
-from blindcap.experiments.probing import _captions
 from blindcap.scoring.inputs import References
+from blindcap.studies.probe.edits import Editor
+from blindcap.studies.probe.run import _captions
 
 REFERENCES = [
     "A brown dog is sleeping on a red couch.",

@@ -9,7 +9,7 @@ from scipy import stats
 from support import write
 
 import blindcap
-from blindcap.experiments.correlation import Correlation
+from blindcap.studies.agreement.correlation import Correlation
 
 REFERENCES = ["a dog runs, fast", "a dog"]
 

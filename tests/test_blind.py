@@ -10,7 +10,7 @@ from support import load, write
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import blindcap
-from blindcap.experiments.blind_translation import noun_coverage
+from blindcap.studies.blind.experiment import noun_coverage
 from blindcap.translation.beam_search import _top
 from blindcap.translation.consensus import consensus
 from blindcap.translation.noun_order import feeding_order

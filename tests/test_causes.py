@@ -5,9 +5,9 @@ import random
 import pytest
 
 import blindcap
-from blindcap.experiments.whole_audit import Plan
 from blindcap.job import Job
-from blindcap.reporting.summary import summary
+from blindcap.studies.report.summary import summary
+from blindcap.studies.running import Plan
 from blindcap.tagging.categories import STANDARD
 
 

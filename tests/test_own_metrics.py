@@ -13,9 +13,9 @@ from pycocoevalcap.cider.cider import Cider
 from support import ROOT, load, python, write
 
 import blindcap
-from blindcap.results import Output
 from blindcap.scoring import registry
 from blindcap.scoring.contract import DirectMetric, mean_rows
+from blindcap.studies.core.results import Output
 
 REFERENCES = {10: ["A dog runs.", "a dog"], 2: ["Two cats sleep.", "cats"], 3: ["A red bus."]}
 PREDICTIONS = {10: "A dog runs fast.", 2: "Cats.", 3: "a blue bus"}

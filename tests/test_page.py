@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import NASTY, load, write
 
 import blindcap
-from blindcap.reporting import packing
+from blindcap.rendering import packing
 
 pytestmark = [
     pytest.mark.slow,

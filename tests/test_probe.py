@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import blindcap
-from blindcap.experiments.edits import Caption, Editor
+from blindcap.studies.probe.edits import Caption, Editor
 
 FIRST_WEIGHTS = Path(__file__).parent / "released/0.2.0/weights/accord"
 SCENES = [

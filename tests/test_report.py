@@ -5,7 +5,7 @@ import pytest
 from support import NASTY, load, write
 
 import blindcap
-from blindcap.experiments.controls import derangement
+from blindcap.studies.controls.run import derangement
 
 
 @pytest.fixture(scope="module")

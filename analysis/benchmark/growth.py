@@ -10,8 +10,8 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
-from blindcap.reporting.cells import count
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import count
+from blindcap.rendering.table import Table
 
 _HEADER = ["Work", "Size", "Seconds", "Growth in size", "Growth in time", "MB at most"]
 

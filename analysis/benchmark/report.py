@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.reporting.table import Table
+from blindcap.rendering.table import Table
 
 _RELEASE = "7d4591c"
 

@@ -15,7 +15,7 @@ from pycocoevalcap.cider.cider import Cider
 
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
-from blindcap.reporting.table import Table
+from blindcap.rendering.table import Table
 from blindcap.tagging.categories import STANDARD
 from blindcap.tagging.pipeline import find_pipeline
 from blindcap.text.tokenizer import tokenized

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from blindcap.reporting.cells import Number
+from blindcap.rendering.cells import Number
 
 _SECONDS_BETWEEN_SAMPLES = 0.1
 

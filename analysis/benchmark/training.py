@@ -11,8 +11,8 @@ from typing import Any
 
 import blindcap
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.reporting.cells import Number
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Number
+from blindcap.rendering.table import Table
 from blindcap.sample import write_sample
 from blindcap.support.machine import keep_freed_memory
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup, plain, python
-from blindcap.reporting.cells import Number
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Number
+from blindcap.rendering.table import Table
 from blindcap.tagging.categories import STANDARD
 from blindcap.text.tokenizer import tokenized
 from blindcap.translation.noun_order import feeding_order

@@ -23,8 +23,8 @@ from analysis.reproduce.models import trained
 from analysis.reproduce.robustness import find_flickr, robustness_tables
 from analysis.reproduce.stages import Stages
 from analysis.weights.translator import EPOCHS
-from blindcap.reporting.drawing import render
-from blindcap.reporting.table import Table
+from blindcap.rendering.drawing import render
+from blindcap.rendering.table import Table
 from blindcap.support.console import run_command
 from blindcap.support.staging import staged
 from blindcap.translation.record import SHIPPED_MODEL, model_location

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import blindcap
-from blindcap.reporting.cells import Cell, count, difference, number
-from blindcap.reporting.tables import share_cell
-from blindcap.results import Output, Results
+from blindcap.rendering.cells import Cell, count, difference, number
+from blindcap.studies.blind.show import share_cell
+from blindcap.studies.core.results import Output, Results
 
 _BLEU_4 = Output("bleu", "BLEU-4", position=3)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blindcap.reporting.table import Table
+from blindcap.rendering.table import Table
 
 # The paper's systems, in the order in which each cell lists them.
 PAPER_SYSTEMS = {"neuraltalk": "Karpathy", "show_and_tell": "Vinyals", "show_attend_tell": "Xu"}

@@ -15,8 +15,8 @@ from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.models import trained
 from analysis.reproduce.stages import Stages
 from analysis.weights.spice.data import read_rows
-from blindcap.reporting.cells import Cell, Number
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell, Number
+from blindcap.rendering.table import Table
 from blindcap.support.staging import write_json
 
 Captions = dict[str, list[str]]

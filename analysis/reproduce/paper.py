@@ -8,7 +8,7 @@ import blindcap
 from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.claims import PAPER_SYSTEMS, claims_table
 from analysis.reproduce.layout import Layout
-from blindcap.reporting.table import Table
+from blindcap.rendering.table import Table
 
 TRAINING_FLAGS = ("--preset=rnn", "--hidden_size=256", "--num_pairs=500000", "--num_train_epochs=1")
 _SYSTEMS = (*PAPER_SYSTEMS, "wu_attributes")

@@ -10,8 +10,8 @@ from typing import Any
 import blindcap
 from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.layout import Layout
-from blindcap.reporting.cells import Cell
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell
+from blindcap.rendering.table import Table
 
 _TAGGERS = ("blindcap", "en_core_web_sm")
 _FIRST_CATEGORIES = 4

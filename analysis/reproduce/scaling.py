@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 import blindcap
 from analysis.reproduce.blind_bleu import blind_bleu
 from analysis.reproduce.layout import Layout
-from blindcap.reporting.cells import Cell, Number
-from blindcap.reporting.drawing import PALETTE, style
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell, Number
+from blindcap.rendering.drawing import PALETTE, style
+from blindcap.rendering.table import Table
 from blindcap.tagging.categories import STANDARD
 from blindcap.translation.noun_order import feeding_order
 

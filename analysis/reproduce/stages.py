@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from blindcap.reporting.table import Table
+from blindcap.rendering.table import Table
 from blindcap.support.files import read_versioned
 from blindcap.support.staging import staged, write_json
 from blindcap.version import __version__

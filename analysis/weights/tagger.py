@@ -20,8 +20,8 @@ from torch.nn import functional
 from analysis.weights.tagger_data import held_out, training_pools
 from analysis.weights.tagger_teacher import teacher_tags
 from blindcap.fitting.convolution import Context
-from blindcap.reporting.cells import Number, count
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Number, count
+from blindcap.rendering.table import Table
 from blindcap.support.weights import save_weights
 from blindcap.tagging.categories import STANDARD
 from blindcap.tagging.network import SPELLING_ROWS, spelling_rows

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.reporting import terminal
+from blindcap.studies.report import terminal
 from blindcap.support.bundled import load_script
 from blindcap.support.console import output_kept_clean, printable
 from blindcap.support.errors import BlindcapError, require

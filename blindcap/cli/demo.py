@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.reporting.saving import file_patterns
-from blindcap.reporting.system_tables import bounds_table
-from blindcap.reporting.tables import blind_table
 from blindcap.sample import CREDIT, write_sample
+from blindcap.studies.blind.show import blind_table
+from blindcap.studies.bounds.show import bounds_table
+from blindcap.studies.report.saving import file_patterns
 from blindcap.support.outputs import Destination
 from blindcap.training.options import SAMPLE_DEFAULTS
 from blindcap.translation.record import RECORD_FILE

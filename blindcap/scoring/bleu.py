@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
+from blindcap.studies.core.results import Output
 
 # The columns of an image's counts.
 _MATCHES = slice(0, ORDERS)

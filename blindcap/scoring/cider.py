@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import Counter, Metric, mean_rows
 from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.inputs import Part, Predictions, References, Texts
 from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.marks import Marks
+from blindcap.studies.core.results import Output
 
 if TYPE_CHECKING:
     from blindcap.tagging.categories import Category

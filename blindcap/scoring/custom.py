@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from blindcap.reading.ids import as_number
-from blindcap.results import Output
 from blindcap.scoring.contract import Counter, DirectMetric, Metric, mean_rows
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.plug_ins import PlugIn
 from blindcap.scoring.registry import configured
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 

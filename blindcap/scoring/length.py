@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions
+from blindcap.studies.core.results import Output
 
 
 class Length(DirectMetric):

@@ -12,8 +12,8 @@ from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
 
 if TYPE_CHECKING:
-    from blindcap.results import Output
     from blindcap.scoring.contract import Metric
+    from blindcap.studies.core.results import Output
 
 BUILT_IN = {
     "bleu": "blindcap.scoring.bleu:Bleu",
@@ -118,7 +118,7 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
 
 def check_keys(of_each_metric: Sequence[Sequence[Output]]) -> None:
     """Scores travel under their keys and under their flat names, and neither may be taken."""
-    from blindcap.results import reserved_keys
+    from blindcap.studies.core.results import reserved_keys
 
     taken = reserved_keys() | {"length", "reference_length"}
     for outputs in of_each_metric:

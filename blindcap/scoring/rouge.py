@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import maybe_predicted, search
+from blindcap.studies.core.results import Output
 
 _BETA = 1.2
 _BITS = 64

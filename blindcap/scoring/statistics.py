@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
 
-from blindcap.results import Output
 from blindcap.scoring.contract import Counter, Metric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.registry import check_keys
+from blindcap.studies.core.results import Output
 from blindcap.support.machine import WORDS_FOR_THREADS
 
 

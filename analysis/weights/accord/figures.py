@@ -14,8 +14,8 @@ import numpy as np
 import blindcap
 from analysis.weights.accord.blend import is_set_aside
 from analysis.weights.spice.data import read_rows
-from blindcap.reporting.cells import Cell, Number, count
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell, Number, count
+from blindcap.rendering.table import Table
 from blindcap.scoring.corpus import Floats
 
 

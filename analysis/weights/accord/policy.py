@@ -16,8 +16,8 @@ from typing import Any
 import torch
 
 import blindcap
-from blindcap.reporting.cells import Cell, Number
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell, Number
+from blindcap.rendering.table import Table
 from blindcap.tagging.categories import STANDARD
 
 _IMAGES, _SAMPLES, _LONGEST = 12, 5, 40

@@ -9,8 +9,8 @@ import numpy as np
 import blindcap
 from analysis.benchmark.timing import plain
 from analysis.weights.spice.data import in_our_order, read_rows, set_aside_images
-from blindcap.reporting.cells import Cell, Number, count
-from blindcap.reporting.table import Table
+from blindcap.rendering.cells import Cell, Number, count
+from blindcap.rendering.table import Table
 from blindcap.scoring.meteor.language import English, find_data
 from blindcap.scoring.spice.matching import counts, scene_graph, senses_in
 

@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.accord.blend import parts_of, precision_sums, recall_sums, score_of
 from blindcap.scoring.accord.model import Findings, Model, ReadReferences
 from blindcap.scoring.contract import Counter, Metric, ratio
@@ -19,6 +18,7 @@ from blindcap.scoring.corpus import Flags, Floats, Ints
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.marks import Kind, Marks
+from blindcap.studies.core.results import Output
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name, weights_version
 from blindcap.tagging.categories import Category

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blindcap.reading.objects import read_objects
-from blindcap.results import Output
+from blindcap.scoring.chair.labels import read_objects
 from blindcap.scoring.chair.mentions import Mention
 from blindcap.scoring.chair.synonyms import amber_synonyms, coco_synonyms
 from blindcap.scoring.contract import DirectMetric, ratio
@@ -17,6 +16,7 @@ from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.marks import Kind, Marks
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 

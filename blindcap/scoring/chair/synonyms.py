@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from blindcap.reading.decoding import read_text
-from blindcap.reading.objects import read_json
+from blindcap.scoring.chair.labels import read_json
 from blindcap.scoring.chair.mentions import Synonyms
 from blindcap.support.downloads import cached_download
 from blindcap.support.errors import BlindcapError

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import Counter, Metric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, counted, require
 from blindcap.support.notices import warn
 

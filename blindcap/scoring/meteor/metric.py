@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
 from blindcap.scoring.flags import Flag
@@ -18,6 +17,7 @@ from blindcap.scoring.meteor.alignment import align
 from blindcap.scoring.meteor.candidates import Matcher
 from blindcap.scoring.meteor.language import English, find_data
 from blindcap.scoring.meteor.paraphrases import Paraphrases, load_paraphrases
+from blindcap.studies.core.results import Output
 
 _KIND_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])  # Equal, stem, synonym, paraphrase.
 _CONTENT, _FUNCTION = 0.75, 0.25

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from blindcap.results import Output
 from blindcap.scoring.contract import Counter, Metric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
@@ -27,6 +26,7 @@ from blindcap.scoring.spice.matching import (
     spelled,
 )
 from blindcap.scoring.spice.parser import MOST_WORDS, Parser
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name

@@ -1,1 +1,0 @@
-"""The experiments and their controls. Each takes an `Audit` and returns a value."""

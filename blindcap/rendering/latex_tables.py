@@ -1,0 +1,129 @@
+"""A table as LaTeX that fits the text of an `article` page, with no package but booktabs.
+
+It takes the largest type that fits. If none does, its columns go into several tabulars, each with
+the names of the rows. Widths are estimated, a little generously, from Computer Modern's.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from blindcap.rendering.cells import Cell, Number
+from blindcap.rendering.latex import escaped
+
+_TEXT_WIDTH = 340  # In points; an article has 345.
+_WIDEST_TEXT = 10.0  # In ems. A longer name or list of words wraps.
+_LETTERS = {" ,.:;'!|iljI[]": 0.29, "-()ftrs": 0.4, "+<%&mw=†‡": 0.84, "MW@": 1.0}
+
+
+class _Type(NamedTuple):
+    command: str
+    em: float  # In points. Small sizes have wider letters.
+    gap: int  # Between two columns.
+
+
+_TYPES = (
+    _Type("", 10, 12),
+    _Type(r"\small", 9.3, 8),
+    _Type(r"\footnotesize", 8.5, 6),
+    _Type(r"\scriptsize", 8, 5),
+)
+
+
+def _ems(text: str) -> float:
+    def letter(char: str) -> float:
+        if not char.isascii() and char not in "↓†‡" and ord(char) > 0x24F:
+            return 4.8  # pdfLaTeX shows its number, as [U+732B].
+        usual = 0.76 if char.isupper() else 0.5 if char.isdigit() else 0.53
+        return next((width for chars, width in _LETTERS.items() if char in chars), usual)
+
+    return sum(map(letter, text))
+
+
+def _number_ems(text: str) -> float:
+    return _ems(text.replace("-", "+"))  # A minus is as wide as a plus.
+
+
+def _math(text: str) -> str:
+    return re.sub(r",(?=\d)", "{,}", text)
+
+
+def _cell(cell: Cell, wraps: bool) -> str:
+    if not isinstance(cell, Number) or cell.value is None:
+        if not wraps:
+            return escaped(str(cell))
+        words = (textwrap.wrap(word, 12, break_on_hyphens=False) for word in str(cell).split())
+        pieces = [r"\allowbreak{}".join(map(escaped, parts)) for parts in words]
+        return rf"\raggedright {' '.join(pieces)}"
+    value = rf"\mathbf{{{_math(str(cell))}}}" if cell.is_best else _math(str(cell))
+    # The mark hangs outside the cell, so that the digits of a column stay aligned.
+    mark = rf"\rlap{{\textsuperscript{{{escaped(cell.mark)}}}}}" if cell.mark else ""
+    return f"${value}${mark}"
+
+
+class _Column:
+    def __init__(self, header: str, cells: Sequence[Cell], is_numeric: bool) -> None:
+        self.cells, self.is_numeric = cells, is_numeric
+        self.spans = [cell.span if isinstance(cell, Number) else "" for cell in cells]
+        widths = [
+            1.15 * _number_ems(str(c)) if isinstance(c, Number) else _ems(str(c)) for c in cells
+        ]
+        self.wraps = not is_numeric and max(widths, default=0) > _WIDEST_TEXT
+        self._body = _WIDEST_TEXT if self.wraps else max(widths, default=0)
+        letters = max(8, round(2 * self._body))
+        self.header = textwrap.wrap(header, letters, break_long_words=False, break_on_hyphens=False)
+
+    def points(self, size: _Type) -> float:
+        spans = max(map(_number_ems, self.spans), default=0) * _TYPES[-1].em
+        return max(spans, size.em * max([self._body, *map(_ems, self.header)])) + size.gap
+
+    def format(self, size: _Type) -> str:
+        if self.wraps:
+            return f"p{{{round(self.points(size) - size.gap)}pt}}"
+        return "r" if self.is_numeric else "l"
+
+    @property
+    def heading(self) -> str:
+        lines = list(map(escaped, self.header))
+        if len(lines) < 2:
+            return "".join(lines)
+        stacked, side = r"\\".join(lines), "r" if self.is_numeric else "l"
+        return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
+
+
+def _fits(columns: Sequence[_Column], size: _Type) -> bool:
+    return sum(column.points(size) for column in columns) - size.gap <= _TEXT_WIDTH
+
+
+def _tabular(columns: Sequence[_Column], size: _Type) -> list[str]:
+    def line(cells: Sequence[str]) -> str:
+        # \raggedright takes \\ for itself.
+        return " & ".join(cells) + (r" \tabularnewline" if columns[-1].wraps else r" \\")
+
+    formats = "".join(column.format(size) for column in columns)
+    lines = [rf"\noindent{{{size.command}\setlength{{\tabcolsep}}{{{size.gap / 2}pt}}%"]
+    lines += [rf"\begin{{tabular}}{{@{{}}{formats}@{{}}}}", r"\toprule"]
+    lines += [line([column.heading for column in columns]), r"\midrule"]
+    for row in range(len(columns[0].cells)):
+        lines.append(line([_cell(column.cells[row], column.wraps) for column in columns]))
+        if any(spans := [column.spans[row] for column in columns]):
+            lines.append(line([rf"{{\scriptsize ${_math(s)}$}}" if s else "" for s in spans]))
+    return [*lines, r"\bottomrule", r"\end{tabular}}"]
+
+
+def tabulars(
+    header: Sequence[str], rows: Sequence[Sequence[Cell]], numeric: Sequence[bool]
+) -> list[str]:
+    columns = [_Column(name, [row[n] for row in rows], numeric[n]) for n, name in enumerate(header)]
+    if size := next((size for size in _TYPES if _fits(columns, size)), None):
+        return _tabular(columns, size)
+    names = columns[: list(numeric).index(True) if any(numeric) else 1]
+    size, parts = _TYPES[2], [list(names)]
+    for column in columns[len(names) :]:
+        if len(parts[-1]) > len(names) and not _fits([*parts[-1], column], size):
+            parts.append(list(names))
+        parts[-1].append(column)
+    return [line for part in parts for line in [r"\par\medskip", *_tabular(part, size)]][1:]

@@ -1,0 +1,1 @@
+"""One folder for each question that blindcap answers. `catalogue.py` lists those of a report."""

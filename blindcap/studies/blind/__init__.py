@@ -1,0 +1,1 @@
+"""How much of a score does a translator recover from the nouns alone?"""

@@ -1,0 +1,1 @@
+"""Which word categories earn a score?"""

@@ -1,0 +1,1 @@
+"""Which errors does a metric see, and which does it miss?"""
