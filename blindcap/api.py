@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from blindcap.job import Job
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import Source, load_captions, paths_in
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.lists import as_list
-from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
+from blindcap.scoring.registry import WITH_ACCORD
+from blindcap.studies.agreement.result import AgreementResults
 from blindcap.studies.core.options import (
     FOR_AGREEMENT,
     FOR_AUDITS,
@@ -24,15 +23,14 @@ from blindcap.studies.core.options import (
     names,
     path_or_none,
 )
-from blindcap.studies.core.results import FORMAT_VERSION, AgreementResults, ProbeResults
-from blindcap.studies.report import saving
+from blindcap.studies.core.results import FORMAT_VERSION
+from blindcap.studies.probe.result import ProbeResults
 from blindcap.studies.report.notebook import ShownResults
-from blindcap.studies.running import Outcome, Plan
+from blindcap.studies.running import run_audit
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
-from blindcap.support.notices import collecting_warnings, warn
+from blindcap.support.notices import collecting_warnings
 from blindcap.support.outputs import Destination
-from blindcap.tagging.categories import parse_categories
 from blindcap.tagging.tagger import Tagger
 from blindcap.text.language import Language
 from blindcap.translation.decoding import Decoding
@@ -63,9 +61,7 @@ def score(
     **options: Any,
 ) -> ShownResults:
     """Each system's scores, with intervals and paired tests."""
-    with collecting_warnings() as warnings:
-        job = Job(references, predictions, options, DEFAULT)
-        return job.run(Plan(), warnings)
+    return run_audit(Options.of(options, FOR_AUDITS), references, predictions)
 
 
 @also_takes(FOR_AUDITS)
@@ -79,16 +75,15 @@ def bounds(
     **options: Any,
 ) -> ShownResults:
     """The scores, and their lower and upper bounds for each word category."""
-    with collecting_warnings() as warnings:
-        plan = Plan(categories=parse_categories(categories))
-        job = Job(references, predictions, options, DEFAULT)
-        destination = None if output_dir is None else job.destination(output_dir, "bounds")
-
-        def save(outcome: Outcome) -> None:
-            if destination:
-                saving.save_bounds(outcome.results, destination)
-
-        return job.run(plan, warnings, save, tagger)
+    asked = Options.of(
+        options,
+        FOR_AUDITS,
+        command="bounds",
+        categories=categories,
+        tagger=tagger,
+        output_dir=output_dir,
+    )
+    return run_audit(asked, references, predictions)
 
 
 @also_takes(FOR_AUDITS)
@@ -110,20 +105,19 @@ def blind(
     **options: Any,
 ) -> ShownResults:
     """The scores, and those of a blind translator that is given only each system's nouns."""
-    with collecting_warnings() as warnings:
-        decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
-        job = Job(references, predictions, options, DEFAULT)
-        models = job.models(model, allow_training_images, skip_training_images)
-        plan = Plan(models=models, decoding=decoding, order_seeds=order_seeds, needs_blind=True)
-        destination = (
-            None if output_dir is None else job.destination(output_dir, "blind", len(models))
-        )
-
-        def save(outcome: Outcome) -> None:
-            if destination:
-                saving.save_blind(outcome.results, outcome.blind_captions, destination)
-
-        return job.run(plan, warnings, save, tagger)
+    asked = Options.of(
+        options,
+        FOR_AUDITS,
+        command="blind",
+        tagger=tagger,
+        output_dir=output_dir,
+        model=model,
+        decoding=Decoding(num_beams, length_penalty, noun_orders, device, engine),
+        order_seeds=order_seeds,
+        allow_training_images=allow_training_images,
+        skip_training_images=skip_training_images,
+    )
+    return run_audit(asked, references, predictions)
 
 
 @also_takes(FOR_AUDITS)
@@ -149,48 +143,23 @@ def report(
     **options: Any,
 ) -> ShownResults:
     """The whole audit, written as a page, results.json, tables and figures."""
-    from blindcap.studies.report.examples import examples
-
-    with collecting_warnings() as warnings:
-        chosen = parse_categories(categories)
-        decoding = Decoding(num_beams, length_penalty, noun_orders, device, engine)
-        job = Job(references, predictions, options, WITH_ACCORD, other_inputs=train)
-        # The audit of hallucination has the paper's experiments only where they are asked for.
-        is_whole = job.has_references and not job.is_hallucination_audit
-        chosen = chosen if is_whole or categories else []
-        model = model if is_whole else model or "none"
-        models = job.models(model, allow_training_images, skip_training_images, is_optional=True)
-        if not models and (decoding != Decoding() or order_seeds != 1):
-            warn("The flags for decoding have no effect, since this report has no blind part.")
-        if train_split and train is None:
-            warn("--train-split has no effect without --train, which names the training captions.")
-        destination = job.destination(output_dir, "report", len(models))
-        reading = ReadOptions(
-            names(train_split),
-            names(job.options.id_column),
-            names(job.options.caption_column),
-            language=job.options.spoken.code,
-        )
-        training = None if train is None else load_captions(train, reading, "training captions")
-        plan = Plan(
-            chosen,
-            models,
-            decoding,
-            order_seeds,
-            is_whole or bool(train),
-            training,
-        )
-
-        def save(outcome: Outcome) -> None:
-            outcome.results.note = note or None
-            audit, pictures = outcome.audit, {}
-            if audit.references.pictures:
-                paths = zip(audit.references.image_ids, audit.references.picture_paths, strict=True)
-                pictures = {image: path for image, path in paths if path}
-            rows = partial(examples, outcome, chosen)
-            saving.save_report(outcome.results, outcome.blind_captions, rows, pictures, destination)
-
-        return job.run(plan, warnings, save, tagger)
+    asked = Options.of(
+        options,
+        FOR_AUDITS,
+        command="report",
+        categories=categories,
+        train=train,
+        train_split=train_split,
+        note=note,
+        tagger=tagger,
+        output_dir=output_dir,
+        model=model,
+        decoding=Decoding(num_beams, length_penalty, noun_orders, device, engine),
+        order_seeds=order_seeds,
+        allow_training_images=allow_training_images,
+        skip_training_images=skip_training_images,
+    )
+    return run_audit(asked, references, predictions)
 
 
 @also_takes(FOR_AGREEMENT)
@@ -206,8 +175,10 @@ def agree(
 
     with collecting_warnings() as warnings:
         given = Options.of(options, FOR_AGREEMENT)
-        estimator, chosen = Estimator(given.resamples, given.seed), given.load_metrics(WITH_ACCORD)
-        reading, pictures = given.reading("reference"), given.pictures()
+        estimator = Estimator(given.resamples, given.seed)
+        chosen = given.load_metrics(WITH_ACCORD)
+        reading = given.reading("reference")
+        pictures = given.pictures()
         truth = None if references is None else load_captions(references, reading, "references")
         found = {}
         for name, rows in load_judgment_sets(judgments, truth, given.spoken.code).items():
@@ -226,7 +197,8 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> Sho
         given = Options.of(options, FOR_PROBE)
         if not given.spoken.is_english:
             raise BlindcapError("probe's edits are rules of English. Leave --language out.")
-        estimator, chosen = Estimator(given.resamples, given.seed), given.load_metrics(WITH_ACCORD)
+        estimator = Estimator(given.resamples, given.seed)
+        chosen = given.load_metrics(WITH_ACCORD)
         sides = given.reading("reference"), given.reading("prediction")
         captions = probing.captions_to_edit(references, predictions, *sides, given.pictures())
         kinds, outputs = probing.probe(captions, chosen, estimator)

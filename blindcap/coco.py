@@ -18,6 +18,7 @@ from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.lists import as_list, checked_lists
 from blindcap.scoring.meteor.language import find_data
+from blindcap.scoring.output import Output
 from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.support.errors import BlindcapError, excerpt

@@ -10,7 +10,7 @@ import evaluate
 
 from blindcap import api
 from blindcap.scoring.lists import checked_lists
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.bundled import bundled_path
 from blindcap.support.errors import BlindcapError
 

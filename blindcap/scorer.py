@@ -111,7 +111,7 @@ class Scorer:
             image = images[int(np.isnan(scores[undefined[0]]).argmax())]
             raise BlindcapError(
                 f"{undefined[0]} has no value for image {image}. CIDEr-D needs the references of "
-                "at least two images, and CHAIR the image's labels."
+                "at least two images, and a metric with labels needs those of the image."
             )
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
 

@@ -3,9 +3,9 @@
 import random
 
 import pytest
+from blindcap.job import Job
 
 import blindcap
-from blindcap.job import Job
 from blindcap.studies.report.summary import summary
 from blindcap.studies.running import Plan
 from blindcap.tagging.categories import STANDARD

@@ -15,7 +15,7 @@ from support import ROOT, load, python, write
 import blindcap
 from blindcap.scoring import registry
 from blindcap.scoring.contract import DirectMetric, mean_rows
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 REFERENCES = {10: ["A dog runs.", "a dog"], 2: ["Two cats sleep.", "cats"], 3: ["A red bus."]}
 PREDICTIONS = {10: "A dog runs fast.", 2: "Cats.", 3: "a blue bus"}

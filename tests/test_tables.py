@@ -13,8 +13,8 @@ from support import NASTY, write
 import blindcap
 from blindcap.rendering.cells import Number, difference
 from blindcap.rendering.table import Table
+from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import holm
-from blindcap.studies.core.results import Output, Scores
 from blindcap.support.files import file_stems
 
 AWKWARD = ["[v2] *best*", "BLIP_2 & co #1 ~50%", "模型 α–é", "a^c{"]

@@ -10,7 +10,7 @@ from support import load, write
 
 import blindcap
 from blindcap.scoring.contract import DirectMetric, mean_rows
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.machine import in_threads
 from blindcap.support.notices import collecting_warnings, warn
 

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import blindcap
 from blindcap.rendering.cells import Cell, count, difference, number
-from blindcap.studies.blind.show import share_cell
-from blindcap.studies.core.results import Output, Results
+from blindcap.scoring.output import Output
+from blindcap.studies.blind.result import BLIND
+from blindcap.studies.blind.tables import share_cell
+from blindcap.studies.core.results import Results
 
 _BLEU_4 = Output("bleu", "BLEU-4", position=3)
 
@@ -31,11 +33,11 @@ def blind_bleu(
         name: BlindBleu(
             count(entry.images),
             number(entry.scores, _BLEU_4, bare=True),
-            number(entry.blind.scores, _BLEU_4, bare=True),
-            difference(entry.blind.gap, _BLEU_4),
-            share_cell(entry.blind, _BLEU_4),
+            number(blind.scores, _BLEU_4, bare=True),
+            difference(blind.gap, _BLEU_4),
+            share_cell(blind, _BLEU_4),
             results["systems"][name]["blind"],
         )
         for name, entry in results.typed.systems.items()
-        if entry.blind
+        if (blind := BLIND.of(entry))
     }

@@ -11,7 +11,8 @@ from typing import Any
 
 import blindcap
 from blindcap.sample import CREDIT, write_sample
-from blindcap.studies.blind.show import blind_table
+from blindcap.studies.blind.tables import blind_table
+from blindcap.studies.bounds.result import bounded_outputs
 from blindcap.studies.bounds.show import bounds_table
 from blindcap.studies.report.saving import file_patterns
 from blindcap.support.outputs import Destination
@@ -24,7 +25,7 @@ _EXAMPLES = ["plate food table woman", "dog frisbee park", "street bus building"
 
 
 def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
-    Destination(folder / "report", "report").check(file_patterns("report", ["sample"], 1))
+    Destination(folder / "report", "report").check(file_patterns("report", ["sample"]))
     sample, model = write_sample(folder / "sample"), str(folder / "model")
     logger.info("1/3 Building the pairs and training a small translator.")
     record = Path(model, RECORD_FILE)
@@ -56,7 +57,7 @@ def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
         train=sample.train,
         note=CREDIT,
     ).typed
-    shown = [o for o in results.outputs_with("headline", "score") if o.name in ("bleu_1", "bleu_4")]
+    shown = bounded_outputs(results, results.systems["sample"])[:2]
     print(blind_table(results).text())
     print(bounds_table("sample", results.systems["sample"], shown).text())
     print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds-sample.png'}")

@@ -6,7 +6,8 @@ import argparse
 import dataclasses
 from typing import Any, NoReturn
 
-from blindcap.scoring.registry import BUILT_IN, built_in_flags
+from blindcap.scoring.flags import BUILT_IN_FLAGS
+from blindcap.scoring.registry import BUILT_IN
 from blindcap.support.errors import BlindcapError
 from blindcap.version import __version__
 
@@ -75,7 +76,7 @@ def _metrics(parser: Parser, default: str) -> None:
     )
     parser.several("metrics", "METRIC", text)
     declared = set()  # Metrics may share a flag.
-    for metric, flags in built_in_flags().items():
+    for metric, flags in BUILT_IN_FLAGS.items():
         for flag in (flag for flag in flags if flag.keyword not in declared):
             declared.add(flag.keyword)
             name, text = flag.keyword.replace("_", "-"), f"for {metric}: {flag.help}"
@@ -125,7 +126,7 @@ def _adapt(parser: Parser) -> None:
 def _scoring(parser: Parser, default_metrics: str) -> None:
     parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
     _references(
-        parser, "human captions; several files are merged; optional for chair", required=False
+        parser, "human captions; several files are merged; some metrics need none", required=False
     )
     _role_columns(parser, "prediction")
     text = "the column that names each row's system (default: one called system or model)"

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from blindcap.studies.core.results import Output, Scores
+from blindcap.scoring.output import Output, Scores
 
 _MOST_DIGITS = 5
 
@@ -46,7 +46,7 @@ class Number:
 class Words:
     system: str
     category: str
-    kind: str  # "wrong", "missed" or "object"
+    kind: str  # "wrong", "missed", or the name of a filter of the examples.
     counts: Sequence[tuple[str, int | None]]  # Each word with its number of images.
 
     def __str__(self) -> str:

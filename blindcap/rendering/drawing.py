@@ -10,14 +10,19 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
+from blindcap.rendering.cells import Number
 from blindcap.support.console import printable
 
 BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
 # Of middling lightness, so that they also show where a dark page inverts the figures.
 PALETTE = "#0077BB #EE7733 #009988 #CC3311 #AA4499 #999933 #777777 #EE3377 #228833 #6699CC".split()
+SMALL_LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
+ON_WHITE = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+_MARKERS = "osD^vP*X<>"
 _FONT = "DejaVu Sans"  # It comes with Matplotlib, so figures look alike on every machine.
 _TITLE, _RIGHT = 0.3, 0.12  # Margins in inches.
 _STYLE: Any = {
@@ -97,3 +102,22 @@ def stand_ins(names: Iterable[str], kind: str) -> dict[str, str]:
         for place, name in enumerate(names, 1)
         if not _drawable().issuperset(map(ord, printable(name)))
     }
+
+
+def point(score: Number) -> float:
+    return float("nan") if score.value is None else score.scale * score.value
+
+
+def whisker(axes: Axes, row: float, score: Number, color: str) -> None:
+    if score.interval:
+        ends = [score.scale * end for end in score.interval]
+        axes.plot(ends, [row, row], color=color, linewidth=1.5)
+
+
+def at_the_top(figure: Figure) -> dict[str, Any]:
+    """Keywords for the title of a figure from `with_margins`."""
+    return {"y": 1 - 0.06 / figure.get_figheight()}
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": PALETTE[index % 10], "marker": _MARKERS[(index + index // 10) % 10]}

@@ -4,34 +4,51 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import jinja2
 
+from blindcap.rendering.blocks import Block, Drawing, Note, Section, every
 from blindcap.rendering.cells import Number, Words
 from blindcap.rendering.drawing import PALETTE
+from blindcap.rendering.examples import Examples
 from blindcap.rendering.packing import MOST_BYTES, packed, within_limit
 from blindcap.rendering.pictures import MOST_EMBEDDED
 from blindcap.rendering.table import Table
-from blindcap.studies.comparison.verdicts import verdict
-from blindcap.studies.core import ranking as layout
-from blindcap.studies.core.results import Examples, Results
-from blindcap.studies.report.summary import Summary
-from blindcap.studies.room import show as findings
-from blindcap.support.files import file_stems
 
 _FOLDER = Path(__file__).with_name("page")
+_SCRIPTS = ("page.js", "examples.js")
+# The template tells cells and blocks apart by these tests.
+_KINDS = {
+    "figure": Number,
+    "words": Words,
+    "table": Table,
+    "drawing": Drawing,
+    "note": Note,
+    "section": Section,
+}
 
 
-class Parts(NamedTuple):
-    """What was written beside the page, by the stems of the files."""
+@dataclass(frozen=True)
+class Page:
+    about: str
+    note: str | None
+    warnings: Sequence[str]
+    findings: Sequence[Block]  # The first screen. Its sections are never folded.
+    parts: Sequence[Block]
+    credit: str
+    signature: str
+    first_system: str  # Whose examples are shown first.
 
-    tables: Mapping[str, Table]
-    panels: Mapping[str, Sequence[bytes]]  # SVG. A figure's panels can then stack on a phone.
-    pdfs: Mapping[str, bytes]
-    lead_stems: Mapping[tuple[str, str], str]
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {table.stem: table for table in every(Table, [*self.findings, *self.parts])}
+
+    @property
+    def drawings(self) -> list[Drawing]:
+        return list({d.stem: d for d in every(Drawing, [*self.findings, *self.parts])}.values())
 
 
 def _svg_address(svg: bytes) -> str:
@@ -47,68 +64,38 @@ def _name_columns(table: Table) -> int:
     return [*table.numeric, True].index(True) if any(table.numeric) else 1
 
 
-def page(
-    results: Results,
-    summary: Summary,
-    parts: Parts,
+def page_html(
+    page: Page,
+    panels: Mapping[str, Sequence[bytes]],
+    pdfs: Mapping[str, bytes],
     examples: Examples,
     pictures: Mapping[str, str | None],
 ) -> str:
-    stems, labels, held = (
-        file_stems(results.systems),
-        layout.labels(results),
-        within_limit(examples),
-    )
-    systems = [
-        {
-            "label": labels[name],
-            "stem": stems[name],
-            "findings": filter(
-                None,
-                [
-                    one(results, name)
-                    for one in (findings.recovery, findings.hallucination, findings.room)
-                ],
-            ),
-        }
-        for names in layout.rankings(results)
-        for name in names
-    ]
-    leads: list[dict[str, Any]] = [
-        {**one._asdict(), "text": verdict(results, one), "stem": parts.lead_stems.get(one[:2])}
-        for one in layout.leads(results)
-    ]
+    """`panels` and `pdfs` hold the page's drawings by their stems. The panels are SVG."""
+    held = within_limit(examples)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.tests |= {
-        "figure": lambda cell: isinstance(cell, Number),
-        "words": lambda cell: isinstance(cell, Words),
-    }
+    for name, kind in _KINDS.items():
+        environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
     environment.globals |= {
-        "tables": parts.tables,
-        "panels": {stem: list(map(_svg_address, svgs)) for stem, svgs in parts.panels.items()},
+        "panels": {stem: list(map(_svg_address, svgs)) for stem, svgs in panels.items()},
         "word_link": _word_link,
         "name_columns": _name_columns,
     }
+    for_script = {"colours": PALETTE, "pictures": pictures, "first_system": page.first_system}
     return environment.get_template("index.html").render(
-        results=results,
-        summary=summary,
-        systems=systems,
-        leads=leads,
+        page=page,
         scored_images=len(examples.images),
-        held_images=len(held["images"]),
+        held_images=len(held.images),
         most_megabytes=MOST_BYTES // 1_000_000,
         mark_kinds=examples.mark_kinds,
         links_pictures=len(pictures) > MOST_EMBEDDED,
-        examples=packed(
-            held | {"colours": PALETTE, "pictures": pictures, "first_system": summary.subject}
-        ),
-        files=packed({stem: table.forms() for stem, table in parts.tables.items()}),
-        pdfs=packed({stem: base64.b64encode(pdf).decode() for stem, pdf in parts.pdfs.items()}),
-        subject_stem=stems[summary.subject],
+        examples=packed(vars(held) | for_script),
+        files=packed({stem: table.forms() for stem, table in page.tables.items()}),
+        pdfs=packed({stem: base64.b64encode(pdf).decode() for stem, pdf in pdfs.items()}),
         has_categories=bool(examples.categories),
         has_references=any(map(any, examples.references)),
         style=(_FOLDER / "style.css").read_text(encoding="utf-8"),
-        scripts=[(_FOLDER / n).read_text(encoding="utf-8") for n in ("page.js", "examples.js")],
+        scripts=[(_FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS],
     )

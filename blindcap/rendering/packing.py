@@ -6,10 +6,9 @@ import base64
 import gzip
 import json
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import replace
 
-from blindcap.studies.core.results import Examples
+from blindcap.rendering.examples import Examples, SystemExamples
 
 # Before compression. A browser unpacks this much in about a second.
 MOST_BYTES = 40_000_000
@@ -24,15 +23,29 @@ def _as_json(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":"), allow_nan=False, default=vars).encode()
 
 
-def _every(step: int, columns: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {**columns, **{name: columns[name][::step] for name in names}}
+def _every(step: int, system: SystemExamples) -> SystemExamples:
+    versions = [
+        replace(v, captions=v.captions[::step], scores=v.scores[::step], notes=v.notes[::step])
+        for v in system.versions
+    ]
+    return SystemExamples(
+        name=system.name,
+        captions=system.captions[::step],
+        letters=system.letters[::step],
+        scores=system.scores[::step],
+        marks=system.marks[::step],
+        versions=versions,
+        filters=[replace(kept, words=kept.words[::step]) for kept in system.filters],
+    )
 
 
-def within_limit(examples: Examples) -> dict[str, Any]:
+def within_limit(examples: Examples) -> Examples:
     """Past the limit, every n-th image is kept, and the same ones for all systems."""
     step = math.ceil(len(_as_json(examples)) / MOST_BYTES)
-    kept = _every(step, vars(examples), ["images", "references", "reference_letters"])
-    kept["systems"] = [
-        _every(step, vars(one), vars(one).keys() - {"name"}) for one in examples.systems
-    ]
-    return kept
+    return replace(
+        examples,
+        images=examples.images[::step],
+        references=examples.references[::step],
+        reference_letters=examples.reference_letters[::step],
+        systems=[_every(step, system) for system in examples.systems],
+    )

@@ -13,35 +13,44 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from blindcap.studies.core.results import Results
+from blindcap.rendering.blocks import Drawing
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
 from blindcap.support.machine import return_freed_memory, usable_cores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_PROCESSES = 4
 _FEWEST_PANELS_FOR_HELPER = 6  # It needs a second to start.
 
 
-class Order(NamedTuple):
-    """One figure, as a method of `Figures` and its arguments."""
+class _Order(NamedTuple):
+    """One call of a drawing's functions."""
 
     stem: str
-    method: str
-    arguments: tuple[Any, ...]
+    draw: Callable[[], Figure]
     formats: tuple[str, ...]  # A PNG or PDF becomes a file, and an SVG is a panel of the page.
     panels: int = 1
 
 
-def _draw(
-    results: Results, orders: Sequence[Order], folder: Path, claims: Path
-) -> dict[int, bytes | None]:
+def _orders(drawings: Sequence[Drawing], for_page: bool) -> list[_Order]:
+    orders = []
+    for figure in drawings:
+        formats = ("png", "pdf", "svg") if for_page and not figure.panels else ("png", "pdf")
+        orders.append(_Order(figure.stem, figure.draw, formats, len(figure.panels) or 1))
+        if for_page:
+            orders += [_Order(figure.stem, draw, ("svg",)) for draw in figure.panels]
+    return orders
+
+
+def _draw(orders: Sequence[_Order], folder: Path, claims: Path) -> dict[int, bytes | None]:
     """Draw, from the largest down, each order that no other process has claimed."""
     from blindcap.rendering.drawing import render
-    from blindcap.studies.blind.figures import Figures
 
-    figures, svgs = Figures(results), {}
+    svgs = {}
     by_size = sorted(enumerate(orders), key=lambda pair: -pair[1].panels * len(pair[1].formats))
     for place, (number, order) in enumerate(by_size):
         try:
@@ -49,7 +58,7 @@ def _draw(
         except FileExistsError:
             continue
         progress.advance(place / len(orders))
-        figure = getattr(figures, order.method)(*order.arguments)
+        figure = order.draw()
         drawn = {suffix: render(figure, suffix) for suffix in order.formats}
         svgs[number] = drawn.pop("svg", None)
         for suffix, content in drawn.items():
@@ -90,16 +99,17 @@ def _helper(task: Path) -> Iterator[Callable[[], dict[int, bytes | None]]]:
 
 @contextmanager
 def drawing(
-    results: Results, orders: Sequence[Order], folder: Path
+    drawings: Sequence[Drawing], folder: Path, for_page: bool = True
 ) -> Iterator[Callable[[], dict[str, list[bytes]]]]:
     """The helpers start on the files at once. The function given joins in, waits for the last
     one, and returns the SVG panels of each stem."""
     folder.mkdir(exist_ok=True)
+    orders = _orders(drawings, for_page)
     worth_it = sum(order.panels for order in orders) // _FEWEST_PANELS_FOR_HELPER
     others = min(usable_cores(), _MOST_PROCESSES, worth_it) - 1
     # Beside the figures, the work files need no room in the system's temporary folder.
     with TemporaryDirectory(dir=folder) as claims, ExitStack() as stack:
-        arguments = results, orders, folder, Path(claims)
+        arguments = orders, folder, Path(claims)
         task = Path(claims, "task")
         if others > 0:
             task.write_bytes(pickle.dumps(arguments))

@@ -9,6 +9,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 
 from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.latex import escaped
@@ -49,6 +50,7 @@ class Table:
     rows: list[list[Cell]] = field(default_factory=list)
     note: str = ""
     sets_note: bool = False  # LaTeX prints the note under the table, and not only as a comment.
+    stem: str = ""  # Of its files in a report.
 
     @property
     def numeric(self) -> list[bool]:
@@ -112,6 +114,20 @@ class Table:
         if self.sets_note and self.note:
             lines.append(rf"\par\smallskip\noindent{{\footnotesize {escaped(self.note)}\par}}")
         return "\n".join([*lines, ""])
+
+    def html(self) -> str:
+        """For a notebook. The page has a template of its own."""
+        header = "".join(f"<th>{escape(name)}</th>" for name in self.header)
+        rows = "".join(
+            "<tr>"
+            + "".join(
+                f"<td>{escape(str(c))} <small>{getattr(c, 'span', '')}</small></td>" for c in row
+            )
+            + "</tr>"
+            for row in self.rows
+        )
+        caption = f"<caption>{escape(self.title)}</caption>"
+        return f"<table>{caption}<tr>{header}</tr>{rows}</table><p>{escape(self.note)}</p>"
 
     def forms(self) -> dict[str, str]:
         """By the suffix of their files."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 # The columns of an image's counts.
 _MATCHES = slice(0, ORDERS)
@@ -26,12 +26,38 @@ _TINY, _SMALL = 1e-15, 1e-9
 class Bleu(DirectMetric):
     maskable = counts_overlap = True
     outputs = (
-        *(Output("precisions", f"P-{n + 1}", role="detail", position=n) for n in range(ORDERS)),
-        *(Output("bleu", f"BLEU-{n + 1}", role="score", position=n) for n in range(ORDERS - 1)),
-        Output("bleu", f"BLEU-{ORDERS}", position=ORDERS - 1),
+        *(
+            Output(
+                "precisions",
+                f"P-{n + 1}",
+                role="detail",
+                position=n,
+                family="N-gram precisions",
+                meaning="P-n is the share of a system's runs of n words that a reference has too.",
+            )
+            for n in range(ORDERS)
+        ),
+        *(
+            Output(
+                "bleu",
+                f"BLEU-{n + 1}",
+                role="score",
+                position=n,
+                is_studied=n == 0,
+                place_in_papers=1,
+            )
+            for n in range(ORDERS - 1)
+        ),
+        Output(
+            "bleu",
+            f"BLEU-{ORDERS}",
+            position=ORDERS - 1,
+            place_in_papers=1,
+            meaning="BLEU-4 counts runs of up to four words that a reference has too.",
+        ),
         Output("brevity_penalty", "Brevity penalty", role="fact"),
     )
-    flags = (Flag("brevity_penalty", "brevity_penalty", "", "as NeuralTalk's script", "off"),)
+    flags = BUILT_IN_FLAGS["bleu"]
 
     def __init__(self, brevity_penalty: bool = True) -> None:
         self.brevity_penalty = brevity_penalty

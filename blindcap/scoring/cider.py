@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from blindcap.scoring.contract import Counter, Metric, mean_rows
+from blindcap.scoring.contract import Metric, PreparedMetric, mean_rows
 from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.inputs import Part, Predictions, References, Texts
 from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn
 
@@ -20,13 +20,21 @@ _SIGMA = 6.0
 
 class CiderD(Metric):
     maskable = counts_overlap = depends_on_set = True
-    outputs = (Output("cider_d", "CIDEr-D"),)
+    outputs = (
+        Output(
+            "cider_d",
+            "CIDEr-D",
+            meaning="CIDEr-D weighs shared words by how rare they are.",
+            place_in_papers=4,
+            use_for_one_image=3,
+        ),
+    )
 
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         return CiderCounter(references)
 
 
-class CiderCounter(Counter):
+class CiderCounter(PreparedMetric):
     def __init__(self, references: References) -> None:
         self._texts, corpus = references.texts, references.texts.words
         self._base = int(corpus.words.max(initial=0)) + 1

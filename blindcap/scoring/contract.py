@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,13 +13,13 @@ from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.marks import Marks
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 if TYPE_CHECKING:
     from blindcap.tagging.categories import Category
 
 
-class Counter(ABC):
+class PreparedMetric(ABC):
     """A metric with its references prepared. Only `statistics` must be written."""
 
     @abstractmethod
@@ -54,14 +54,16 @@ class Counter(ABC):
         return None
 
 
+Counter = PreparedMetric  # Its name in earlier releases.
+
+
 class Metric(ABC):
     """Its constructor takes its settings as keywords, each with a default."""
 
     outputs: Sequence[Output]
-    # Its settings as flags and as keywords of the public functions. Write them out in literals.
+    # Its settings as flags and as keywords of the public functions.
     flags: Sequence[Flag] = ()
-    # It reads `words` and `reference_words` of the predictions, and so has bounds. Its counter
-    # is called from several threads at once.
+    # It reads `words` and `reference_words` of the predictions, and so has bounds.
     maskable = False
     # Its counter answers `by_category`.
     has_categories = False
@@ -71,6 +73,10 @@ class Metric(ABC):
     needs_references = True
     # It counts shared words, and so mostly measures length where lengths differ much.
     counts_overlap = False
+    # Saying less improves it, so every pair of systems is also compared at equal length.
+    rewards_saying_less = False
+    # Asked for alone, it gets a report without the paper's experiments.
+    stands_alone = False
     is_english_only = False
     # The kinds of `blindcap probe`'s edits that a learned metric has seen in training.
     trained_against: Sequence[str] = ()
@@ -78,6 +84,22 @@ class Metric(ABC):
     labelled_images: Collection[str] = ()
     # What it adds to the signature.
     signature: Mapping[str, str] = {}
+
+    @classmethod
+    def configured(cls, settings: Mapping[str, Any]) -> Self:
+        """From the keywords of a public function, of which it takes those that it declares."""
+        given = [flag for flag in cls.flags if flag.keyword in settings]
+        return cls(**{flag.parameter: settings[flag.keyword] for flag in given})
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """Whether several threads may measure with it at once. Bounds need that."""
+        return self.maskable
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it can score two dozen variants of each pair of systems in a report."""
+        return self.maskable or self.has_categories
 
     @property
     def key(self) -> str:
@@ -89,7 +111,7 @@ class Metric(ABC):
         return self.outputs
 
     @abstractmethod
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         """Called once, for any number of systems."""
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
@@ -101,10 +123,10 @@ class Metric(ABC):
         return {output.name: ratio(sums[..., i], sums[..., -1]) for i, output in outputs}
 
 
-class DirectMetric(Metric, Counter):
+class DirectMetric(Metric, PreparedMetric):
     """A metric that has nothing to prepare."""
 
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         return self
 
 

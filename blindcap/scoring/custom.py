@@ -11,24 +11,25 @@ from typing import Any
 import numpy as np
 
 from blindcap.reading.ids import as_number
-from blindcap.scoring.contract import Counter, DirectMetric, Metric, mean_rows
+from blindcap.scoring.contract import DirectMetric, Metric, PreparedMetric, mean_rows
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.output import Output
 from blindcap.scoring.plug_ins import PlugIn
-from blindcap.scoring.registry import configured
-from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 _SAME_MEAN = 1e-6  # Relative. A mean taken in single precision is still the mean.
 _TRIAL_IMAGES = 32
+# pycocoevalcap's own classes keep their usual places in a paper's table.
+_PLACES_OF_COCO_CLASSES = {"bleu": 1, "meteor": 2, "spice": 5}
 
 
 def users_metric(item: Any, settings: Mapping[str, Any]) -> Metric:
     plug_in = PlugIn(item)
     code = plug_in.code
     if isinstance(code, type) and issubclass(code, Metric):
-        return configured(code, settings)
+        return code.configured(settings)
     if isinstance(code, Metric):
         return code
     if hasattr(code, "compute_score"):
@@ -49,7 +50,15 @@ def _created(plug_in: PlugIn) -> Any:
 
 def _output(code: Any, key: str, label: str, **more: Any) -> Output:
     higher_is_better = bool(getattr(code, "higher_is_better", True))
-    return Output(key, label, higher_is_better, scale=getattr(code, "scale", 100), **more)
+    return Output(
+        key,
+        label,
+        higher_is_better,
+        scale=getattr(code, "scale", 100),
+        meaning=str(getattr(code, "meaning", "")),
+        place_in_papers=_PLACES_OF_COCO_CLASSES.get(key, math.inf),
+        **more,
+    )
 
 
 def _checked(plug_in: PlugIn, name: str, values: Any, images: Sequence[str]) -> Floats:
@@ -114,11 +123,18 @@ class ClassMetric(Metric):
             return self.outputs
         roles = ["score"] * (scores - 1) + ["headline"]
         return [
-            _output(self.scorer, self.key, f"{self.name}-{n + 1}", position=n, role=role)
+            _output(
+                self.scorer,
+                self.key,
+                f"{self.name}-{n + 1}",
+                position=n,
+                role=role,
+                is_studied=n == 0,
+            )
             for n, role in enumerate(roles)
         ]
 
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         return ClassCounter(self, references)
 
     def compute(self, references: References, tokens: Sequence[str]) -> tuple[list[float], Floats]:
@@ -143,7 +159,7 @@ class ClassMetric(Metric):
         return wholes, np.column_stack(columns)[np.argsort(order)]
 
 
-class ClassCounter(Counter):
+class ClassCounter(PreparedMetric):
     def __init__(self, metric: ClassMetric, references: References) -> None:
         self._metric, self._references = metric, references
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from blindcap.scoring.contract import ratio
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import interval, resampled_sums, swapped_sums
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core.results import Output, Scores
 from blindcap.support.errors import BlindcapError, check_range
 
 _FEWEST_RESAMPLES = 40  # With fewer, no resample lies outside a 95% interval.

@@ -1,10 +1,7 @@
-"""A metric's flags. This file and the registry are light, so that `--help` answers at once."""
+"""The metrics' flags. This file and the registry are light, so that `--help` answers at once."""
 
 from __future__ import annotations
 
-import ast
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 
@@ -19,22 +16,32 @@ class Flag(NamedTuple):
     needs_metric: bool = False  # Giving it without asking for the metric is an error.
 
 
-def declared_in(module: str) -> list[Flag]:
-    """The flags that a module's metric declares, read from its source without running it."""
-    package, *inner = module.split(".")
-    spec = find_spec(package)
-    assert spec and spec.origin
-    path = Path(spec.origin).parent.joinpath(*inner).with_suffix(".py") if inner else spec.origin
-    source = Path(path).read_text(encoding="utf-8")
-    classes = ast.parse(source).body if "Flag(" in source else []
-    return [
+_WEIGHTS = "a folder or Hub name (default: shipped)"
+_METEOR_DATA = Flag("meteor_data", "data", "DIR", "a folder with its jar and paraphrase table")
+# By the name of the metric in the registry.
+BUILT_IN_FLAGS: dict[str, tuple[Flag, ...]] = {
+    "bleu": (Flag("brevity_penalty", "brevity_penalty", "", "as NeuralTalk's script", "off"),),
+    "meteor": (_METEOR_DATA,),
+    "spice_estimate": (Flag("spice_weights", "weights", "NAME", _WEIGHTS), _METEOR_DATA),
+    "clip_score": (
+        Flag("clip_model", "model", "NAME", "any CLIP or SigLIP, as a folder or Hub name"),
+    ),
+    "chair": (
         Flag(
-            *map(ast.literal_eval, call.args),
-            **{str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords},
-        )
-        for definition in classes
-        for statement in getattr(definition, "body", [])
-        if isinstance(statement, ast.Assign)
-        for call in ast.walk(statement)
-        if isinstance(call, ast.Call) and getattr(call.func, "id", None) == "Flag"
-    ]
+            "objects",
+            "objects",
+            "FILE",
+            "COCO's instances or zip, AMBER's annotations, or {id: [names]}",
+            takes="several",
+            needs_metric=True,
+        ),
+        Flag(
+            "synonyms",
+            "synonyms",
+            "FILE",
+            "its synonyms.txt (default: fetched once), or AMBER's relation.json",
+        ),
+        Flag("safe_words", "safe_words", "FILE", "AMBER's safe_words.txt", needs_metric=True),
+    ),
+    "accord": (Flag("accord_weights", "weights", "NAME", _WEIGHTS),),
+}

@@ -7,7 +7,7 @@ import numpy as np
 from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 
 class Length(DirectMetric):

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blindcap.scoring.flags import Flag, declared_in
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
 
 if TYPE_CHECKING:
     from blindcap.scoring.contract import Metric
-    from blindcap.studies.core.results import Output
+    from blindcap.scoring.output import Output
 
 BUILT_IN = {
     "bleu": "blindcap.scoring.bleu:Bleu",
@@ -32,11 +31,6 @@ _OTHER_NAMES = {
     "cider": ["cider_d"],
     "rouge": ["rouge_l"],
 }
-
-
-@cache
-def built_in_flags() -> dict[str, list[Flag]]:
-    return {name: declared_in(place.partition(":")[0]) for name, place in BUILT_IN.items()}
 
 
 def _built_in_names(text: str) -> list[str]:
@@ -76,14 +70,11 @@ def load_metrics(asked: Any, settings: Mapping[str, Any] | None = None) -> list[
     return metrics
 
 
-def configured(kind: type[Metric], settings: Mapping[str, Any]) -> Metric:
-    return kind(**{f.parameter: settings[f.keyword] for f in kind.flags if f.keyword in settings})
-
-
 def _load(item: Any, settings: Mapping[str, Any]) -> Metric:
     if isinstance(item, str) and item in BUILT_IN:
         module, _, name = BUILT_IN[item].partition(":")
-        return configured(getattr(import_module(module), name), settings)
+        kind: type[Metric] = getattr(import_module(module), name)
+        return kind.configured(settings)
     from blindcap.scoring.custom import users_metric
 
     return users_metric(item, settings)
@@ -102,7 +93,7 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
                 )
     if not unused:
         return
-    declared = reversed(built_in_flags().items())  # Of two metrics with one flag, name the first.
+    declared = reversed(BUILT_IN_FLAGS.items())  # Of two metrics with one flag, name the first.
     known = {flag.keyword: (name, flag) for name, flags in declared for flag in flags}
     for keyword in sorted(unused):
         if keyword not in known:
@@ -116,11 +107,9 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
         warn(f"--{dashed} has no effect without {name}. To use it, add {name} to --metrics.")
 
 
-def check_keys(of_each_metric: Sequence[Sequence[Output]]) -> None:
+def check_keys(of_each_metric: Sequence[Sequence[Output]], reserved: Sequence[str] = ()) -> None:
     """Scores travel under their keys and under their flat names, and neither may be taken."""
-    from blindcap.studies.core.results import reserved_keys
-
-    taken = reserved_keys() | {"length", "reference_length"}
+    taken = {*reserved, "length", "reference_length"}
     for outputs in of_each_metric:
         keys = {key for output in outputs for key in (output.key, output.name)}
         if clash := keys & taken:

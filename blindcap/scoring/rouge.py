@@ -11,7 +11,7 @@ from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import maybe_predicted, search
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 _BETA = 1.2
 _BITS = 64
@@ -19,7 +19,15 @@ _BITS = 64
 
 class RougeL(DirectMetric):
     maskable = counts_overlap = True
-    outputs = (Output("rouge_l", "ROUGE-L"),)
+    outputs = (
+        Output(
+            "rouge_l",
+            "ROUGE-L",
+            meaning="ROUGE-L finds the longest sequence of words in common.",
+            place_in_papers=3,
+            use_for_one_image=1,
+        ),
+    )
 
     def statistics(self, predictions: Predictions) -> Floats:
         references = predictions.references

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
 
-from blindcap.scoring.contract import Counter, Metric
+from blindcap.scoring.contract import Metric, PreparedMetric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.output import Output
 from blindcap.scoring.registry import check_keys
-from blindcap.studies.core.results import Output
 from blindcap.support.machine import WORDS_FOR_THREADS
 
 
@@ -19,7 +19,9 @@ class Statistics:
     """What each image adds to the scores of one set of captions."""
 
     rows: Mapping[Metric, Floats]
-    corpus_scores: Mapping[str, float] = field(default_factory=dict)  # See `Counter.measure`.
+    corpus_scores: Mapping[str, float] = field(
+        default_factory=dict
+    )  # See `PreparedMetric.measure`.
 
     def __len__(self) -> int:
         return len(next(iter(self.rows.values())))
@@ -47,9 +49,9 @@ class Statistics:
 
 
 def _measure_side_by_side(
-    counters: Mapping[Metric, Counter], aside: Sequence[Metric], predictions: Predictions
+    counters: Mapping[Metric, PreparedMetric], aside: Sequence[Metric], predictions: Predictions
 ) -> dict[Metric, tuple[Floats, Mapping[str, float]]]:
-    """Metrics with bounds are safe in threads, so they run while the others do."""
+    """Metrics that are safe in threads run while the others do."""
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(2) as threads:
@@ -65,9 +67,9 @@ class Prepared:
 
     def __init__(self, metrics: Sequence[Metric], references: References) -> None:
         self.metrics, self.references = metrics, references
-        self._counters: dict[Metric, Counter] = {}
+        self._counters: dict[Metric, PreparedMetric] = {}
 
-    def counter(self, metric: Metric) -> Counter:
+    def counter(self, metric: Metric) -> PreparedMetric:
         if metric not in self._counters:
             self._counters[metric] = metric.prepare(self.references)
         return self._counters[metric]
@@ -77,7 +79,7 @@ class Prepared:
     ) -> Statistics:
         chosen = self.metrics if metrics is None else metrics
         counters = {metric: self.counter(metric) for metric in chosen}
-        aside = [metric for metric in counters if metric.maskable and metrics is None]
+        aside = [metric for metric in counters if metric.is_thread_safe and metrics is None]
         if aside and len(predictions.words.words) > WORDS_FOR_THREADS:
             found = _measure_side_by_side(counters, aside, predictions)
         else:

@@ -1,217 +1,125 @@
-"""Running the experiments that a command asks for, and putting their values together."""
+"""The steps that `score`, `bounds`, `blind` and `report` share: read, check, run, write."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import ExitStack
 
-from blindcap.reading.captions import Captions
-from blindcap.reading.systems import System
+from blindcap.reading.systems import Source, System
+from blindcap.scoring.output import Output
+from blindcap.scoring.registry import check_keys
 from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
-from blindcap.studies.blind.experiment import BlindExperiment, Rung, translator_fields
-from blindcap.studies.blind.models import BlindModel
-from blindcap.studies.bounds.run import (
-    SystemBounds,
-    category_bounds,
-    scores_by_category,
-    warn_of_empty_categories,
-)
-from blindcap.studies.bounds.word_errors import word_errors
-from blindcap.studies.controls.retrieval import Retriever
-from blindcap.studies.controls.run import controls
+from blindcap.studies.catalogue import study_classes
 from blindcap.studies.core.audit import Audit
 from blindcap.studies.core.checks import check_audit
-from blindcap.studies.core.pairs import Versions, compare
-from blindcap.studies.core.results import FORMAT_VERSION, BlindCaptions, Results, SystemResult
-from blindcap.studies.hallucination.run import Audited, audit_hallucination, chair_of
-from blindcap.studies.room.run import BesidePeople, beside_people
-from blindcap.studies.scores.run import per_image_scores
+from blindcap.studies.core.options import Options
+from blindcap.studies.core.pairs import tested_pairs
+from blindcap.studies.core.results import FORMAT_VERSION, Comparison, Results, SystemResult
+from blindcap.studies.core.study import Study
+from blindcap.studies.report import saving
+from blindcap.studies.report.notebook import ShownResults
 from blindcap.support import progress
-from blindcap.support.background import in_background
-from blindcap.support.errors import BlindcapError, check_range, listed
-from blindcap.support.notices import warn
-from blindcap.tagging.categories import STANDARD, Category
-from blindcap.translation.decoding import Decoding
+from blindcap.support.notices import collecting_warnings
+from blindcap.support.results_files import check_results_file, write_results_file
 
-_TRANSLATING, _CONTROLS = 2, 3  # Their lengths in steps of the progress bar, for each system.
+_WRITING = 3  # Figures and a page, in steps of the progress bar for each system.
+_RESERVED_KEYS = ("images", "empty_predictions", "image_set", "intervals")
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What to do beyond the scores."""
+def run_audit(options: Options, references: Source, predictions: Source) -> ShownResults:
+    with collecting_warnings() as warnings:
+        audit = Audit(options, references, predictions)
+        _check_keys([output for metric in audit.chosen_metrics for output in metric.outputs])
+        studies: list[Study] = []
+        for kind in study_classes():
+            if kind.is_wanted(audit):
+                studies.append(kind(audit, tuple(studies)))
+        if options.per_image_file:
+            check_results_file(options.per_image_file, audit.input_files)
+        destination = saving.checked_destination(audit, studies)
 
-    categories: Sequence[Category] = ()
-    models: Sequence[BlindModel] = ()
-    decoding: Decoding = field(default_factory=Decoding)
-    order_seeds: int = 1
-    with_controls: bool = False
-    training: Captions | None = None  # For the retrieval control.
-    per_image: bool = False
-    baseline: str | None = None
-    first_sentence: bool = False
-    # Otherwise a system without an image to translate only lacks that part.
-    needs_blind: bool = False
-
-    def __post_init__(self) -> None:
-        check_range("--order-seeds", self.order_seeds, 1, 100)
-
-    def steps(self, systems: int) -> int:
-        """For the progress bar, in steps of about one scoring of one system."""
-        parts = 1 + bool(self.categories) + (_TRANSLATING + 1) * len(self.models)
-        return systems * (parts + (_CONTROLS + 1) * self.with_controls) + systems // 2
-
-
-@dataclass(frozen=True)
-class Outcome:
-    audit: Audit
-    results: Results  # Without the warnings, which the caller collects.
-    rungs: list[Rung]
-    hallucination: dict[str, Audited]
-    blind_captions: list[dict[str, BlindCaptions]]  # For each model, by system.
+        systems = len(audit.systems)
+        writing = systems * _WRITING if destination and options.command != "blind" else 0
+        steps = systems * (1 + sum(study.steps for study in studies)) + systems // 2
+        with progress.whole_run(steps + writing):
+            results = _results(audit, studies, warnings)
+            if destination:
+                progress.step("Writing", writing)
+                saving.save(results, audit, studies, destination)
+    shown = ShownResults.of(results)
+    if options.per_image_file:
+        content = {key: shown[key] for key in ("format_version", "signature")}
+        rows = {name: entry["per_image"] for name, entry in shown["systems"].items()}
+        write_results_file(options.per_image_file, content | {"systems": rows})
+    return shown
 
 
-def run_audit(audit: Audit, plan: Plan) -> Outcome:
+def _check_keys(outputs: Sequence[Output]) -> None:
+    of_studies = [key for kind in study_classes() for key in kind.reserved_keys]
+    scores = [output for output in outputs if output.role != "fact"]
+    check_keys([scores], reserved=[*_RESERVED_KEYS, *of_studies])
+
+
+def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Results:
+    """`warnings` goes into them as it is, so that they also get those of later steps."""
+    audit.score_systems()
+    _check_keys(audit.outputs)
     check_audit(audit)
-    if plan.categories:
+    if audit.categories:
         progress.step("Tagging")
-        audit.tag_everything(plan.categories)
-    people: dict[str, BesidePeople] = {}
-    with _translating(audit, plan) as finish_translating:
-        bounds = _bounds(audit, plan)
-        for group in audit.by_image_set() if plan.with_controls else []:
-            people |= beside_people(audit, group, plan.categories)
-        rungs = finish_translating()
-    unused = [rung.model.name for rung in rungs if not rung.runs]
-    if plan.needs_blind and unused:
-        raise BlindcapError(
-            f"{unused[0]} was trained on every image, so none is left to score. "
-            "Give other images, or another --model."
-        )
-    keep = rungs[0].keep if rungs else [STANDARD["noun"]]
-    retriever = Retriever(audit, plan.training, keep) if plan.training else None
-    chair, entries, versions, hallucination = chair_of(audit), {}, {}, {}
-    for system in audit.systems:
-        name, scored = system.name, audit.scored[system.name]
-        run = rungs[0].runs.get(name) if rungs else None
-        work = "Controls" if plan.with_controls else "Intervals"
-        progress.step(f"{work} for {name}", _CONTROLS * plan.with_controls)
-        entry = entries[name] = _result(audit, system, plan)
-        if name in bounds:
-            entry.bounds = bounds[name].scores
-        if run:
-            entry.blind = run.result
-        if run and len(rungs) > 1 and all(name in rung.runs for rung in rungs):
-            entry.ladder = [rung.runs[name].result for rung in rungs]
-        if plan.with_controls:
-            found = controls(audit, scored, keep, run, retriever)
-            entry.controls = found.scores | (people[name].controls if name in people else {})
-            entry.recovered_above_floor = found.recovered_above_floor
-            if name in people and people[name].room:
-                entry.room = people[name].room
-        if chair:
-            hallucination[name] = audit_hallucination(audit, chair, scored)
-            entry.hallucination = hallucination[name].result
-        masked = bounds[name].upper if name in bounds else {}
-        versions[name] = Versions(
-            scored, run.blind if run else None, masked, hallucination.get(name)
-        )
-    causes = plan.categories if plan.with_controls else ()
-    results = Results(
+        audit.tag_everything(audit.categories)
+    entries = {system.name: _entry(audit, system) for system in audit.systems}
+    with ExitStack() as stack:
+        for study in studies:
+            stack.enter_context(study.working_ahead())
+        for study in studies:
+            study.add_to_systems(entries)
+    return Results(
         format_version=FORMAT_VERSION,
-        signature=_signature(audit, plan, rungs),
+        signature=_signature(audit, studies),
         outputs=audit.outputs,
         resamples=audit.estimator.resamples,
+        warnings=warnings,
         systems=entries,
-        comparisons=compare(audit, versions, plan.baseline, causes)
-        if audit.estimator.resamples
-        else [],
-        warnings=[],
-        baseline=plan.baseline or None,
-    )
-    return Outcome(
-        audit, results, rungs, hallucination, [_blind_captions(audit, rung) for rung in rungs]
+        comparisons=_comparisons(audit, studies) if audit.estimator.resamples else [],
+        baseline=audit.options.baseline or None,
+        note=audit.options.note or None,
+        categories=[category.name for category in audit.categories],
     )
 
 
-@contextmanager
-def _translating(audit: Audit, plan: Plan) -> Iterator[Callable[[], list[Rung]]]:
-    """The translators work in the background. The function given scores their captions."""
-    blind = [BlindExperiment(audit, one, plan.decoding, plan.order_seeds) for one in plan.models]
-    done = (
-        (n + part) / len(blind) for n, one in enumerate(blind) for part in one.translate_ahead()
-    )
-
-    def finish() -> list[Rung]:
-        if not blind:
-            return []
-        progress.step("Translating", _TRANSLATING * len(blind) * len(audit.systems))
-        wait()
-        return [blind.pop(0).run() for _ in plan.models]  # Each model is freed in turn.
-
-    with in_background(done) as wait:
-        yield finish
-
-
-def _blind_captions(audit: Audit, rung: Rung) -> dict[str, BlindCaptions]:
-    found = {}
-    for system in (system for system in audit.systems if system.name in rung.runs):
-        run = rung.runs[system.name]
-        images = [system.file.spelling(audit.references.image_ids[row]) for row in run.blind.rows]
-        nouns = [" ".join(words) for words in run.nouns]
-        found[system.name] = BlindCaptions(images, nouns, list(run.blind.texts.text))
-    return found
-
-
-def _bounds(audit: Audit, plan: Plan) -> dict[str, SystemBounds]:
-    if not (categories := plan.categories):
-        return {}
-    warn_of_empty_categories(audit, categories)
-    if not audit.maskable:
-        labels = [output.label for output in audit.outputs if output.role == "headline"]
-        finding = f"There are no bounds under {listed(labels)}. Add bleu, cider_d or rouge_l."
-        if not (plan.with_controls or any(metric.has_categories for metric in audit.metrics)):
-            raise BlindcapError(finding)
-        if not plan.with_controls:
-            warn(finding)
-        return {}
-    found = {}
-    for name, scored in audit.scored.items():
-        progress.step(f"Bounds of {name}", 1)
-        found[name] = category_bounds(audit, scored, categories)
-    return found
-
-
-def _result(audit: Audit, system: System, plan: Plan) -> SystemResult:
+def _entry(audit: Audit, system: System) -> SystemResult:
     scored = audit.scored[system.name]
-    result = SystemResult(
+    return SystemResult(
         images=len(scored.rows),
         scores=audit.estimate(scored).scores,
         empty_predictions=scored.texts.tokens.count(""),
-        distinct=len(set(scored.texts.tokens)),
         image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
-        by_category=scores_by_category(audit, scored, plan.categories) or None,
+        distinct=len(set(scored.texts.tokens)),
     )
-    if plan.per_image:
-        spellings = [str(system.file.spelling(image)) for image in system.images]
-        result.per_image = per_image_scores(audit, scored, spellings)
-    if plan.with_controls:
-        result.categories = word_errors(audit.predictions(scored), plan.categories)
-    return result
 
 
-def _signature(audit: Audit, plan: Plan, rungs: Sequence[Rung]) -> str:
-    categories = plan.categories or list(dict.fromkeys(c for rung in rungs for c in rung.keep))
+def _comparisons(audit: Audit, studies: Sequence[Study]) -> list[Comparison]:
+    """In the order in which the systems were given."""
+    comparisons = []
+    for comparison, first, second in tested_pairs(audit):
+        names = f"{comparison.first} and {comparison.second}"
+        progress.step(f"Comparing {names}", 1 / len(audit.systems))
+        for study in studies:
+            study.add_to_pair(comparison, first, second)
+        comparisons.append(comparison)
+    order = list(audit.scored)
+    return sorted(comparisons, key=lambda pair: (order.index(pair.first), order.index(pair.second)))
+
+
+def _signature(audit: Audit, studies: Sequence[Study]) -> str:
+    categories = next((study.categories for study in studies if study.categories), ())
     others = audit.language.fields | metric_fields(audit.chosen_metrics)
-    if plan.first_sentence:
+    if audit.options.first_sentence:
         others["predictions"] = "first_sentence"
-    if rungs:
-        others["translator"] = ",".join(rung.model.name for rung in rungs)
-        others["engine"] = ",".join(dict.fromkeys(rung.engine for rung in rungs))
-        others |= translator_fields(rungs)
-    if any(rung.by_sentence for rung in rungs):
-        others["translation"] = "by_sentence"
+    for study in studies:
+        others |= study.signature
     return signature(
         tokenizer=audit.language.tokenizer,
         tagger=audit.tagger.name if categories else "none",

@@ -31,16 +31,16 @@ class Examples {
     this.isTyping = false;
     const sign = data.higher_is_better ? 1 : -1;
     const score = (system, row) => sign * (system.scores[row] ?? NaN);
-    const gain = (system, row) => score(system, row) - sign * (system.blind_scores[row] ?? NaN);
-    const hasBlind = data.systems.some((system) => system.blind.some((text) => text !== null));
+    const gain = (system, row) => score(system, row) - sign * (system.versions[0]?.scores[row] ?? NaN);
+    const version = data.systems.flatMap((system) => system.versions)[0];
     // Each order's label, and the key that it sorts by, the largest first.
     this.orders = new Map(Object.entries({
       id: ["Image id", (system, row) => -row],
       best: [`Best ${data.metric}`, score],
       worst: [`Worst ${data.metric}`, (system, row) => -score(system, row)],
-      ...(hasBlind && {
-        helped: ["Sight helped most", gain],
-        unhelped: ["Sight helped least", (system, row) => -gain(system, row)],
+      ...(version && {
+        helped: [`${version.gain} helped most`, gain],
+        unhelped: [`${version.gain} helped least`, (system, row) => -gain(system, row)],
       }),
     }));
   }
@@ -49,14 +49,16 @@ class Examples {
   view() {
     const { state } = readAddress();
     const named = (name) => this.data.systems.find((system) => system.name === name);
+    const system = named(state.get("system")) ?? named(this.data.first_system);
+    const filter = system.filters.find(({ name }) => state.has(name));
     return {
-      system: named(state.get("system")) ?? named(this.data.first_system),
+      system,
       order: this.orders.has(state.get("order")) ? state.get("order") : "id",
       search: state.get("search") ?? "",
       colour: this.data.categories.indexOf(state.get("colour")),
       wrong: state.get("wrong"),
       missed: state.get("missed"),
-      object: state.get("object"),
+      filter: filter ? { ...filter, word: state.get(filter.name) } : null,
       category: this.data.are_disjoint ? this.data.categories.indexOf(state.get("of")) : -1,
       page: Math.max(1, parseInt(state.get("page")) || 1),
     };
@@ -91,7 +93,8 @@ class Examples {
     const isFiltered = view.wrong !== null || view.missed !== null;
     const rows = [...this.data.images.keys()].filter((row) =>
       view.system.captions[row] !== null && matches(row) &&
-      (view.object === null || view.system.hallucinated[row]?.includes(view.object)) && (!isFiltered || this.hasError(view, row)));
+      (!view.filter || view.filter.words[row]?.includes(view.filter.word)) &&
+      (!isFiltered || this.hasError(view, row)));
     const key = this.orders.get(view.order)[1];
     const keys = new Map(rows.map((row) => [row, key(view.system, row)]));
     const last = (row) => Number(Number.isNaN(keys.get(row)));
@@ -156,10 +159,9 @@ class Examples {
       system.name, system.scores[row],
       this.caption(view, system.captions[row], system.letters[row], this.marks(system, row, "prediction")),
       ...this.referenceNotes(system, row))];
-    if (system === view.system && system.blind[row] !== null) {
-      lines.push(line(
-        "its blind translation", system.blind_scores[row], this.caption(view, system.blind[row], ""),
-        element("div", "note", `from: ${system.nouns[row] || "no words"}`)));
+    for (const { label, captions, scores, notes } of system === view.system ? system.versions : []) {
+      if (captions[row] === null) continue;
+      lines.push(line(label, scores[row], this.caption(view, captions[row], ""), element("div", "note", notes[row])));
     }
     return lines;
   }
@@ -203,9 +205,9 @@ class Examples {
     if (byId("search").value !== view.search) byId("search").value = view.search;
     [...byId("legend").children].forEach((button, index) =>
       button.setAttribute("aria-pressed", String(index === view.colour)));
-    byId("filter").hidden = view.wrong === null && view.missed === null && view.object === null;
-    byId("filter").firstChild.textContent = view.object !== null
-      ? `Only where ${view.system.name} hallucinates “${view.object}”, by that name or another.`
+    byId("filter").hidden = view.wrong === null && view.missed === null && !view.filter;
+    byId("filter").firstChild.textContent = view.filter
+      ? view.filter.sentence.replace(/{(system|word)}/g, (_, part) => part === "word" ? view.filter.word : view.system.name)
       : view.wrong === null
       ? `Only where a reference says “${view.missed}” and ${view.system.name} does not.`
       : `Only where ${view.system.name} says “${view.wrong}” and no reference does.`;
@@ -254,7 +256,8 @@ class Examples {
     });
     addEventListener("popstate", () => (this.isTyping = false));
     byId("filter").lastChild.addEventListener("click", () => {
-      this.change({ wrong: null, missed: null, object: null, of: null });
+      const names = ["wrong", "missed", "of", ...this.view().system.filters.map(({ name }) => name)];
+      this.change(Object.fromEntries(names.map((name) => [name, null])));
       byId("search").focus();
     });
     byId("previous").addEventListener("click", () => this.turn(-1));

@@ -13,12 +13,12 @@ import numpy as np
 
 from blindcap.scoring.accord.blend import parts_of, precision_sums, recall_sums, score_of
 from blindcap.scoring.accord.model import Findings, Model, ReadReferences
-from blindcap.scoring.contract import Counter, Metric, ratio
+from blindcap.scoring.contract import Metric, PreparedMetric, ratio
 from blindcap.scoring.corpus import Flags, Floats, Ints
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.marks import Kind, Marks
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name, weights_version
 from blindcap.tagging.categories import Category
@@ -43,11 +43,17 @@ def _model(path: Path, name: str) -> Model:
 class Accord(Metric):
     has_categories = is_english_only = True
     outputs = (
-        Output("accord", "accord"),
+        Output(
+            "accord",
+            "accord",
+            meaning="accord is a learned score that also sees synonyms, word order and false "
+            "details.",
+            use_for_one_image=4,
+        ),
         Output("accord_precision", "accord precision", role="score"),
         Output("accord_recall", "accord recall", role="score"),
     )
-    flags = (Flag("accord_weights", "weights", "NAME", "a folder or Hub name (default: shipped)"),)
+    flags = BUILT_IN_FLAGS["accord"]
 
     def __init__(self, weights: str | os.PathLike[str] | None = None) -> None:
         self._path = weights_file("accord", os.fspath(weights) if weights else None)
@@ -59,7 +65,7 @@ class Accord(Metric):
     def model(self) -> Model:
         return _model(self._path, self.signature["accord"])
 
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         return AccordCounter(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
@@ -69,7 +75,7 @@ class Accord(Metric):
         }
 
 
-class AccordCounter(Counter):
+class AccordCounter(PreparedMetric):
     def __init__(self, metric: Accord, references: References) -> None:
         self._metric, self._references = metric, references
         # Scores, categories and marks all ask for the findings, which last as long as their texts.

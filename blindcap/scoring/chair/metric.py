@@ -13,10 +13,10 @@ from blindcap.scoring.chair.mentions import Mention
 from blindcap.scoring.chair.synonyms import amber_synonyms, coco_synonyms
 from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.marks import Kind, Marks
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 
@@ -42,28 +42,32 @@ class Finding(NamedTuple):
 class Chair(DirectMetric):
     is_english_only = True
     needs_references = False
+    rewards_saying_less = True
+    stands_alone = True
     outputs: Sequence[Output] = (
-        Output("chair_s", "CHAIRs", higher_is_better=False),
-        Output("chair_i", "CHAIRi", higher_is_better=False, role="score"),
-        Output("object_recall", "Object recall", role="score"),
-    )
-    flags = (
-        Flag(
-            "objects",
-            "objects",
-            "FILE",
-            "COCO's instances or zip, AMBER's annotations, or {id: [names]}",
-            "several",
-            True,
+        Output(
+            "chair_s",
+            "CHAIRs",
+            higher_is_better=False,
+            meaning="CHAIRs is the share of captions that name an object that is not there.",
         ),
-        Flag(
-            "synonyms",
-            "synonyms",
-            "FILE",
-            "its synonyms.txt (default: fetched once), or AMBER's relation.json",
+        Output(
+            "chair_i",
+            "CHAIRi",
+            higher_is_better=False,
+            role="score",
+            meaning="CHAIRi is the share of named objects that are not there.",
+            is_ranked=True,
         ),
-        Flag("safe_words", "safe_words", "FILE", "AMBER's safe_words.txt", "one", True),
+        Output(
+            "object_recall",
+            "Object recall",
+            role="score",
+            meaning="Object recall is the share of an image's objects that are named.",
+            is_ranked=True,
+        ),
     )
+    flags = BUILT_IN_FLAGS["chair"]
 
     def __init__(
         self,

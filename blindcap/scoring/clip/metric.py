@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from blindcap.scoring.contract import Counter, Metric, ratio
+from blindcap.scoring.contract import Metric, PreparedMetric, ratio
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 from blindcap.support.errors import BlindcapError, counted, require
 from blindcap.support.notices import warn
 
@@ -26,7 +26,7 @@ _PREFIX, _WEIGHT = "A photo depicts ", 2.5
 
 class ClipScore(Metric):
     needs_references, is_english_only = False, True
-    flags = (Flag("clip_model", "model", "NAME", "any CLIP or SigLIP, as a folder or Hub name"),)
+    flags = BUILT_IN_FLAGS["clip_score"]
 
     def __init__(self, model: str | os.PathLike[str] | None = None) -> None:
         require("CLIPScore", "torch", "transformers")
@@ -34,7 +34,12 @@ class ClipScore(Metric):
         short = os.path.basename(os.path.abspath(self._name))
         other = "" if self._name == DEFAULT_MODEL else f" ({short})"
         self.outputs = (
-            Output("clip_score", f"CLIPScore{other}"),
+            Output(
+                "clip_score",
+                f"CLIPScore{other}",
+                meaning="CLIPScore is how well a model that sees the picture finds the caption "
+                "to fit.",
+            ),
             Output("ref_clip_score", f"RefCLIPScore{other}", role="score"),
         )
         self._shown = short if os.path.isdir(self._name) else self._name
@@ -63,7 +68,7 @@ class ClipScore(Metric):
         self._references |= self.vectors(new, "reference")
         return self._references
 
-    def prepare(self, references: References) -> Counter:
+    def prepare(self, references: References) -> PreparedMetric:
         return ClipCounter(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
@@ -74,7 +79,7 @@ class ClipScore(Metric):
         }
 
 
-class ClipCounter(Counter):
+class ClipCounter(PreparedMetric):
     def __init__(self, metric: ClipScore, references: References) -> None:
         paths = dict(zip(references.image_ids, references.picture_paths, strict=True))
         found = [path for path in paths.values() if path]

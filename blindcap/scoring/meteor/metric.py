@@ -11,13 +11,13 @@ import numpy as np
 
 from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.meteor.alignment import align
 from blindcap.scoring.meteor.candidates import Matcher
 from blindcap.scoring.meteor.language import English, find_data
 from blindcap.scoring.meteor.paraphrases import Paraphrases, load_paraphrases
-from blindcap.studies.core.results import Output
+from blindcap.scoring.output import Output
 
 _KIND_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])  # Equal, stem, synonym, paraphrase.
 _CONTENT, _FUNCTION = 0.75, 0.25
@@ -34,9 +34,17 @@ def _resources(jar: Path, table: Path) -> tuple[English, Paraphrases]:
 class Meteor(DirectMetric):
     is_english_only = True
     counts_overlap = True
-    outputs = (Output("meteor", "METEOR"),)
+    outputs = (
+        Output(
+            "meteor",
+            "METEOR",
+            meaning="METEOR also matches stems, synonyms and paraphrases.",
+            place_in_papers=2,
+            use_for_one_image=2,
+        ),
+    )
     signature = {"meteor": "1.5"}
-    flags = (Flag("meteor_data", "data", "DIR", "a folder with its jar and paraphrase table"),)
+    flags = BUILT_IN_FLAGS["meteor"]
 
     def __init__(self, data: str | os.PathLike[str] | None = None) -> None:
         self._files = find_data(os.fspath(data) if data else None)

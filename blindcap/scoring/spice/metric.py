@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from blindcap.scoring.contract import Counter, Metric, ratio
+from blindcap.scoring.contract import Metric, PreparedMetric, ratio
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.flags import Flag
+from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.meteor.language import English, find_data
+from blindcap.scoring.output import Output
 from blindcap.scoring.spice.matching import (
     CATEGORIES,
     Counts,
@@ -26,7 +27,6 @@ from blindcap.scoring.spice.matching import (
     spelled,
 )
 from blindcap.scoring.spice.parser import MOST_WORDS, Parser
-from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name
@@ -46,13 +46,24 @@ def _tools(weights: Path, name: str, jar: Path) -> tuple[Parser, Senses]:
 class SpiceEstimate(Metric):
     is_english_only = True
     outputs = (
-        Output("spice_estimate", "SPICE (est.)"),
-        *(Output(f"spice_{name}", f"SPICE {name} (est.)", role="detail") for name in CATEGORIES),
+        Output(
+            "spice_estimate",
+            "SPICE (est.)",
+            meaning="SPICE (est.) compares objects, attributes and relations, and only imitates "
+            "SPICE.",
+            place_in_papers=6,
+        ),
+        *(
+            Output(
+                f"spice_{name}",
+                f"SPICE {name} (est.)",
+                role="detail",
+                meaning="SPICE's parts are its estimate over one kind of tuple.",
+            )
+            for name in CATEGORIES
+        ),
     )
-    flags = (
-        Flag("spice_weights", "weights", "NAME", "a folder or Hub name (default: shipped)"),
-        Flag("meteor_data", "data", "DIR", "a folder with METEOR's jar, for its WordNet"),
-    )
+    flags = BUILT_IN_FLAGS["spice_estimate"]
 
     def __init__(
         self,
@@ -100,7 +111,7 @@ def _warn_if_far_off(parser: Parser, captions: Sequence[str], side: str) -> None
         )
 
 
-class SpiceCounter(Counter):
+class SpiceCounter(PreparedMetric):
     def __init__(self, metric: SpiceEstimate, references: References) -> None:
         self._metric = metric
         groups = list(dict.fromkeys(map(tuple, references.grouped(references.texts.tokens))))

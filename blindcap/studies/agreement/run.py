@@ -14,12 +14,13 @@ from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import References
+from blindcap.scoring.output import Output
 from blindcap.scoring.resampling import bootstrap_weights, holm, interval
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.studies.agreement.correlation import Correlation
+from blindcap.studies.agreement.result import AgreementSet, MetricComparison
 from blindcap.studies.core.audit import check_references
 from blindcap.studies.core.checks import check_judged
-from blindcap.studies.core.results import AgreementSet, MetricComparison, Output
 from blindcap.support.notices import warn
 from blindcap.text.language import ENGLISH, Language
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from blindcap.rendering.cells import Cell, Number, p_value
 from blindcap.rendering.table import Table
-from blindcap.studies.core.results import AgreementResults, AgreementSet
+from blindcap.studies.agreement.result import AgreementResults, AgreementSet
 
 _STATISTICS = {
     "kendall_c": "Kendall tau-c",

@@ -12,9 +12,10 @@ import numpy as np
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.signature import has_brevity_penalty
 from blindcap.studies.blind.models import BlindModel
+from blindcap.studies.blind.result import Blind, OrderSpread
 from blindcap.studies.core.audit import Audit, Scored, versus
 from blindcap.studies.core.checks import MUCH_LONGER
-from blindcap.studies.core.results import Blind, Measured, OrderSpread
+from blindcap.studies.core.results import Measured
 from blindcap.support import progress
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn, warnings_about

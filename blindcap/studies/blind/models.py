@@ -9,10 +9,14 @@ from typing import Literal
 
 from blindcap.reading.ids import line_id
 from blindcap.reading.systems import System
-from blindcap.support.errors import BlindcapError
+from blindcap.studies.core.audit import Audit
+from blindcap.studies.core.options import names
+from blindcap.support.errors import BlindcapError, require
 from blindcap.support.notices import warn
 from blindcap.text.language import Language
-from blindcap.translation.record import ModelRecord, load_record, model_location
+from blindcap.translation.decoding import Decoding
+from blindcap.translation.engines import can_translate
+from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
 
 TrainingImages = Literal["refuse", "allow", "skip"]
 
@@ -29,6 +33,56 @@ class BlindModel:
             return self.record.name
         is_folder = os.path.isdir(self.source)
         return os.path.basename(os.path.abspath(self.source)) if is_folder else self.source
+
+
+def chosen_models(audit: Audit) -> list[BlindModel]:
+    """In a report the blind part is optional, so there the shipped translator never fails it."""
+    options = audit.options
+    if options.allow_training_images and options.skip_training_images:
+        raise BlindcapError(
+            "--allow-training-images and --skip-training-images contradict. Give one."
+        )
+    sources = names(options.model)
+    if options.command == "report" and not _report_has_blind_part(audit, sources):
+        if options.decoding != Decoding() or options.order_seeds != 1:
+            warn("The flags for decoding have no effect, since this report has no blind part.")
+        return []
+    if _is_none(sources):
+        raise BlindcapError("The blind experiment needs a model. Leave --model none out.")
+    if not audit.has_references:
+        raise BlindcapError("The blind experiment needs people's captions. Add --references.")
+    if not can_translate():
+        require("The blind experiment", "ctranslate2", "tokenizers")
+    policy: TrainingImages = "refuse"
+    if options.allow_training_images:
+        policy = "allow"
+    elif options.skip_training_images or (options.command == "report" and not sources):
+        policy = "skip"
+    return [
+        checked_model(source, audit.systems, policy, audit.language)
+        for source in sources or [SHIPPED_MODEL]
+    ]
+
+
+def _is_none(sources: Sequence[str]) -> bool:
+    return [source.lower() for source in sources] == ["none"] and not os.path.isdir(sources[0])
+
+
+def _report_has_blind_part(audit: Audit, sources: Sequence[str]) -> bool:
+    if sources:
+        return not _is_none(sources)
+    if not audit.is_whole_report:
+        return False
+    if not audit.language.is_english:
+        warn(
+            "The blind part is left out, since the shipped translator is English. Give "
+            f"--model one from: blindcap train {audit.language.flags} --train_file F ..."
+        )
+        return False
+    if not can_translate():
+        warn("The blind part is left out. For it, run: pip install ctranslate2 tokenizers")
+        return False
+    return True
 
 
 def checked_model(

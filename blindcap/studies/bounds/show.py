@@ -1,25 +1,37 @@
-"""The tables about one system: its categories, its room against people, and the controls."""
+"""The tables about one system's word categories."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from blindcap.rendering.cells import Cell, Number, Words, difference, number
+from blindcap.rendering.blocks import Block, Drawing, Section
+from blindcap.rendering.cells import (
+    Cell,
+    Number,
+    Words,
+    number,
+)
+from blindcap.rendering.prose import (
+    heading,
+    when,
+)
 from blindcap.rendering.table import Table
-from blindcap.studies.core import ranking as layout
-from blindcap.studies.core.ranking import heading, sentences, when
-from blindcap.studies.core.results import Output, Results, SystemResult, Versus
-from blindcap.studies.hallucination.show import by_object_table
+from blindcap.scoring.output import Output
+from blindcap.studies.bounds.result import (
+    BOUNDS,
+    BY_CATEGORY,
+    WORD_ERRORS,
+    bounded_outputs,
+)
+from blindcap.studies.core.ranking import comparability
+from blindcap.studies.core.results import (
+    Results,
+    SystemResult,
+)
+from blindcap.studies.core.study import View
 
-_CONTROLS = {
-    "retrieval": "retrieved training caption",
-    "bare_nouns": "bare {words}",
-    "other_image": "blind, another image's {words}",
-    "constant": "one caption for all images",
-    "system_on_fewer_references": "system, one reference fewer",
-    "people": "people, one against the others",
-}
 BOUNDS_NOTE = (
     "Lower: none of the category's words matches. Upper: any of them matches any other. "
     "Loss and room are their distances from the score; clipping can make room negative."
@@ -34,7 +46,7 @@ def bounds_table(name: str, entry: SystemResult, outputs: Sequence[Output]) -> T
         ["Category", *columns],
         note=BOUNDS_NOTE,
     )
-    for category, bounds in (entry.bounds or {}).items():
+    for category, bounds in (BOUNDS.of(entry) or {}).items():
         row: list[Cell] = [category]
         sides = bounds.lower, bounds.upper
         for output in outputs:
@@ -45,7 +57,7 @@ def bounds_table(name: str, entry: SystemResult, outputs: Sequence[Output]) -> T
 
 
 def by_category_table(results: Results, name: str) -> Table:
-    by_category = results.systems[name].by_category or {}
+    by_category = BY_CATEGORY.of(results.systems[name]) or {}
     shown = results.outputs_with("headline", "score")
     outputs = [o for o in shown if any(one.of(o) is not None for one in by_category.values())]
     return Table(
@@ -57,56 +69,6 @@ def by_category_table(results: Results, name: str) -> Table:
     )
 
 
-def room_table(results: Results, name: str) -> Table:
-    entry = results.systems[name]
-    outputs = [o for o in layout.masked_outputs(results, entry) if o.role == "headline"]
-    sides = ("system", "people", "excess")
-    table = Table(
-        f"Room of {name}, against a person's",
-        ["Category", *(f"{output.label} {side}" for output in outputs for side in sides)],
-        note="Room is what the score gains when all of a category's words count as right. One "
-        "reference is held out as a person's caption, and both are scored on the others. Excess "
-        "is the system's room minus the person's. †: clear of zero, allowing for the number of "
-        "categories.",
-    )
-    for category, room in (entry.room or {}).items():
-        row: list[Cell] = [category]
-        for output in outputs:
-            row += [
-                number(side, output, signed=True, bare=True) for side in (room.system, room.people)
-            ]
-            mark = when(output.name in room.clear, "†")
-            row.append(replace(number(room.excess, output, signed=True), mark=mark))
-        table.rows.append(row)
-    return table
-
-
-def controls_table(results: Results, name: str) -> Table:
-    entry, outputs = results.systems[name], layout.key_outputs(results)
-    lead, blind = layout.lead_output(results), entry.blind
-    table = Table(
-        f"Controls for {name}",
-        ["Captions", *map(heading, outputs), f"{lead.label} gap"],
-        note=sentences(
-            "Gap: the system minus these captions, on the same images and references. People and "
-            "the row above them have one reference fewer, so compare only those two.",
-            when(
-                blind and blind.system, "Blind and constant captions leave out the training images."
-            ),
-            layout.direction_note(outputs),
-        ),
-    )
-    words, controls = layout.plural(blind.keep if blind else ["noun"]), entry.controls or {}
-    rows = {"system": entry, "system, on the blind part's images": blind.system if blind else None}
-    rows[f"blind, from its {words}"] = blind
-    rows |= {text.replace("{words}", words): controls.get(key) for key, text in _CONTROLS.items()}
-    for label, found in rows.items():
-        if found:
-            gap = difference(found.gap, lead) if isinstance(found, Versus) else ""
-            table.rows.append([label, *(number(found.scores, output) for output in outputs), gap])
-    return table
-
-
 def categories_table(results: Results, name: str) -> Table:
     shares = ["% of predictions", "% of references", "Precision %"]
     table = Table(
@@ -115,7 +77,7 @@ def categories_table(results: Results, name: str) -> Table:
         note="Wrong: predicted, but in none of the image's references. Missed: in at least one of "
         "them, but not predicted. The counts are images.",
     )
-    for category, found in (results.systems[name].categories or {}).items():
+    for category, found in (WORD_ERRORS.of(results.systems[name]) or {}).items():
         numbers = found.share_of_predictions, found.share_of_references, found.precision
         lists = {"wrong": found.wrong, "missed": found.missed}
         words = [Words(name, category, kind, counts[:5]) for kind, counts in lists.items()]
@@ -123,15 +85,66 @@ def categories_table(results: Results, name: str) -> Table:
     return table
 
 
-def system_tables(results: Results, name: str) -> dict[str, Table]:
-    """By the key of the results that each shows, which is also how its files' names start."""
-    entry = results.systems[name]
-    makers = {
-        "hallucination": by_object_table,
-        "room": room_table,
-        "bounds": lambda *_: bounds_table(name, entry, layout.masked_outputs(results, entry)),
-        "by_category": by_category_table,
-        "controls": controls_table,
-        "categories": categories_table,
-    }
-    return {key: make(results, name) for key, make in makers.items() if getattr(entry, key)}
+class BoundsView(View):
+    table_stems = ("bounds-{system}", "by_category-{system}", "categories-{system}")
+    figure_stems = ("bounds-{system}",)
+    place = 60
+
+    def _named(self, kind: str, name: str, table: Table) -> Table | None:
+        return replace(table, stem=self.stem(kind, name)) if table.rows else None
+
+    def _words(self, name: str) -> Table | None:
+        return self._named("categories", name, categories_table(self.results, name))
+
+    def answers(self, subject: str) -> list[Section]:
+        return [Section("", [self._words(subject)])]
+
+    def of_system(self, name: str) -> list[Block]:
+        entry = self.results.systems[name]
+        outputs = bounded_outputs(self.results, entry)
+        return [
+            self._words(name),
+            self._figure(name, outputs) if outputs else None,
+            self._named("bounds", name, bounds_table(name, entry, outputs)),
+            self._named("by_category", name, by_category_table(self.results, name)),
+        ]
+
+    def _figure(self, name: str, outputs: Sequence[Output]) -> Drawing:
+        from blindcap.studies.bounds.figures import bounds_figure
+
+        return Drawing(
+            self.stem("bounds", name),
+            "The score when none of a category's words matches (lower bound), and when all do "
+            "(upper bound).",
+            partial(bounds_figure, self.results, name, outputs),
+            [partial(bounds_figure, self.results, name, [output]) for output in outputs],
+        )
+
+    def printed(self, command: str) -> list[Table | str]:
+        if command != "bounds":
+            return []
+        blocks: list[Table | str] = []
+        for name, entry in self.results.systems.items():
+            outputs = bounded_outputs(self.results, entry)
+            # Two outputs to a table, which then fits a terminal.
+            tables = [
+                bounds_table(name, entry, outputs[i : i + 2]) for i in range(0, len(outputs), 2)
+            ]
+            blocks += [replace(table, note="") for table in tables[:-1]] + tables[-1:]
+            if BY_CATEGORY.of(entry):
+                blocks.append(by_category_table(self.results, name))
+        lengths = (f"{name} {entry.length:.1f}" for name, entry in self.results.systems.items())
+        blocks.append(f"Length, in words: {', '.join(lengths)}.")
+        if comparability(self.results):
+            blocks.append("These systems were scored on different images and are not comparable.")
+        return blocks
+
+    def in_notebook(self) -> list[Table]:
+        return [
+            bounds_table(name, entry, bounded_outputs(self.results, entry))
+            for name, entry in self.results.systems.items()
+            if BOUNDS.of(entry)
+        ]
+
+    def credit(self) -> str:
+        return when(self.results.categories, "Word categories are model-labelled.")

@@ -10,7 +10,9 @@ import numpy as np
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import run_starts, search
-from blindcap.studies.core.results import WordErrors
+from blindcap.studies.bounds.result import (
+    WordErrors,
+)
 from blindcap.tagging.categories import Category
 
 _LISTED = 10
@@ -21,15 +23,18 @@ def word_errors(predictions: Predictions, categories: Sequence[Category]) -> dic
     prediction does not. Each counts once for an image."""
     from blindcap.scoring.bleu import clipped_credits
 
-    predicted, referenced = predictions.words, predictions.reference_words
-    image, words = predictions.references.image, predictions.texts.vocabulary.words()
+    predicted = predictions.words
+    referenced = predictions.reference_words
+    image = predictions.references.image
+    words = predictions.texts.vocabulary.words()
     earned = np.zeros(len(predicted.words))
     positions, credits = next(clipped_credits(predicted, referenced, image))
     earned[positions] = credits
     # A key is one word in one image.
     predicted_keys = predicted.caption * len(words) + predicted.words
     reference_keys = image[referenced.caption] * len(words) + referenced.words
-    is_wrong, is_missed = earned == 0, ~search(np.sort(predicted_keys), reference_keys)[1]
+    is_wrong = earned == 0
+    is_missed = ~search(np.sort(predicted_keys), reference_keys)[1]
     found = {}
     for category in categories:
         in_predictions = predictions.texts.members(category)

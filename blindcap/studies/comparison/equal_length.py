@@ -6,9 +6,12 @@ import numpy as np
 
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
+from blindcap.scoring.output import Scores
 from blindcap.scoring.statistics import Statistics
+from blindcap.studies.comparison.result import (
+    EqualLength,
+)
 from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.results import EqualLength, Scores
 
 _CLEARLY_LONGER = 1.1
 
@@ -23,7 +26,8 @@ def _cut(audit: Audit, system: Scored, words: list[list[str]], lengths: Ints) ->
     texts = [" ".join(caption[:size]) for caption, size in zip(words, lengths, strict=True)]
     if system.statistics.corpus_scores:
         return audit.measure(system.rows, texts).statistics
-    prepared, changed = audit.on(system.rows), np.flatnonzero(lengths < list(map(len, words)))
+    prepared = audit.on(system.rows)
+    changed = np.flatnonzero(lengths < list(map(len, words)))
     if not len(changed):
         return system.statistics
     anew = prepared.measure(

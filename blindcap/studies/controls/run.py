@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.systems import load_captions
 from blindcap.scoring.estimate import Estimate
+from blindcap.scoring.output import Scores
 from blindcap.studies.blind.experiment import BlindRun
+from blindcap.studies.blind.run import BlindStudy
+from blindcap.studies.controls.result import ABOVE_FLOOR, CONTROLS
 from blindcap.studies.controls.retrieval import Retriever
+from blindcap.studies.controls.show import ControlsView
 from blindcap.studies.core.audit import Audit, Scored, versus
-from blindcap.studies.core.results import Measured, Scores
-from blindcap.tagging.categories import Category, kept_words
+from blindcap.studies.core.options import names
+from blindcap.studies.core.results import (
+    Measured,
+    SystemResult,
+)
+from blindcap.studies.core.study import Study
+from blindcap.support import progress
+from blindcap.support.notices import warn
+from blindcap.tagging.categories import STANDARD, Category, kept_words
 from blindcap.translation.consensus import consensus
 from blindcap.translation.noun_order import feeding_order
 
@@ -36,7 +49,8 @@ def controls(
     def estimate(on: Scored, captions: list[str]) -> Estimate:
         return audit.estimate(audit.measure(on.rows, captions, are_tokens=True))
 
-    seed, system = audit.estimator.seed, audit.estimate(scored)
+    seed = audit.estimator.seed
+    system = audit.estimate(scored)
     nouns = [
         kept_words(*row, keep) for row in zip(scored.texts.tokens, scored.texts.tags, strict=True)
     ]
@@ -50,7 +64,8 @@ def controls(
     if run is None or len(run.nouns) < 2:
         return Controls(scores, None)
 
-    written, system = run.blind.texts.tokens, audit.estimate(run.sighted)
+    written = run.blind.texts.tokens
+    system = audit.estimate(run.sighted)
     candidates = written[:: max(1, len(written) // _CANDIDATES_FOR_CONSTANT)]
     typical = consensus((caption, 0.0) for caption in candidates)
     other_image = estimate(run.blind, [written[i] for i in derangement(len(written), seed)])
@@ -76,3 +91,40 @@ def derangement(size: int, seed: int) -> list[int]:
     cycle = sorted(range(size), key=lambda _: generator.random())
     following = dict(zip(cycle, cycle[1:] + cycle[:1], strict=True))
     return [following[index] for index in range(size)]
+
+
+class ControlsStudy(Study):
+    view = ControlsView
+    reserved_keys = ("controls", "recovered_above_floor")
+    steps = 3
+
+    def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
+        super().__init__(audit, earlier)
+        options = audit.options
+        self._training = None
+        if options.train is not None:
+            reading = ReadOptions(
+                names(options.train_split),
+                names(options.id_column),
+                names(options.caption_column),
+                language=audit.language.code,
+            )
+            self._training = load_captions(options.train, reading, "training captions")
+        elif options.train_split:
+            warn("--train-split has no effect without --train, which names the training captions.")
+
+    @classmethod
+    def is_wanted(cls, audit: Audit) -> bool:
+        return audit.with_controls
+
+    def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
+        blind = self.earlier(BlindStudy)
+        keep = blind.kept_categories if blind else [STANDARD["noun"]]
+        retriever = Retriever(self.audit, self._training, keep) if self._training else None
+        for name, entry in entries.items():
+            progress.step(f"Controls for {name}", self.steps)
+            run = blind.runs.get(name) if blind else None
+            found = controls(self.audit, self.audit.scored[name], keep, run, retriever)
+            CONTROLS.add(entry, found.scores | (CONTROLS.of(entry) or {}))
+            if found.recovered_above_floor:
+                ABOVE_FLOOR.add(entry, found.recovered_above_floor)

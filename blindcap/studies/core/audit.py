@@ -1,33 +1,37 @@
-"""Systems, their references and the metrics: what every experiment starts from."""
+"""Systems, their references and the metrics: what every study starts from."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
-from blindcap.reading.pictures import Pictures
-from blindcap.reading.systems import NO_REFERENCES, System
+from blindcap.reading.systems import Source, System, load_systems, paths_in
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate, Estimator
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.length import Length
+from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
 from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.studies.core.options import Options, path_or_none
 from blindcap.studies.core.results import Output, Versus
 from blindcap.support import progress
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError, counted, listed
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import Category
+from blindcap.tagging.categories import Category, parse_categories
 from blindcap.tagging.tagger import Tagger
-from blindcap.text.language import ENGLISH, Language
 
 _KEPT_IMAGE_SETS = 2
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,36 +67,84 @@ def check_references(references: References, source: str) -> None:
 
 
 class Audit:
-    def __init__(
-        self,
-        truth: Captions,
-        systems: Sequence[System],
-        metrics: Sequence[Metric],
-        estimator: Estimator,
-        tagger: TaggerChoice,
-        first_sentence: bool = False,
-        pictures: Pictures | None = None,
-        language: Language = ENGLISH,
-    ) -> None:
-        self.language = language
-        for file in (truth, *(system.file for system in systems)):
-            language.check(file.source, list(file.texts()))
-        self.truth, self.systems, self.estimator = truth, systems, estimator
-        self.chosen_metrics, self.tagger_choice = metrics, tagger
-        self.metrics = [*metrics, Length()]
-        images = sorted({image for system in systems for image in system.images}, key=sort_key)
-        groups = [truth.by_image[image] for image in images]
-        self.references = References.of(images, groups, self._tag, pictures, language)
-        self.has_references = truth.source != NO_REFERENCES
-        if self.has_references:
-            check_references(self.references, truth.source)
-        self._prepared: dict[bytes, Prepared] = {}
-        row_of = {image: row for row, image in enumerate(images)}
+    """Creating one reads the files and loads the metrics. `score_systems` starts the work."""
+
+    def __init__(self, options: Options, references: Source, predictions: Source) -> None:
+        self.options = options
+        self.language = options.spoken
+        self.estimator = Estimator(options.resamples, options.seed)
+        pictures = options.pictures()
+        self.chosen_metrics = options.load_metrics(
+            WITH_ACCORD if options.command == "report" else DEFAULT
+        )
+        self.metrics = [*self.chosen_metrics, Length()]
+        self.has_references = references is not None
+        self.categories = self._chosen_categories()
+        self.tagger_choice = TaggerChoice(
+            path_or_none(options.tagger), tags_references=options.command != "blind"
+        )
+        self.truth, self.systems = self._read(references, predictions)
+        images = sorted({image for system in self.systems for image in system.images}, key=sort_key)
+        if pictures:
+            pictures.check(images)
+        groups = [self.truth.by_image[image] for image in images]
+        self.references = References.of(images, groups, self._tag, pictures, self.language)
+        sources = [references, options.split, *options.metric_settings.values(), options.train]
+        sources += [system.path for system in self.systems]
+        self.input_files = [path for source in sources for path in paths_in(source)]
         self.scored: dict[str, Scored] = {}
-        for system in systems:
+        self._prepared: dict[bytes, Prepared] = {}
+
+    @property
+    def is_whole_report(self) -> bool:
+        """Otherwise a report has the paper's experiments only where a flag asks for them."""
+        stands_alone = len(self.chosen_metrics) == 1 and self.chosen_metrics[0].stands_alone
+        return self.options.command == "report" and self.has_references and not stands_alone
+
+    @property
+    def with_controls(self) -> bool:
+        return self.is_whole_report or self.options.train is not None
+
+    def _chosen_categories(self) -> list[Category]:
+        options = self.options
+        are_wanted = options.command == "bounds" or self.is_whole_report or options.categories
+        return parse_categories(options.categories) if are_wanted else []
+
+    def _read(self, references: Source, predictions: Source) -> tuple[Captions, list[System]]:
+        options = self.options
+        if predictions is None:
+            raise BlindcapError("There are no predictions. Give a system's captions.")
+        needing = [metric.key for metric in self.chosen_metrics if metric.needs_references]
+        if references is None and needing:
+            raise BlindcapError(f"{needing[0]} needs people's captions. Add --references.")
+        if references is None and (self.categories or self.with_controls):
+            raise BlindcapError("Bounds and controls need people's captions. Add --references.")
+        truth, systems = load_systems(
+            references,
+            predictions,
+            options.reading("reference"),
+            options.reading("prediction"),
+            options.common_images,
+            {image for metric in self.chosen_metrics for image in metric.labelled_images},
+        )
+        names = [system.name for system in systems]
+        if options.baseline is not None and options.baseline not in names:
+            raise BlindcapError(
+                f"--baseline {options.baseline} is none of the systems, which are "
+                f"{listed(names)}. Name one of them."
+            )
+        return truth, systems
+
+    def score_systems(self) -> None:
+        for file in (self.truth, *(system.file for system in self.systems)):
+            self.language.check(file.source, list(file.texts()))
+        if self.has_references:
+            check_references(self.references, self.truth.source)
+        row_of = {image: row for row, image in enumerate(self.references.image_ids)}
+        for system in self.systems:
             captions = system.captions
-            if first_sentence:
-                captions = [language.sentences(text)[0] for text in captions]
+            if self.options.first_sentence:
+                captions = [self.language.sentences(text)[0] for text in captions]
             rows = np.array([row_of[image] for image in system.images])
             progress.step(f"Scoring {system.name}", 1)
             self.scored[system.name] = self.measure(rows, captions)
@@ -105,6 +157,17 @@ class Audit:
     @property
     def maskable(self) -> list[Metric]:
         return [metric for metric in self.metrics if metric.maskable]
+
+    def spread(self, rows: Ints, values: Sequence[Item]) -> list[Item | None]:
+        """Values for some images, as a list for all of the audit's."""
+        by_row = dict(zip(rows.tolist(), values, strict=True))
+        return [by_row.get(row) for row in range(len(self.references.counts))]
+
+    def shown_scores(self, scored: Scored, output: Output) -> list[float | None]:
+        """For each of the audit's images, as the page shows them."""
+        values = (scored.statistics.per_image()[output.name] * output.scale).tolist()
+        rounded = [None if math.isnan(value) else round(value, 1) for value in values]
+        return self.spread(scored.rows, rounded)
 
     def on(self, rows: Ints) -> Prepared:
         """The metrics against these images' references. Only the latest few sets are kept, or
@@ -136,7 +199,8 @@ class Audit:
         """The same captions, on those of their images that are in `rows`."""
         if len(rows) == len(scored.rows):
             return scored
-        places, prepared = np.searchsorted(scored.rows, rows), self.on(rows)
+        places = np.searchsorted(scored.rows, rows)
+        prepared = self.on(rows)
         texts = scored.texts.take(places)
         predictions = Predictions(texts, prepared.references, scored.mask, masks_references=True)
         statistics = prepared.narrow(predictions, scored.statistics, places)

@@ -1,4 +1,4 @@
-"""The keywords that the public functions share, and the settings that each layer makes of them."""
+"""What a command was asked for, and the settings that each layer makes of that."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ from typing import Any, Literal, TypeVar
 
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.pictures import Pictures
+from blindcap.reading.systems import Source
 from blindcap.scoring.contract import Metric
-from blindcap.scoring.registry import DEFAULT, built_in_flags, load_metrics
+from blindcap.scoring.flags import BUILT_IN_FLAGS
+from blindcap.scoring.registry import DEFAULT, load_metrics
 from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
-from blindcap.support.errors import BlindcapError
+from blindcap.support.errors import BlindcapError, check_range
 from blindcap.text.language import Language
+from blindcap.translation.decoding import Decoding
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Sequence[PathLike] | None
 # A name such as "cider_d", "module:function", a function, a class or its instance; or several.
 Metrics = Any
+Command = Literal["score", "bounds", "blind", "report"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _REFERENCES = (
@@ -79,11 +83,29 @@ class Options:
     seed: int = 0
     per_image: bool | PathLike = False
 
+    # Only some of the audits have these.
+    command: Command = "score"
+    output_dir: PathLike | None = None
+    categories: str | Sequence[str] | None = None
+    tagger: PathLike | None = None
+    model: Names = None
+    decoding: Decoding = field(default_factory=Decoding)
+    order_seeds: int = 1
+    allow_training_images: bool = False
+    skip_training_images: bool = False
+    train: Source | None = None
+    train_split: Names = None
+    note: str | None = None
+
+    def __post_init__(self) -> None:
+        check_range("--order-seeds", self.order_seeds, 1, 100)
+
     @classmethod
-    def of(cls, keywords: Mapping[str, Any], shared: Sequence[str]) -> Options:
+    def of(cls, keywords: Mapping[str, Any], shared: Sequence[str], **own: Any) -> Options:
         """A keyword that is not `shared` must be a metric's, which loading the metrics checks."""
         settings = {name: value for name, value in keywords.items() if name not in shared}
-        return cls(**{n: keywords[n] for n in shared if n in keywords}, metric_settings=settings)
+        given = {name: keywords[name] for name in shared if name in keywords}
+        return cls(**given, **own, metric_settings=settings)
 
     def reading(self, role: Literal["reference", "prediction"]) -> ReadOptions:
         is_reference = role == "reference"
@@ -141,7 +163,7 @@ def also_takes(shared: Sequence[str]) -> Callable[[Function], Function]:
 
     def spell_out(function: Function) -> Function:
         defaults = {name: getattr(Options, name) for name in shared}
-        for flag in (flag for flags in built_in_flags().values() for flag in flags):
+        for flag in (flag for flags in BUILT_IN_FLAGS.values() for flag in flags):
             defaults[flag.keyword] = True if flag.takes == "off" else None
         declared, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
         *own, _ = declared.parameters.values()

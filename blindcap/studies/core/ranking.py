@@ -3,42 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from blindcap.studies.core.results import (
-    Blind,
-    Comparison,
-    Output,
-    Results,
-    Scores,
-    SystemResult,
-)
+from blindcap.rendering.cells import Number, difference
+from blindcap.scoring.output import Output, Scores
+from blindcap.studies.core.results import Comparison, Results
 from blindcap.tagging.categories import STANDARD
 
 
 def plural(names: Sequence[str]) -> str:
     return " + ".join(f"{name}s" if name in STANDARD else name for name in names)
-
-
-def cause_name(cause: str) -> str:
-    return "word order" if cause == "word_order" else plural([cause])
-
-
-def heading(output: Output) -> str:
-    return output.label if output.higher_is_better else f"{output.label} ↓"
-
-
-def direction_note(outputs: Sequence[Output]) -> str:
-    return "" if all(output.higher_is_better for output in outputs) else "↓: lower is better."
-
-
-def when(condition: object, text: str) -> str:
-    """A piece of text that applies only sometimes. `sentences` leaves the empty ones out."""
-    return text if condition else ""
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
 
 
 def length_output(results: Results) -> Output:
@@ -47,35 +22,24 @@ def length_output(results: Results) -> Output:
 
 def lead_output(results: Results) -> Output:
     """The main score of the first metric that has a value for every system."""
-    headlines, entries = results.outputs_with("headline"), results.systems.values()
+    headlines = results.outputs_with("headline")
+    entries = results.systems.values()
     defined = (o for o in headlines if all(entry.scores.of(o) is not None for entry in entries))
     return next(defined, headlines[0])
 
 
 def key_outputs(results: Results) -> list[Output]:
-    """Each metric's main score, and BLEU-1 as in the paper."""
-    shown = results.outputs_with("headline", "score")
-    return [output for output in shown if output.role == "headline" or output.name == "bleu_1"]
+    """Those in the tables of bounds and controls."""
+    return [output for output in results.outputs if output.role == "headline" or output.is_studied]
 
 
 def tested_outputs(results: Results) -> list[Output]:
-    """Those in the tables of pairs. CHAIRs alone would hide that saying less lowers it."""
-    shown = results.outputs_with("headline", "score")
-    return [o for o in shown if o.role == "headline" or o.key in ("chair_i", "object_recall")]
+    """Those in rankings and in the tables of pairs."""
+    return [output for output in results.outputs if output.role == "headline" or output.is_ranked]
 
 
 def having(outputs: Sequence[Output], scores: Scores) -> list[Output]:
     return [output for output in outputs if scores.of(output) is not None]
-
-
-def masked_outputs(results: Results, entry: SystemResult) -> list[Output]:
-    """The key outputs that have bounds."""
-    bounds = next(iter((entry.bounds or {}).values()), None)
-    return having(key_outputs(results), bounds.upper.scores) if bounds else []
-
-
-def masked_lead(results: Results, entry: SystemResult) -> Output | None:
-    return next((o for o in masked_outputs(results, entry) if o.role == "headline"), None)
 
 
 def image_sets(results: Results) -> list[list[str]]:
@@ -88,13 +52,17 @@ def image_sets(results: Results) -> list[list[str]]:
 
 def rankings(results: Results) -> list[list[str]]:
     """Each image set's systems from best to worst. The set with the most systems comes first."""
-    systems, output = results.systems, lead_output(results)
-    sign = -1 if output.higher_is_better else 1
+    systems = results.systems
+    output = lead_output(results)
     ranked = [
-        sorted(names, key=lambda name: sign * (systems[name].scores.of(output) or 0))
+        sorted(names, key=lambda name: -output.direction * (systems[name].scores.of(output) or 0))
         for names in image_sets(results)
     ]
     return sorted(ranked, key=lambda names: (-len(names), -systems[names[0]].images))
+
+
+def ranked_names(results: Results) -> list[str]:
+    return [name for names in rankings(results) for name in names]
 
 
 def set_suffixes(results: Results) -> dict[str, str]:
@@ -121,17 +89,6 @@ def comparability(results: Results) -> str:
     )
 
 
-def blind_parts(results: Results) -> dict[str, Blind]:
-    """By the name of each system that has one."""
-    return {name: entry.blind for name, entry in results.systems.items() if entry.blind}
-
-
-def rung_name(entry: SystemResult, rung: Blind) -> str:
-    """The kept categories, and the model's name too if another one keeps the same."""
-    keeping_the_same = [other for other in entry.ladder or [] if other.keep == rung.keep]
-    return plural(rung.keep) + (f" ({rung.model})" if len(keeping_the_same) > 1 else "")
-
-
 class Lead(NamedTuple):
     """A comparison, turned so that the system that is ahead comes first."""
 
@@ -141,16 +98,21 @@ class Lead(NamedTuple):
     output: Output
     comparison: Comparison
 
+    def size(self, differences: Scores | None) -> Number:
+        """One of the pair's differences, as the advantage of the system that is ahead."""
+        return replace(difference(differences, self.output, self.sign), signed=False)
+
 
 def leads(results: Results) -> list[Lead]:
     """In the order of the rankings."""
-    output, found = lead_output(results), []
+    output = lead_output(results)
+    found = []
     for pair in results.comparisons:
         if (value := pair.difference.of(output)) is not None:
             ahead = pair.better_by(output)
             behind = pair.second if ahead == pair.first else pair.first
             found.append(Lead(ahead, behind, -1 if value < 0 else 1, output, pair))
-    order = [name for names in rankings(results) for name in names]
+    order = ranked_names(results)
     return sorted(found, key=lambda lead: (order.index(lead.ahead), order.index(lead.behind)))
 
 

@@ -4,17 +4,34 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from blindcap.rendering.examples import Filter, SystemExamples
+from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.estimate import Estimate
+from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.statistics import Statistics
 from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.results import Cut, Hallucination, InSentence, ObjectCounts, Scores
+from blindcap.studies.core.results import (
+    Comparison,
+    SystemResult,
+)
+from blindcap.studies.core.study import Study
+from blindcap.studies.hallucination.result import (
+    AT_EQUAL_RECALL,
+    HALLUCINATION,
+    Cut,
+    Hallucination,
+    InSentence,
+    ObjectCounts,
+)
+from blindcap.studies.hallucination.show import HallucinationView
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
 
@@ -30,10 +47,6 @@ class Audited:
     rows: Ints
     cuts: list[Statistics]  # After one sentence, after two, and so on to the whole.
     objects: list[list[str]]  # For each image, the hallucinated ones.
-
-
-def chair_of(audit: Audit) -> Chair | None:
-    return cast("Chair | None", next((m for m in audit.metrics if m.key == "chair_s"), None))
 
 
 def audit_hallucination(audit: Audit, chair: Chair, scored: Scored) -> Audited:
@@ -104,3 +117,41 @@ def at_equal_recall(audit: Audit, first: Audited, second: Audited, rows: Ints) -
 def _with_samples(along_the_curve: list[Estimate], name: str) -> Floats:
     """A row for the images themselves and one for each resample; a column for each cut."""
     return np.column_stack([np.append(e.values[name], e.samples[name]) for e in along_the_curve])
+
+
+def _chair_among(metrics: Sequence[Metric]) -> Chair | None:
+    from blindcap.scoring.chair.metric import Chair
+
+    return next((metric for metric in metrics if isinstance(metric, Chair)), None)
+
+
+class HallucinationStudy(Study):
+    view = HallucinationView
+    reserved_keys = ("hallucination",)
+
+    def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
+        super().__init__(audit, earlier)
+        self._audited: dict[str, Audited] = {}
+
+    @classmethod
+    def is_wanted(cls, audit: Audit) -> bool:
+        # Only a metric with labels can be CHAIR, and the others need not wait for its import.
+        with_labels = [metric for metric in audit.metrics if metric.labelled_images]
+        return bool(with_labels and _chair_among(with_labels))
+
+    def add_to_system(self, name: str, entry: SystemResult) -> None:
+        chair = _chair_among(self.audit.metrics)
+        assert chair
+        self._audited[name] = audit_hallucination(self.audit, chair, self.audit.scored[name])
+        HALLUCINATION.add(entry, self._audited[name].result)
+
+    def add_to_pair(self, pair: Comparison, first: Scored, second: Scored) -> None:
+        both = self._audited[pair.first], self._audited[pair.second]
+        if gap := at_equal_recall(self.audit, *both, first.rows):
+            AT_EQUAL_RECALL.add(pair, gap)
+
+    def add_to_examples(self, examples: SystemExamples, output: Output) -> None:
+        audited = self._audited[examples.name]
+        sentence = "Only where {system} hallucinates “{word}”, by that name or another."
+        objects = self.audit.spread(audited.rows, audited.objects)
+        examples.filters.append(Filter("object", sentence, objects))

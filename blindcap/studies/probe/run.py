@@ -13,11 +13,12 @@ from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import interval, resampled_sums
 from blindcap.scoring.statistics import Prepared
 from blindcap.studies.core.audit import check_references
-from blindcap.studies.core.results import EditExample, EditKind, Output, Scores
 from blindcap.studies.probe.edits import Caption, Editor
+from blindcap.studies.probe.result import EditExample, EditKind
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from blindcap.rendering.cells import Cell, count, number, percentage
+from blindcap.rendering.prose import sentences, when
 from blindcap.rendering.table import Table
-from blindcap.studies.core.ranking import sentences, when
-from blindcap.studies.core.results import ProbeResults
+from blindcap.studies.probe.result import ProbeResults
 from blindcap.support.errors import listed
 
 _TRAINED = "†"

@@ -6,7 +6,7 @@ Every caption has room under a mask, a person's too. Only the excess says someth
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,15 @@ from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.resampling import interval
 from blindcap.scoring.statistics import Prepared
 from blindcap.studies.bounds.run import masked_statistics
+from blindcap.studies.controls.result import CONTROLS
 from blindcap.studies.core.audit import Audit, Scored, versus
-from blindcap.studies.core.results import Measured, Room
+from blindcap.studies.core.results import (
+    Measured,
+    SystemResult,
+)
+from blindcap.studies.core.study import Study
+from blindcap.studies.room.result import ROOM, Room
+from blindcap.studies.room.show import RoomView
 from blindcap.support import progress
 from blindcap.support.notices import warn
 from blindcap.tagging.categories import Category
@@ -33,8 +40,10 @@ class BesidePeople:
 def _held_out(audit: Audit, rows: Ints) -> Predictions:
     """One person's captions against the others'. The draw is by image, so that every system faces
     the same person, whatever the order of the file."""
-    references, tokens = audit.references, audit.references.texts.tokens
-    people, others = [], []
+    references = audit.references
+    tokens = references.texts.tokens
+    people = []
+    others = []
     for row in rows.tolist():
         first = int(references.first[row])
         ordered = sorted(range(first, first + references.counts[row]), key=tokens.__getitem__)
@@ -65,7 +74,8 @@ def beside_people(
     prepared = Prepared(audit.metrics, person.references)
 
     def score_and_room(predictions: Predictions) -> tuple[Estimate, list[Estimate]]:
-        plain, masks = prepared.measure(predictions), categories if audit.maskable else []
+        plain = prepared.measure(predictions)
+        masks = categories if audit.maskable else []
         upper = masked_statistics(prepared, predictions, plain, masks, True)
         score, *bounds = audit.estimator.estimates([plain, *upper])
         return score, [bound - score for bound in bounds]
@@ -93,3 +103,20 @@ def _room(system: Estimate, people: Estimate, categories: int) -> Room:
     strict = interval(excess.samples, level=1 - 0.05 / categories)
     clear = [name for name, (low, _) in strict.items() if low > 1e-9]
     return Room(system.scores, people.scores, excess.scores, clear)
+
+
+class RoomStudy(Study):
+    view = RoomView
+    reserved_keys = ("room",)
+    steps = 1
+
+    @classmethod
+    def is_wanted(cls, audit: Audit) -> bool:
+        return audit.with_controls
+
+    def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
+        for systems in self.audit.by_image_set():
+            for name, found in beside_people(self.audit, systems, self.audit.categories).items():
+                CONTROLS.add(entries[name], found.controls)
+                if found.room:
+                    ROOM.add(entries[name], found.room)

@@ -1,73 +1,68 @@
-"""The findings in plain sentences, made from the numbers."""
+"""Where a system has more room than a person, as a table and in sentences."""
 
 from __future__ import annotations
 
-from blindcap.rendering.cells import Number, number, percentage
-from blindcap.studies.core import ranking as layout
-from blindcap.studies.core.ranking import plural, sentences, when
-from blindcap.studies.core.results import Results
+from dataclasses import replace
+
+from blindcap.rendering.blocks import Block, Section
+from blindcap.rendering.cells import (
+    Cell,
+    number,
+)
+from blindcap.rendering.prose import (
+    sentences,
+    shows_above_zero,
+    when,
+    with_interval,
+)
+from blindcap.rendering.table import Table
+from blindcap.studies.bounds.result import (
+    bounded_outputs,
+)
+from blindcap.studies.core.ranking import plural
+from blindcap.studies.core.results import (
+    Results,
+)
+from blindcap.studies.core.study import View
+from blindcap.studies.room.result import ROOM
 from blindcap.support.errors import listed
 
-_NAMED_OBJECTS = 3
-_FEWEST_MENTIONS = 100  # A sentence with fewer has too unsure a CHAIRi to be quoted.
 
-
-def with_interval(value: Number, unit: str = "") -> str:
-    ends = " to ".join(map(value.format, value.interval or ()))
-    return f"{value}{unit}" + (f" (95% interval {ends})" if ends else "")
-
-
-def is_clear(value: Number) -> bool:
-    return value.interval is not None and (value.interval[0] > 0 or value.interval[1] < 0)
-
-
-def _shows(value: Number) -> bool:
-    """Whether it is above 0 even as it is printed."""
-    return round((value.value or 0) * value.scale, value.digits) > 0
-
-
-def recovery(results: Results, name: str) -> str:
-    """How much of one system's score survives blind."""
-    entry, output = results.systems[name], layout.lead_output(results)
-    if not entry.blind:
-        return f"{name} has a {output.label} of {with_interval(number(entry.scores, output))}."
-    blind, words = entry.blind, plural(entry.blind.keep)
-    score = number(entry.sighted(blind), output)
-    where = when(blind.system, f" on the {blind.images:,} images that it was not trained on")
-    text = (
-        f"From the {words} of {name} alone, the blind translator scores "
-        f"{number(blind.scores, output)} {output.label}{where}, against the system's {score}."
+def room_table(results: Results, name: str) -> Table:
+    entry = results.systems[name]
+    outputs = [o for o in bounded_outputs(results, entry) if o.role == "headline"]
+    sides = ("system", "people", "excess")
+    table = Table(
+        f"Room of {name}, against a person's",
+        ["Category", *(f"{output.label} {side}" for output in outputs for side in sides)],
+        note="Room is what the score gains when all of a category's words count as right. One "
+        "reference is held out as a person's caption, and both are scored on the others. Excess "
+        "is the system's room minus the person's. †: clear of zero, allowing for the number of "
+        "categories.",
     )
-    if blind.no_share.get(output.name) == "length":
-        return (
-            f"{text} No share is given, because length explains it: the system writes "
-            f"{entry.length:.0f} words where the references have "
-            f"{entry.reference_length:.0f}."
-        )
-    if output.name in blind.no_share:
-        return (
-            f"{text} No share is given, because style explains it: the translator words things as "
-            "the references do, and the system does not."
-        )
-    if not output.higher_is_better or not _shows(score):
-        return text
-    share, gap = percentage(blind.recovered, output), number(blind.gap, output)
-    verdict = "The system is reliably ahead of its blind translation."
-    if not is_clear(gap):
-        verdict = "These images cannot tell the system from its blind translation."
-    return sentences(text, f"That is {with_interval(share, '%')}.", when(gap.interval, verdict))
+    for category, room in (ROOM.of(entry) or {}).items():
+        row: list[Cell] = [category]
+        for output in outputs:
+            row += [
+                number(side, output, signed=True, bare=True) for side in (room.system, room.people)
+            ]
+            mark = when(output.name in room.clear, "†")
+            row.append(replace(number(room.excess, output, signed=True), mark=mark))
+        table.rows.append(row)
+    return table
 
 
-def room(results: Results, name: str) -> str:
+def room_sentences(results: Results, name: str) -> str:
     """Where one system has more room than a person has."""
     entry = results.systems[name]
-    if not (output := layout.masked_lead(results, entry)):
+    output = next((o for o in bounded_outputs(results, entry) if o.role == "headline"), None)
+    if not output:
         return ""
-    if not entry.room:
+    rooms = ROOM.of(entry)
+    if not rooms:
         return (
             f"The room of {name} is not set against people's: that takes two references an image."
         )
-    rooms = entry.room
     excess = {c: number(r.excess, output, signed=True) for c, r in rooms.items()}
     if not any(cell.interval for cell in excess.values()):
         return (
@@ -77,7 +72,7 @@ def room(results: Results, name: str) -> str:
     clear = [
         c
         for c in clear
-        if all(_shows(number(s, output)) for s in (rooms[c].excess, rooms[c].system))
+        if all(shows_above_zero(number(s, output)) for s in (rooms[c].excess, rooms[c].system))
     ]
     if not clear:
         return (
@@ -96,23 +91,14 @@ def room(results: Results, name: str) -> str:
     )
 
 
-def hallucination(results: Results, name: str) -> str:
-    """Which objects one system hallucinates most, and how that changes along its captions."""
-    if not (found := results.systems[name].hallucination):
-        return ""
-    worst = [
-        f"{word} ({one.hallucinated:,})"
-        for word, one in found.by_object.items()
-        if one.hallucinated
-    ]
-    if not worst:
-        return f"{name} names no object that is not in its image."
-    sure = [
-        (n, one) for n, one in enumerate(found.by_sentence, 1) if one.mentions >= _FEWEST_MENTIONS
-    ]
-    along = [f"{Number(one.chair_i)} in sentence {n}" for n, one in sure[:1] + sure[1:][-1:]]
-    return sentences(
-        f"The objects that {name} hallucinates most, with the mentions: "
-        f"{listed(worst[:_NAMED_OBJECTS])}.",
-        when(len(along) > 1, f"Its CHAIRi is {listed(along)}."),
-    )
+class RoomView(View):
+    table_stems = ("room-{system}",)
+    place = 50
+
+    def answers(self, subject: str) -> list[Section]:
+        text = room_sentences(self.results, subject)
+        return [Section(f"Where {subject} has room to improve", [text])] if text else []
+
+    def of_system(self, name: str) -> list[Block]:
+        table = replace(room_table(self.results, name), stem=self.stem("room", name))
+        return [room_sentences(self.results, name), table if table.rows else None]

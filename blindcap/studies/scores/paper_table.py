@@ -4,23 +4,38 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from blindcap.rendering.cells import Cell, Number, count, number, p_value
+from blindcap.rendering.cells import (
+    Cell,
+    Number,
+    count,
+    number,
+    p_value,
+)
+from blindcap.rendering.prose import (
+    direction_note,
+    heading,
+    sentences,
+    when,
+)
 from blindcap.rendering.table import Table
-from blindcap.studies.core import ranking as layout
-from blindcap.studies.core.ranking import when
-from blindcap.studies.core.results import SIGNIFICANT, Comparison, Output, Results
+from blindcap.scoring.output import Output
+from blindcap.studies.core import ranking
+from blindcap.studies.core.results import (
+    SIGNIFICANT,
+    Comparison,
+    Results,
+)
 
-_USUAL_ORDER = ("bleu", "meteor", "rouge_l", "cider_d", "spice", "spice_estimate")
-BETTER, WORSE = "†", "‡"
+BETTER = "†"
+WORSE = "‡"
 _MIXED_NOTE = (
     "Systems with different letters were scored on different images and are not comparable."
 )
 
 
 def _in_usual_order(results: Results) -> list[Output]:
-    place = {key: index for index, key in enumerate(_USUAL_ORDER)}
     outputs = results.outputs_with("headline", "score")
-    return sorted(outputs, key=lambda output: place.get(output.key, len(place)))
+    return sorted(outputs, key=lambda output: output.place_in_papers)
 
 
 def _against_baseline(results: Results) -> dict[str, Comparison]:
@@ -40,7 +55,7 @@ def _mark(name: str, pair: Comparison | None, output: Output) -> str:
 def _best(results: Results, output: Output) -> set[str]:
     """Of each set of images that has several systems. Those that print alike are equally best."""
     best: set[str] = set()
-    for names in layout.image_sets(results):
+    for names in ranking.image_sets(results):
         cells = {name: number(results.systems[name].scores, output) for name in names}
         values = {name: cell.value for name, cell in cells.items() if cell.value is not None}
         if len(values) > 1:
@@ -50,7 +65,8 @@ def _best(results: Results, output: Output) -> set[str]:
 
 
 def _marks_note(results: Results) -> str:
-    tests, resamples = len(_against_baseline(results)), results.resamples
+    tests = len(_against_baseline(results))
+    resamples = results.resamples
     if not results.baseline:
         return ""
     if not tests or tests / (resamples + 1) >= SIGNIFICANT:
@@ -64,22 +80,26 @@ def _marks_note(results: Results) -> str:
 
 def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = True) -> Table:
     """CSV can hold no marks, and gets the adjusted p-values in columns of their own."""
-    outputs, pairs = _in_usual_order(results), _against_baseline(results)
+    outputs = _in_usual_order(results)
+    pairs = _against_baseline(results)
     best = {output: _best(results, output) for output in outputs}
-    sizes = [results.systems[names[0]].images for names in layout.image_sets(results)]
-    is_mixed, tested = len(sizes) > 1, outputs if with_p_values and pairs else []
+    sizes = [results.systems[names[0]].images for names in ranking.image_sets(results)]
+    is_mixed = len(sizes) > 1
+    tested = outputs if with_p_values and pairs else []
     header = ["System", "Images"] if is_mixed else ["System"]
-    header += [*map(layout.heading, outputs), "Length"]
-    table = Table("Scores", header + [f"Holm p ({o.label})" for o in tested], sets_note=True)
-    for name, label in layout.labels(results).items():
-        entry, pair = results.systems[name], pairs.get(name)
+    header += [*map(heading, outputs), "Length"]
+    header += [f"Holm p ({output.label})" for output in tested]
+    table = Table("Scores", header, sets_note=True, stem="paper")
+    for name, label in ranking.labels(results).items():
+        entry = results.systems[name]
+        pair = pairs.get(name)
         row: list[Cell] = [label, count(entry.images)] if is_mixed else [label]
         for output in outputs:
             cell = number(entry.scores, output, bare=True)
             row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
-        row.append(number(entry.scores, layout.length_output(results)))
+        row.append(number(entry.scores, ranking.length_output(results)))
         table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
-    table.note = layout.sentences(
+    table.note = sentences(
         when(not is_mixed, f"On {sizes[0]:,} images."),
         "Length is the mean number of words.",
         when(is_mixed, _MIXED_NOTE),
@@ -87,7 +107,7 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
             has_bold and any(best.values()),
             "Bold: the best among those with its letter." if is_mixed else "Bold: the best.",
         ),
-        layout.direction_note(outputs),
+        direction_note(outputs),
         _marks_note(results),
     )
     return table
@@ -96,5 +116,5 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
 def _adjusted_p(results: Results, pair: Comparison | None, output: Output) -> Number:
     if pair is None:
         return Number(None)
-    is_at_floor = layout.is_at_floor(results, pair.p_values.of(output))
+    is_at_floor = ranking.is_at_floor(results, pair.p_values.of(output))
     return p_value(pair.adjusted_p_values.of(output), is_at_floor)

@@ -1,0 +1,32 @@
+"""What `blindcap probe` finds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from blindcap.scoring.output import Scores
+from blindcap.studies.core.results import (
+    AnyResults,
+)
+
+
+@dataclass
+class EditExample:
+    image: str
+    before: str
+    after: str
+
+
+@dataclass
+class EditKind:
+    edited: int  # The captions that this kind of edit fits.
+    example: EditExample
+    cost: Scores  # How much worse an edited caption scores, on average.
+    share: Scores  # Of a wrong object's cost.
+    trained_against: list[str]  # The metrics that learned from such edits.
+
+
+@dataclass
+class ProbeResults(AnyResults):
+    images: int
+    kinds: dict[str, EditKind]
