@@ -20,16 +20,16 @@ from transformers import set_seed
 from blindcap.support.console import run_command
 from blindcap.support.errors import BlindcapError
 from blindcap.support.machine import keep_freed_memory
-from blindcap.training.arguments import TrainingArguments, parse_arguments
-from blindcap.training.data import load_training_data
-from blindcap.training.models import create_model, set_generation_config
-from blindcap.training.options import DataArguments, ModelArguments
-from blindcap.training.provenance import describe_hardware, describe_run
-from blindcap.training.run_folder import RunFolder, only_run_in, resumed_record
-from blindcap.training.termination import Termination
-from blindcap.training.token_pairs import PairDataset
-from blindcap.training.trainer import BlindTrainer
-from blindcap.training.uploads import Uploads
+from blindcap.translator.training.arguments import TrainingArguments, parse_arguments
+from blindcap.translator.training.data import load_training_data
+from blindcap.translator.training.models import create_model, set_generation_config
+from blindcap.translator.training.options import DataArguments, ModelArguments
+from blindcap.translator.training.provenance import describe_hardware, describe_run
+from blindcap.translator.training.run_folder import RunFolder, only_run_in, resumed_record
+from blindcap.translator.training.termination import Termination
+from blindcap.translator.training.token_pairs import PairDataset
+from blindcap.translator.training.trainer import BlindTrainer
+from blindcap.translator.training.uploads import Uploads
 
 logger = logging.getLogger("blindcap.train")
 

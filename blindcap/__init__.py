@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         score,
         tag,
     )
-    from blindcap.metrics import load_metric
+    from blindcap.evaluate_modules import load_metric
     from blindcap.scorer import Scorer
     from blindcap.scoring.accord.metric import Accord
     from blindcap.scoring.bleu import Bleu
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from blindcap.scoring.rouge import RougeL
     from blindcap.scoring.spice.metric import SpiceEstimate
     from blindcap.text.tokenizer import tokenize
-    from blindcap.translation.translator import Translator
+    from blindcap.translator.decoding.translator import Translator
 
 __all__ = [
     "Accord",
@@ -77,9 +77,9 @@ _HOMES = {
     "Meteor": "scoring.meteor.metric",
     "RougeL": "scoring.rouge",
     "Scorer": "scorer",
-    "Translator": "translation.translator",
+    "Translator": "translator.decoding.translator",
     "corpus_bleu": "scoring.lists",
-    "load_metric": "metrics",
+    "load_metric": "evaluate_modules",
     "tokenize": "text.tokenizer",
 }
 # What an install for scoring alone lacks.

@@ -31,9 +31,9 @@ from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
 from blindcap.support.notices import collecting_warnings
 from blindcap.support.outputs import Destination
-from blindcap.tagging.tagger import Tagger
 from blindcap.text.language import Language
-from blindcap.translation.decoding import Decoding
+from blindcap.text.tagging.tagger import Tagger
+from blindcap.translator.decoding.settings import Decoding
 
 
 def read_captions(
@@ -227,7 +227,7 @@ def adapt(
             f"{language} with --metrics {' '.join(DEFAULT)}."
         )
     require("Adapting accord", "torch")
-    from blindcap.fitting.adaptation import adapt_accord
+    from blindcap.scoring.accord.fitting.adaptation import adapt_accord
 
     reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
     destination = Destination(output_dir, "accord", paths_in(train))
@@ -284,9 +284,9 @@ def build_dataset(
     require("Building pairs", "datasets")
     from datasets import DatasetDict
 
-    from blindcap.dataset.builder import build_pairs
-    from blindcap.dataset.sources import PairSettings
-    from blindcap.dataset.stored import export_destination, export_pairs
+    from blindcap.translator.pairs.builder import build_pairs
+    from blindcap.translator.pairs.sources import PairSettings
+    from blindcap.translator.pairs.stored import export_destination, export_pairs
 
     inputs = [path for source in (train, validation, test) for path in paths_in(source)]
     destination = None if output_dir is None else export_destination(Path(output_dir), inputs)

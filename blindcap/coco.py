@@ -13,7 +13,6 @@ import numpy as np
 
 from blindcap.api import score
 from blindcap.reading.ids import image_id
-from blindcap.studies.core.results import Output
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.lists import as_list, checked_lists
@@ -21,6 +20,7 @@ from blindcap.scoring.meteor.language import find_data
 from blindcap.scoring.output import Output
 from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 from blindcap.text.scripts import sample_of, unsegmented_language

@@ -8,9 +8,9 @@ and its Parquet export is what `load_dataset` opens.
 
 import sys
 
-from blindcap.dataset.builder import NounPermutations, NounPermutationsConfig
-from blindcap.dataset.builder import build_pairs as build
-from blindcap.dataset.sources import PairSettings
+from blindcap.translator.pairs.builder import NounPermutations, NounPermutationsConfig
+from blindcap.translator.pairs.builder import build_pairs as build
+from blindcap.translator.pairs.sources import PairSettings
 
 __all__ = ["NounPermutations", "NounPermutationsConfig", "PairSettings", "build"]
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from blindcap.cli.main import main
-from blindcap.sample import write_sample
 from blindcap.support.files import cache_dir
-from blindcap.tagging.pipeline import find_pipeline
+from blindcap.text.tagging.pipeline import find_pipeline
+from blindcap.translator.sample import write_sample
 
 settings.register_profile(
     "seeded",

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlparse
 
-from support import serving
+from helpers import serving
 
 TOKEN = "hf_stand_in"
 _NAME = r"([\w.-]+/[\w.-]+)"

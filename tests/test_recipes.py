@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import OFFLINE, ROOT, load, python
+from helpers import OFFLINE, ROOT, load, python
 
 SECTIONS = (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]
 RECIPES = {section.partition("\n")[0]: section for section in SECTIONS}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import datasets
 import pytest
-from support import ROOT, load
+from helpers import ROOT, load
 
 import blindcap
 
@@ -66,7 +66,7 @@ def test_every_name_and_keyword_is_still_there(release):
 
 def test_every_public_name_can_be_called(spacy_tagger):
     from blindcap.errors import BlindcapError
-    from blindcap.rnn import BahdanauForConditionalGeneration
+    from blindcap.translator.rnn import BahdanauForConditionalGeneration
 
     files = "references.json", "first.json"
     bleu = load("report/results.json")["systems"]["first"]["bleu"]
@@ -154,7 +154,7 @@ def test_an_unfinished_run_resumes(cli, spacy_tagger):
 
 
 def test_a_record_opens_without_the_fields_that_came_later():
-    from blindcap.translation.record import load_record
+    from blindcap.translator.decoding.record import load_record
 
     stored = json.loads(Path("compact/blindcap.json").read_text())
     record = load_record("compact")

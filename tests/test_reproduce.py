@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import load, write
+from helpers import load, write
 from test_formats import zipped
 
 from analysis.reproduce import __main__ as script

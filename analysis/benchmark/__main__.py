@@ -16,7 +16,7 @@ from pathlib import Path
 
 import blindcap
 from analysis.benchmark.timing import Setup
-from blindcap.translation.record import SHIPPED_MODEL
+from blindcap.translator.decoding.record import SHIPPED_MODEL
 
 PARTS = ("scoring", "report", "growth", "training", "translation")
 

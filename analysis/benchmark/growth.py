@@ -120,7 +120,7 @@ def _pairs(setup: Setup) -> Table:
 
 _BUILD = """
 import sys
-from blindcap.dataset.sources import PairSettings
+from blindcap.translator.pairs.sources import PairSettings
 from datasets_scripts.noun_permutations import NounPermutations
 NounPermutations(PairSettings(train=sys.argv[1:2]), cache_dir=sys.argv[2]).download_and_prepare()
 """

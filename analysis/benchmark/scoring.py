@@ -16,8 +16,8 @@ from pycocoevalcap.cider.cider import Cider
 import blindcap
 from analysis.benchmark.timing import Setup, medians, plain, python
 from blindcap.rendering.table import Table
-from blindcap.tagging.categories import STANDARD
-from blindcap.tagging.pipeline import find_pipeline
+from blindcap.text.tagging.categories import STANDARD
+from blindcap.text.tagging.pipeline import find_pipeline
 from blindcap.text.tokenizer import tokenized
 
 _SYSTEM = "show_attend_tell"

@@ -13,8 +13,8 @@ import blindcap
 from analysis.benchmark.timing import Setup, plain, python
 from blindcap.rendering.cells import Number
 from blindcap.rendering.table import Table
-from blindcap.sample import write_sample
 from blindcap.support.machine import keep_freed_memory
+from blindcap.translator.sample import write_sample
 
 _RANDOM = ["--train_sampling_strategy", "random"]
 _MIXED = "stock with mixed precision"
@@ -62,13 +62,13 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
     import torch
     from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, set_seed
 
-    from blindcap.training.arguments import parse_arguments
-    from blindcap.training.data import load_training_data
-    from blindcap.training.models import create_model, set_generation_config
-    from blindcap.training.provenance import describe_hardware
-    from blindcap.training.token_pairs import PairDataset
-    from blindcap.training.trainer import BlindTrainer
-    from blindcap.translation.record import ModelRecord
+    from blindcap.translator.decoding.record import ModelRecord
+    from blindcap.translator.training.arguments import parse_arguments
+    from blindcap.translator.training.data import load_training_data
+    from blindcap.translator.training.models import create_model, set_generation_config
+    from blindcap.translator.training.provenance import describe_hardware
+    from blindcap.translator.training.token_pairs import PairDataset
+    from blindcap.translator.training.trainer import BlindTrainer
 
     options, data_options, args = parse_arguments([*flags, *_SIDES[side]])
     data = load_training_data(data_options, args.seed)
@@ -106,7 +106,7 @@ def _train(side: str, *flags: str) -> dict[str, Any]:
 
 def race(setup: Setup, dataset: object) -> Table:
     """Each side in a process of its own, so that neither gains from the other's tuning."""
-    from blindcap.training.devices import native_precision
+    from blindcap.translator.training.devices import native_precision
 
     flags = ["--dataset_name", dataset, "--output_dir", setup.scratch / "model"]
     flags += ["--max_train_samples", setup.pairs, "--num_train_epochs", 1, "--save_strategy", "no"]

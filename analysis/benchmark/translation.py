@@ -12,10 +12,10 @@ import blindcap
 from analysis.benchmark.timing import Setup, plain, python
 from blindcap.rendering.cells import Number
 from blindcap.rendering.table import Table
-from blindcap.tagging.categories import STANDARD
+from blindcap.text.tagging.categories import STANDARD
 from blindcap.text.tokenizer import tokenized
-from blindcap.translation.noun_order import feeding_order
-from blindcap.translation.record import model_location
+from blindcap.translator.decoding.noun_order import feeding_order
+from blindcap.translator.decoding.record import model_location
 
 _BATCH = 128
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import blindcap
-from blindcap import metrics
+from blindcap import evaluate_modules as metrics
 
 
 class CiderD(metrics.CaptionMetric):

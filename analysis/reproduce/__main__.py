@@ -27,7 +27,7 @@ from blindcap.rendering.drawing import render
 from blindcap.rendering.table import Table
 from blindcap.support.console import run_command
 from blindcap.support.staging import staged
-from blindcap.translation.record import SHIPPED_MODEL, model_location
+from blindcap.translator.decoding.record import SHIPPED_MODEL, model_location
 
 PARTS = ("report", "paper", "ladder", "scaling", "languages", "robustness")
 _DEFAULT_PARTS = PARTS[:3]

@@ -14,8 +14,8 @@ from analysis.reproduce.layout import Layout
 from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.drawing import PALETTE, style
 from blindcap.rendering.table import Table
-from blindcap.tagging.categories import STANDARD
-from blindcap.translation.noun_order import feeding_order
+from blindcap.text.tagging.categories import STANDARD
+from blindcap.translator.decoding.noun_order import feeding_order
 
 # Each is trained as the shipped translator is, on this many of train2014's 414,113 captions.
 SUBSETS = {"1/30": 13_804, "1/10": 41_411}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from blindcap import metrics
+from blindcap import evaluate_modules as metrics
 
 
 class RougeL(metrics.CaptionMetric):

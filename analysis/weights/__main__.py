@@ -18,7 +18,7 @@ from analysis.weights.spice import build as spice
 from analysis.weights.spice.error import error_table
 from blindcap.support.console import run_command
 from blindcap.support.weights import SHIPPED
-from blindcap.tagging.pipeline import find_pipeline
+from blindcap.text.tagging.pipeline import find_pipeline
 
 PARTS = ("tagger", "translator", "accord", "spice")
 

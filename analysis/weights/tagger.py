@@ -19,13 +19,13 @@ from torch.nn import functional
 
 from analysis.weights.tagger_data import held_out, training_pools
 from analysis.weights.tagger_teacher import teacher_tags
-from blindcap.fitting.convolution import Context
 from blindcap.rendering.cells import Number, count
 from blindcap.rendering.table import Table
+from blindcap.scoring.accord.fitting.convolution import Context
 from blindcap.support.weights import save_weights
-from blindcap.tagging.categories import STANDARD
-from blindcap.tagging.network import SPELLING_ROWS, spelling_rows
-from blindcap.tagging.tagger import Tagger
+from blindcap.text.tagging.categories import STANDARD
+from blindcap.text.tagging.network import SPELLING_ROWS, spelling_rows
+from blindcap.text.tagging.tagger import Tagger
 
 logger = logging.getLogger("blindcap.weights")
 
@@ -38,7 +38,7 @@ _LEAST_SURE = (10_000, 1200, 250)
 
 
 class Student(nn.Module):
-    """The network of blindcap/tagging/network.py, with dropout and the second output layer."""
+    """The network of blindcap/text/tagging/network.py, with dropout and the second output layer."""
 
     def __init__(self, captions: Sequence[str], labels: Sequence[str]) -> None:
         super().__init__()

@@ -11,7 +11,7 @@ import spacy
 import torch
 from tqdm import tqdm
 
-from blindcap.training.devices import native_precision
+from blindcap.translator.training.devices import native_precision
 
 _BATCH_WORDS = 1000
 

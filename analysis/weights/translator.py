@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 from analysis.annotations import train2014
 from blindcap.cli.commands import train
 from blindcap.support.errors import BlindcapError
-from blindcap.translation.record import RECORD_FILE, load_record
+from blindcap.translator.decoding.record import RECORD_FILE, load_record
 
 _SETTINGS = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
 _WEIGHTS = "model.safetensors"

@@ -79,9 +79,9 @@ def _dataset(
 
 def _push(folder: str, name: str, private: bool | None = None, revision: str | None = None) -> None:
     require("Pushing", "huggingface_hub")
-    from blindcap.dataset.stored import FACTS_FILE
     from blindcap.support import hub
-    from blindcap.translation.record import load_record
+    from blindcap.translator.decoding.record import load_record
+    from blindcap.translator.pairs.stored import FACTS_FILE
 
     if Path(folder, FACTS_FILE).exists():
         kind, files = "dataset", ["README.md", FACTS_FILE, "data/*.parquet"]

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.sample import CREDIT, write_sample
 from blindcap.studies.blind.tables import blind_table
 from blindcap.studies.bounds.result import bounded_outputs
 from blindcap.studies.bounds.show import bounds_table
 from blindcap.studies.report.saving import file_patterns
 from blindcap.support.outputs import Destination
-from blindcap.training.options import SAMPLE_DEFAULTS
-from blindcap.translation.record import RECORD_FILE
+from blindcap.translator.decoding.record import RECORD_FILE
+from blindcap.translator.sample import CREDIT, write_sample
+from blindcap.translator.training.options import SAMPLE_DEFAULTS
 
 logger = logging.getLogger(__name__)
 

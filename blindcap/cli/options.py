@@ -187,7 +187,7 @@ def _dataset(parser: Parser) -> None:
 
 def _train(parser: Parser) -> None:
     """Only for `--help`: train_seq2seq.py does the parsing."""
-    from blindcap.training.options import DataArguments, ModelArguments
+    from blindcap.translator.training.options import DataArguments, ModelArguments
 
     parser.flag("output_dir", "DIR", "Where the model goes.")
     for field in (*dataclasses.fields(DataArguments), *dataclasses.fields(ModelArguments)):

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from blindcap.reading import ids
 from blindcap.reading.fields import SAMPLED_ROWS, is_list_of_token_ids, mostly
+from blindcap.reading.formats.tagged import TaggedCaption, looks_tagged, parse_word_tags
 from blindcap.reading.limits import MAX_CAPTION_CHARACTERS
 from blindcap.reading.lists_in_text import parse_list
-from blindcap.reading.tagged import TaggedCaption, looks_tagged, parse_word_tags
 from blindcap.support.errors import BlindcapError, counted, excerpt
 from blindcap.support.notices import warn
 

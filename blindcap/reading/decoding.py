@@ -13,7 +13,7 @@ from xopen import xopen
 
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions
-from blindcap.reading.json_text import without_surroundings
+from blindcap.reading.formats.json_text import without_surroundings
 from blindcap.reading.parts import choose_parts
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.notices import warn
@@ -89,7 +89,7 @@ def unzip(
         if sum(archive.getinfo(name).file_size for name in names) > limits.MAX_FILE_BYTES:
             raise too_large(source)
         if is_workbook:
-            from blindcap.reading.workbooks import sheets_as_csv
+            from blindcap.reading.formats.workbooks import sheets_as_csv
 
             sheets = sheets_as_csv(data)
             chosen, is_by_split = choose_parts(source, sheets, options)

@@ -8,13 +8,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from blindcap.reading.arrow import parquet_records
 from blindcap.reading.captions import Captions, ReadOptions, checked_caption
 from blindcap.reading.columns import distinct_names, plain
 from blindcap.reading.decoding import decode, read_bytes
-from blindcap.reading.delimited import cells_of, records, split_lines
+from blindcap.reading.formats.arrow import parquet_records
+from blindcap.reading.formats.delimited import cells_of, records, split_lines
+from blindcap.reading.formats.json_text import (
+    JsonLines,
+    looks_like_json,
+    parse_json,
+    without_surroundings,
+)
 from blindcap.reading.ids import image_id, unwrapped
-from blindcap.reading.json_text import JsonLines, looks_like_json, parse_json, without_surroundings
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.parts import file_and_part
 from blindcap.reading.reader import PARQUET_START, contents

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from blindcap.reading.arrow import rows_from_splits
 from blindcap.reading.captions import Captions, ReadOptions, Rows, numbered
 from blindcap.reading.columns import distinct_names
-from blindcap.reading.json_shapes import from_document, from_list
+from blindcap.reading.formats.arrow import rows_from_splits
+from blindcap.reading.formats.json_shapes import from_document, from_list
 from blindcap.reading.reader import finish, merge
 from blindcap.support.errors import BlindcapError, excerpt
 

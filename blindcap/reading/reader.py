@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from blindcap.reading import arrow, decoding
+from blindcap.reading import decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
-from blindcap.reading.json_shapes import read_json
-from blindcap.reading.json_text import is_named_json, looks_like_json, without_surroundings
+from blindcap.reading.formats import arrow
+from blindcap.reading.formats.json_shapes import read_json
+from blindcap.reading.formats.json_text import is_named_json, looks_like_json, without_surroundings
+from blindcap.reading.formats.plain_text import read_plain_text
 from blindcap.reading.long_tables import rows_by_system, without_repeats_for_each_system
 from blindcap.reading.parts import choose_parts, file_and_part
-from blindcap.reading.plain_text import read_plain_text
 from blindcap.reading.splits import EVERY_SPLIT, choose_splits
 from blindcap.reading.suspicious import warn_if_suspicious
 from blindcap.support.errors import BlindcapError, counted

@@ -16,7 +16,7 @@ from blindcap.scoring.marks import Marks
 from blindcap.scoring.output import Output
 
 if TYPE_CHECKING:
-    from blindcap.tagging.categories import Category
+    from blindcap.text.tagging.categories import Category
 
 
 class PreparedMetric(ABC):

@@ -17,7 +17,7 @@ from blindcap.support.errors import BlindcapError
 from blindcap.text.language import ENGLISH, Language
 
 if TYPE_CHECKING:
-    from blindcap.tagging.categories import Category
+    from blindcap.text.tagging.categories import Category
 
 Item = TypeVar("Item")
 # From captions and their tokens to each one's tags, joined by spaces.
@@ -25,7 +25,7 @@ TagSource = Callable[[Sequence[str], Sequence[str]], list[str]]
 
 
 def _default_tags(language: Language, text: Sequence[str], tokens: Sequence[str]) -> list[str]:
-    from blindcap.tagging.tagger import Tagger
+    from blindcap.text.tagging.tagger import Tagger
 
     return Tagger(None, language=language).tag(text, tokens)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.registry import DEFAULT
-from blindcap.tagging.categories import STANDARD, Category
+from blindcap.text.tagging.categories import STANDARD, Category
 from blindcap.text.tokenizer import TOKENIZER
 from blindcap.version import __version__
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from blindcap.reading.tagged import TaggedCaption
+from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.notices import warn
 from blindcap.text import scripts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from blindcap.reading.tagged import TaggedCaption
+from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.text.tokenizer import tokenize
 
 _END = re.compile(r"""(?<!\S)(\S*[.!?])["'”’)*]*\s+(?=\S)|\n\s*\n""")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from blindcap.reading.tagged import TaggedCaption
+from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.text.tokenizer import tokenized
 
 

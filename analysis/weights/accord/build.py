@@ -13,13 +13,17 @@ import blindcap
 from analysis.annotations import train2014
 from analysis.weights.accord.blend import choose_blend
 from analysis.weights.accord.teacher import ask_teacher, texts_to_teach
-from blindcap.fitting.checker import checker_batches, train_checker, train_denial_finder
-from blindcap.fitting.draft import Draft, by_frequency, with_unknown_row
-from blindcap.fitting.examples import WORDINGS, ExampleMaker
-from blindcap.fitting.meanings import Lesson, Meanings, train_meanings
-from blindcap.fitting.networks import CUE_WIDTH, INPUT_WIDTH, Checker, DenialFinder
-from blindcap.fitting.slots import slot_vectors
-from blindcap.fitting.words import Caption, tagged
+from blindcap.scoring.accord.fitting.checker import (
+    checker_batches,
+    train_checker,
+    train_denial_finder,
+)
+from blindcap.scoring.accord.fitting.draft import Draft, by_frequency, with_unknown_row
+from blindcap.scoring.accord.fitting.examples import WORDINGS, ExampleMaker
+from blindcap.scoring.accord.fitting.meanings import Lesson, Meanings, train_meanings
+from blindcap.scoring.accord.fitting.networks import CUE_WIDTH, INPUT_WIDTH, Checker, DenialFinder
+from blindcap.scoring.accord.fitting.slots import slot_vectors
+from blindcap.scoring.accord.fitting.words import Caption, tagged
 from blindcap.text.tokenizer import tokenized
 
 logger = logging.getLogger("blindcap.weights")

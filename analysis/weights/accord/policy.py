@@ -18,7 +18,7 @@ import torch
 import blindcap
 from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.table import Table
-from blindcap.tagging.categories import STANDARD
+from blindcap.text.tagging.categories import STANDARD
 
 _IMAGES, _SAMPLES, _LONGEST = 12, 5, 40
 _HELD_OUT = 500

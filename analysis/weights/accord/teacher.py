@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch.nn import functional
 
-from blindcap.fitting.meanings import Lesson
+from blindcap.scoring.accord.fitting.meanings import Lesson
 
 _CAPTIONS_OF_A_WORD = 8
 

@@ -29,7 +29,7 @@ from blindcap.scoring.spice.matching import Words, scene_graph, senses_in
 from blindcap.scoring.spice.network import ending_rows
 from blindcap.scoring.spice.parser import Parser
 from blindcap.support.weights import Weights, save_weights
-from blindcap.tagging.tagger import Tagger
+from blindcap.text.tagging.tagger import Tagger
 from blindcap.text.tokenizer import tokenized
 
 logger = logging.getLogger("blindcap.weights")

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from blindcap.tagging.convolution import Singles
+from blindcap.text.tagging.convolution import Singles
 
 # In the order of the checker's inputs. "best" is in the reference that suits the word best, and
 # "mean" is over the references.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blindcap.scoring.corpus import Flags
-from blindcap.tagging.convolution import Singles
+from blindcap.text.tagging.convolution import Singles
 
 UNKNOWN_ROW = 0
 _ENDINGS = (("s", ""), ("es", ""), ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e"), ("", "s"))

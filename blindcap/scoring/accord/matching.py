@@ -12,7 +12,7 @@ from blindcap.scoring.accord.clues import WORDS_AFTER, WORDS_BEFORE, WordPairs, 
 from blindcap.scoring.accord.lexicon import WordTable
 from blindcap.scoring.accord.sentences import gist_of, signed
 from blindcap.scoring.corpus import Corpus, Ints
-from blindcap.tagging.convolution import Singles
+from blindcap.text.tagging.convolution import Singles
 
 PADDING = -1
 _MOST_CELLS = 4_000_000  # A longer caption is compared stretch by stretch, to bound the memory.

@@ -21,7 +21,7 @@ from blindcap.scoring.marks import Kind, Marks
 from blindcap.scoring.output import Output
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name, weights_version
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 _MANY_UNKNOWN = 0.1
 _SAYS_SOMETHING = 0.45  # The weight from which a word is worth marking.

@@ -15,7 +15,7 @@ from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
-from blindcap.tagging.convolution import Singles, in_context, project
+from blindcap.text.tagging.convolution import Singles, in_context, project
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from blindcap.scoring.accord.lexicon import WordTable, unit
 from blindcap.scoring.corpus import Corpus, Ints
 from blindcap.support.machine import in_threads
-from blindcap.tagging.convolution import Singles, in_context, project
+from blindcap.text.tagging.convolution import Singles, in_context, project
 
 DENIAL = "denial."  # The arrays of the network that finds denied words start with this.
 _WORDS_AT_A_TIME = 4000  # Their vectors stay in the processor's cache.

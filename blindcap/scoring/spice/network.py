@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blindcap.scoring.corpus import Flags, Ints
-from blindcap.tagging.convolution import Singles, project
+from blindcap.text.tagging.convolution import Singles, project
 
 LAYERS = 2
 ENDING_ROWS = 1024

@@ -12,9 +12,9 @@ from blindcap.scoring.spice.matching import Words
 from blindcap.scoring.spice.network import UNSPOKEN_VERBS, Verdicts, ending_rows, verdicts
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
-from blindcap.tagging.convolution import Singles
-from blindcap.tagging.network import batches_by_length
-from blindcap.tagging.tagger import Tagger
+from blindcap.text.tagging.convolution import Singles
+from blindcap.text.tagging.network import batches_by_length
+from blindcap.text.tagging.tagger import Tagger
 
 MOST_WORDS = 40  # A longer caption is parsed in stretches.
 

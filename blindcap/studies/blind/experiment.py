@@ -19,11 +19,11 @@ from blindcap.studies.core.results import Measured
 from blindcap.support import progress
 from blindcap.support.errors import counted
 from blindcap.support.notices import warn, warnings_about
-from blindcap.tagging.categories import Category, kept_words, parse_categories
 from blindcap.text.language import ENGLISH, Language
-from blindcap.translation.decoding import Decoding
-from blindcap.translation.noun_order import feeding_order
-from blindcap.translation.translator import Translator
+from blindcap.text.tagging.categories import Category, kept_words, parse_categories
+from blindcap.translator.decoding.noun_order import feeding_order
+from blindcap.translator.decoding.settings import Decoding
+from blindcap.translator.decoding.translator import Translator
 
 _LOW_COVERAGE = 0.8
 _LEAST_FAMILIAR = 0.8

@@ -14,9 +14,14 @@ from blindcap.studies.core.options import names
 from blindcap.support.errors import BlindcapError, require
 from blindcap.support.notices import warn
 from blindcap.text.language import Language
-from blindcap.translation.decoding import Decoding
-from blindcap.translation.engines import can_translate
-from blindcap.translation.record import SHIPPED_MODEL, ModelRecord, load_record, model_location
+from blindcap.translator.decoding.engines import can_translate
+from blindcap.translator.decoding.record import (
+    SHIPPED_MODEL,
+    ModelRecord,
+    load_record,
+    model_location,
+)
+from blindcap.translator.decoding.settings import Decoding
 
 TrainingImages = Literal["refuse", "allow", "skip"]
 

@@ -32,7 +32,7 @@ from blindcap.support import progress
 from blindcap.support.background import in_background
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, file_stems
-from blindcap.tagging.categories import STANDARD, Category
+from blindcap.text.tagging.categories import STANDARD, Category
 
 _TRANSLATING = 2  # Its length in steps of the progress bar, for each system.
 

@@ -38,7 +38,7 @@ from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, listed
 from blindcap.support.machine import in_threads
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 _MOST_IMAGES = 0.85  # Above this share, picking images out costs more than scoring all.
 

@@ -13,7 +13,7 @@ from blindcap.scoring.ngrams import run_starts, search
 from blindcap.studies.bounds.result import (
     WordErrors,
 )
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 _LISTED = 10
 

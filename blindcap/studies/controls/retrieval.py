@@ -12,9 +12,9 @@ from blindcap.reading.ids import sort_key
 from blindcap.studies.core.audit import Audit
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import Category, kept_words
-from blindcap.tagging.tagger import Tagger
-from blindcap.translation.consensus import consensus
+from blindcap.text.tagging.categories import Category, kept_words
+from blindcap.text.tagging.tagger import Tagger
+from blindcap.translator.decoding.consensus import consensus
 
 _MOST_TIED = 16
 

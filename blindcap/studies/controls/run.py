@@ -26,9 +26,9 @@ from blindcap.studies.core.results import (
 from blindcap.studies.core.study import Study
 from blindcap.support import progress
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import STANDARD, Category, kept_words
-from blindcap.translation.consensus import consensus
-from blindcap.translation.noun_order import feeding_order
+from blindcap.text.tagging.categories import STANDARD, Category, kept_words
+from blindcap.translator.decoding.consensus import consensus
+from blindcap.translator.decoding.noun_order import feeding_order
 
 _CANDIDATES_FOR_CONSTANT = 300
 

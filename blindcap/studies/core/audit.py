@@ -26,8 +26,8 @@ from blindcap.studies.core.results import Output, Versus
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, counted, listed
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import Category, parse_categories
-from blindcap.tagging.tagger import Tagger
+from blindcap.text.tagging.categories import Category, parse_categories
+from blindcap.text.tagging.tagger import Tagger
 
 _KEPT_IMAGE_SETS = 2
 

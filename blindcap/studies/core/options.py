@@ -17,7 +17,7 @@ from blindcap.scoring.registry import DEFAULT, load_metrics
 from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
 from blindcap.support.errors import BlindcapError, check_range
 from blindcap.text.language import Language
-from blindcap.translation.decoding import Decoding
+from blindcap.translator.decoding.settings import Decoding
 
 PathLike = str | os.PathLike[str]
 Names = PathLike | Sequence[PathLike] | None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from blindcap.rendering.cells import Number, difference
 from blindcap.scoring.output import Output, Scores
 from blindcap.studies.core.results import Comparison, Results
-from blindcap.tagging.categories import STANDARD
+from blindcap.text.tagging.categories import STANDARD
 
 
 def plural(names: Sequence[str]) -> str:

@@ -19,7 +19,7 @@ from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import Comparison, Results, SystemResult
 from blindcap.support.files import file_stems
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 Kind = TypeVar("Kind", bound="Study")
 

@@ -13,7 +13,7 @@ from blindcap.scoring.inputs import Texts
 from blindcap.scoring.output import Output
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.study import Study
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 
 def _letters(texts: Texts, categories: Sequence[Category]) -> list[str]:

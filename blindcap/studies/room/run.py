@@ -28,7 +28,7 @@ from blindcap.studies.room.result import ROOM, Room
 from blindcap.studies.room.show import RoomView
 from blindcap.support import progress
 from blindcap.support.notices import warn
-from blindcap.tagging.categories import Category
+from blindcap.text.tagging.categories import Category
 
 
 @dataclass(frozen=True)

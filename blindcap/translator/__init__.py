@@ -1,0 +1,1 @@
+"""The blind translator: its pairs, its training and its decoding."""

@@ -1,0 +1,42 @@
+"""The model card."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from blindcap.translator.decoding.record import ModelRecord
+from blindcap.translator.rnn import BahdanauConfig
+
+
+def _scores(results: dict[str, Any]) -> str:
+    if "eval_bleu" not in results:
+        return "This model was trained without validation data, so it has no measured scores."
+    cells = " | ".join(f"{100 * results[f'eval_bleu_{order}']:.1f}" for order in range(1, 5))
+    return (
+        f"On {results['eval_images']:,} validation images, translating the kept words of each "
+        "image's first caption and scoring against its other captions (against that caption, if "
+        "it is the only one):\n\n"
+        f"| BLEU-1 | BLEU-2 | BLEU-3 | BLEU-4 |\n|---|---|---|---|\n| {cells} |"
+    )
+
+
+def model_card(record: ModelRecord, name: str, model: Any) -> str:
+    template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
+    own_code = isinstance(model.config, BahdanauConfig)
+    return Template(template).substitute(
+        name=name,
+        language=record.language,
+        keep=", ".join(record.keep),
+        tagger=record.tagger,
+        sources=", ".join(f"`{source}`" for source in record.data["sources"]),
+        credit=record.data["credit"],
+        pairs=f"{record.data['pairs']:,}",
+        images=f"{record.data['images']:,}",
+        parameters=f"{model.num_parameters():,}",
+        hardware=record.results["hardware"],
+        trust=", trust_remote_code=True" if own_code else "",
+        scores=_scores(record.results),
+        settings="\n".join(f"| {k} | {v} |" for k, v in record.settings.items() if v is not None),
+    )

@@ -1,0 +1,89 @@
+"""Damage a real system in one known way: the report must name that cause and no other."""
+
+import random
+
+import pytest
+from blindcap.job import Job
+
+import blindcap
+from blindcap.studies.report.summary import summary
+from blindcap.studies.running import Plan
+from blindcap.text.tagging.categories import STANDARD
+
+
+def audited(references, systems, **options):
+    """A report's results, without its figures."""
+    plan = Plan(list(STANDARD.values()), with_controls=True)
+    return Job(references, systems, {"resamples": 200, **options}, ["bleu"]).run(plan, [])
+
+
+@pytest.fixture(scope="module")
+def real(data):
+    truth = blindcap.read_captions(data / "coco/karpathy_test_references.json")
+    system = blindcap.read_captions(data / "systems/blip2.json")
+    images = list(truth)[:1000]
+    tagged = blindcap.tag([system[image][0] for image in images])
+    return {image: truth[image] for image in images}, dict(zip(images, tagged, strict=True))
+
+
+def damaged(tagged, cause, how):
+    generator, tags = random.Random(0), STANDARD[cause].tags if cause in STANDARD else ()
+    others = [word for caption in tagged.values() for word, tag in caption if tag in tags]
+    others = sorted(set(others))
+    edits = {
+        "shuffle": lambda words: generator.sample(words, len(words)),
+        "cut": lambda words: words[:7],
+        "thin out": lambda words: [pair for pair in words if generator.random() < 0.75],
+        "pad": lambda words: [(word, "") for word in "the image shows that".split()] + words,
+        "replace": lambda words: [
+            (generator.choice(others) if t in tags else w, t) for w, t in words
+        ],
+        "delete": lambda words: [(w, t) for w, t in words if t not in tags],
+    }
+    return {image: " ".join(w for w, _ in edits[how](words)) for image, words in tagged.items()}
+
+
+@pytest.mark.parametrize(
+    ("cause", "how"),
+    [
+        ("word_order", "shuffle"),
+        *(("length", how) for how in ("cut", "thin out", "pad")),
+        *((c, "replace") for c in ("noun", "verb", "adjective", "preposition", "determiner")),
+        *((c, "delete") for c in ("noun", "verb", "determiner")),
+    ],
+)
+def test_a_planted_cause_is_named_and_no_other(real, cause, how):
+    references, tagged = real
+    whole = {image: " ".join(word for word, _ in words) for image, words in tagged.items()}
+    results = audited(references, {"damaged": damaged(tagged, cause, how), "whole": whole})
+    (found,) = results["comparisons"][0]["causes"]
+    assert found["cause"] == cause and found["share"] > 0.75
+    assert found["interval"][0] <= found["share"] <= found["interval"][1]
+    text = summary(results.typed).answers["Why whole leads"]
+    assert f"What explains the lead: {cause.replace('_', ' ')}" in text and "(p < 0.005)" in text
+
+
+REFERENCES = {
+    n: [f"a {w} sits on a mat", f"one {w} on the mat"]
+    for n, w in enumerate("dog cat bird cow".split() * 8)
+}
+GOOD = {n: group[0] for n, group in REFERENCES.items()}
+
+
+def test_no_heading_says_leads_without_a_clear_lead():
+    results = audited(REFERENCES, {"one": GOOD | {0: "a dog on a mat"}, "two": GOOD})
+    answers = summary(results.typed).answers
+    assert results["comparisons"][0]["causes"] == [] and "lead" not in str(answers)
+    assert "(p = 1.000)" in answers["two and one cannot be told apart"]
+
+
+def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
+    def brevity(predictions, **_):
+        return [-len(text) for text in predictions]
+
+    systems = {"base": GOOD, "new": {n: text[:-9] for n, text in GOOD.items()}}
+    results = audited(REFERENCES, systems, metrics=["bleu", brevity], baseline="base")
+    answers = summary(results.typed).answers
+    assert "By brevity, new is clearly better." in answers["new against base"]
+    assert "no clear lead is left at equal length" in answers["new against base"]
+    assert "Where new has room to improve" in answers and "+0.0," not in str(answers)
