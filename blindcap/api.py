@@ -10,7 +10,7 @@ from blindcap.reading.captions import ReadOptions
 from blindcap.reading.systems import Source, load_captions, paths_in
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.lists import as_list
-from blindcap.scoring.registry import WITH_ACCORD
+from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
 from blindcap.studies.agreement.result import AgreementResults
 from blindcap.studies.core.options import (
     FOR_AGREEMENT,
@@ -181,8 +181,10 @@ def agree(
         pictures = given.pictures()
         truth = None if references is None else load_captions(references, reading, "references")
         found = {}
-        for name, rows in load_judgment_sets(judgments, truth, given.spoken.code).items():
-            found[name], outputs = agreement(rows, chosen, estimator, pictures, given.spoken)
+        for name, rows in load_judgment_sets(judgments, truth, given.caption_language.code).items():
+            found[name], outputs = agreement(
+                rows, chosen, estimator, pictures, given.caption_language
+            )
     line = given.signature(chosen)
     results = AgreementResults(FORMAT_VERSION, line, outputs, given.resamples, warnings, found)
     return ShownResults.of(results)
@@ -195,7 +197,7 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> Sho
 
     with collecting_warnings() as warnings, progress.whole_run(probing.KINDS):
         given = Options.of(options, FOR_PROBE)
-        if not given.spoken.is_english:
+        if not given.caption_language.is_english:
             raise BlindcapError("probe's edits are rules of English. Leave --language out.")
         estimator = Estimator(given.resamples, given.seed)
         chosen = given.load_metrics(WITH_ACCORD)
@@ -251,9 +253,9 @@ def tag(
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
-    spoken = Language.named(language, segmenter)
-    tokens = list(map(spoken.tokens, texts))
-    tags = Tagger(path_or_none(tagger), language=spoken).tag(texts, tokens)
+    chosen_language = Language.named(language, segmenter)
+    tokens = list(map(chosen_language.tokens, texts))
+    tags = Tagger(path_or_none(tagger), language=chosen_language).tag(texts, tokens)
     return [
         list(zip(words.split(), row.split(), strict=True))
         for words, row in zip(tokens, tags, strict=True)

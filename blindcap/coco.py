@@ -20,7 +20,6 @@ from blindcap.scoring.meteor.language import find_data
 from blindcap.scoring.output import Output
 from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.studies.core.results import Output
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 from blindcap.text.scripts import sample_of, unsegmented_language

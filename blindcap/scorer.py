@@ -59,12 +59,15 @@ class Scorer:
         self._prepared = Prepared(
             chosen,
             References.of(
-                list(by_image), groups, pictures=options.pictures(), language=options.spoken
+                list(by_image),
+                groups,
+                pictures=options.pictures(),
+                language=options.caption_language,
             ),
         )
         if not by_image:
             raise BlindcapError(f"{self._truth.source} holds no captions. Give references.")
-        options.spoken.check(self._truth.source, self._prepared.references.texts.text)
+        options.caption_language.check(self._truth.source, self._prepared.references.texts.text)
         check_references(self._prepared.references, self._truth.source)
         for metric in chosen:
             self._prepared.counter(metric)

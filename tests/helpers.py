@@ -1,16 +1,19 @@
 """Files, processes and loopback servers for the tests."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import threading
+import zipfile
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from blindcap.scoring.corpus import Vocabulary
 from blindcap.scoring.inputs import References, Texts
@@ -74,3 +77,26 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 def serving_folder(folder):
     return serving(partial(_Quiet, directory=str(folder)))
+
+
+def assert_still_there(old, new, path="results", tolerance=1e-9):
+    """Every value of `old` is in `new`, which may have more keys."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert key in new, f"{path} lost {key}"
+            if key != "signature":
+                assert_still_there(value, new[key], f"{path}.{key}", tolerance)
+    elif isinstance(old, list):
+        assert len(old) == len(new), path
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            assert_still_there(*pair, f"{path}[{index}]", tolerance)
+    else:
+        assert new == (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old), path
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content if isinstance(content, str) else json.dumps(content))
+    return buffer.getvalue()

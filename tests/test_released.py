@@ -8,7 +8,7 @@ from pathlib import Path
 
 import datasets
 import pytest
-from helpers import ROOT, load
+from helpers import ROOT, assert_still_there, load
 
 import blindcap
 
@@ -37,21 +37,6 @@ def _released_files(tmp_path):
     shutil.copytree(RELEASE, tmp_path, dirs_exist_ok=True)
 
 
-def assert_still_there(old, new, path="results", tolerance=1e-9):
-    """Every value of `old` is in `new`, which may have more keys."""
-    if isinstance(old, dict):
-        for key, value in old.items():
-            assert key in new, f"{path} lost {key}"
-            if key != "signature":
-                assert_still_there(value, new[key], f"{path}.{key}", tolerance)
-    elif isinstance(old, list):
-        assert len(old) == len(new), path
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            assert_still_there(*pair, f"{path}[{index}]", tolerance)
-    else:
-        assert new == (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old), path
-
-
 @pytest.mark.parametrize("release", [RELEASE, LATER, THIRD])
 def test_every_name_and_keyword_is_still_there(release):
     interface = load(release / "interface.json")
@@ -66,7 +51,7 @@ def test_every_name_and_keyword_is_still_there(release):
 
 def test_every_public_name_can_be_called(spacy_tagger):
     from blindcap.errors import BlindcapError
-    from blindcap.translator.rnn import BahdanauForConditionalGeneration
+    from blindcap.rnn import BahdanauForConditionalGeneration
 
     files = "references.json", "first.json"
     bleu = load("report/results.json")["systems"]["first"]["bleu"]
@@ -253,12 +238,8 @@ CHAIR = "chair --objects objects.json --synonyms synonyms.txt"
         (
             "report/results.json",
             f"report {FILES} --train train.json --categories noun verb --allow-training-images "
+            "--engine ctranslate2 "
             f"--model weights/translator --tagger weights/tagger {ITS_WEIGHTS} --output-dir report",
-        ),
-        (
-            "hallucination/results.json",
-            f"report --predictions first.json second.json --resamples 100 --metrics {CHAIR} "
-            "--output-dir hallucination",
         ),
     ],
     ids=lambda value: value.split()[0],
@@ -268,6 +249,9 @@ def test_0_3_0s_weights_give_its_results(stored, line, cli, third_release):
     new = json.loads(cli(*line.split(), "--json").out)
     for entry in old.get("systems", {}).values():
         entry.pop("per_image", None)
+        entry.pop("hallucination", None)  # That study's own tests check these two.
+    for pair in old.get("comparisons", []):
+        pair.pop("at_equal_recall", None)
     assert_still_there(old, new, tolerance=SINGLE_PRECISION)
     assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
 
@@ -277,3 +261,26 @@ def test_0_3_0s_run_resumes_and_its_pairs_train(cli, third_release):
     assert "Resuming from unfinished/checkpoint-4" in cli("train", *flags).err
     cli("train", "--dataset_name", "pairs", "--max_steps", 1, "--output_dir", "from-pairs")
     assert load("from-pairs/blindcap.json")["tagger"].startswith("blindcap")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from blindcap import metrics; metrics.CaptionMetric, metrics.pick",
+        "from blindcap.coco import COCOEvalCap",
+        "from blindcap.dataset.builder import NounPermutations, build_pairs",
+        "from blindcap.dataset.sources import PairSettings",
+        "from blindcap.errors import BlindcapError",
+        "from blindcap.results import Output",
+        "from blindcap.rnn import BahdanauForConditionalGeneration",
+        "from blindcap.scoring.contract import Counter, DirectMetric, Metric, mean_rows",
+        "from blindcap.scoring.corpus import Floats",
+        "from blindcap.scoring.flags import Flag",
+        "from blindcap.scoring.inputs import Predictions",
+        "from blindcap.scoring.marks import Kind",
+        "import blindcap.training.arguments as old, blindcap.translator.training.arguments as new\n"
+        "assert old is new",
+    ],
+)
+def test_what_earlier_docs_and_scripts_import(line):
+    exec(line, {})

@@ -2,8 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import load, write
-from test_formats import zipped
+from helpers import load, write, zipped
 
 from analysis.reproduce import __main__ as script
 from analysis.reproduce import models, scaling

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class Accord(metrics.CaptionMetric):
+class Accord(evaluate_modules.CaptionMetric):
     """A learned caption metric from text alone, between 0 and 1, with its precision and recall.
 
     Args: predictions (strings), references (a list of strings each), accord_weights=None,
@@ -15,4 +15,4 @@ class Accord(metrics.CaptionMetric):
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["accord", "accord_precision", "accord_recall"]
-        return metrics.pick(keys, "accord", predictions, references, **options)
+        return evaluate_modules.pick(keys, "accord", predictions, references, **options)

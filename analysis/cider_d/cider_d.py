@@ -3,10 +3,10 @@
 from typing import Any
 
 import blindcap
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class CiderD(metrics.CaptionMetric):
+class CiderD(evaluate_modules.CaptionMetric):
     """CIDEr-D of captions, with document frequencies from the images scored.
 
     Args: predictions (strings), references (a list of strings each), per_image=False,
@@ -16,7 +16,7 @@ class CiderD(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        result = metrics.pick(["cider_d"], "cider_d", predictions, references, **options)
+        result = evaluate_modules.pick(["cider_d"], "cider_d", predictions, references, **options)
         if result["cider_d"] is None:
             raise blindcap.BlindcapError(
                 "Too few images for CIDEr-D: its document frequencies need at least two with "

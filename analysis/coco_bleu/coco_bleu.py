@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class CocoBleu(metrics.CaptionMetric):
+class CocoBleu(evaluate_modules.CaptionMetric):
     """BLEU-1..4 and the precisions P-1..4 of captions, as coco-caption computes them.
 
     Args: predictions (strings), references (a list of strings each), brevity_penalty=True,
@@ -17,4 +17,4 @@ class CocoBleu(metrics.CaptionMetric):
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["bleu", "precisions", "brevity_penalty"]
-        return metrics.pick(keys, "bleu", predictions, references, **options)
+        return evaluate_modules.pick(keys, "bleu", predictions, references, **options)

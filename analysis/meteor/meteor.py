@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class Meteor(metrics.CaptionMetric):
+class Meteor(evaluate_modules.CaptionMetric):
     """METEOR 1.5 of captions, as coco-caption computes it, without Java.
 
     Args: predictions (strings), references (a list of strings each), meteor_data=None,
@@ -14,4 +14,4 @@ class Meteor(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        return metrics.pick(["meteor"], "meteor", predictions, references, **options)
+        return evaluate_modules.pick(["meteor"], "meteor", predictions, references, **options)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class PosBounds(metrics.CaptionMetric):
+class PosBounds(evaluate_modules.CaptionMetric):
     """BLEU with each word category masked: never matching (lower) or always matching (upper).
 
     Args: predictions (strings), references (a list of strings each), categories=None (the paper's
@@ -16,4 +16,4 @@ class PosBounds(metrics.CaptionMetric):
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
         keys = ["bounds", "bleu", "precisions"]
-        return metrics.pick(keys, "bleu", predictions, references, **options)
+        return evaluate_modules.pick(keys, "bleu", predictions, references, **options)

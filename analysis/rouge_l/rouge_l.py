@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from blindcap import evaluate_modules as metrics
+from blindcap import evaluate_modules
 
 
-class RougeL(metrics.CaptionMetric):
+class RougeL(evaluate_modules.CaptionMetric):
     """ROUGE-L of captions, as coco-caption computes it.
 
     Args: predictions (strings), references (a list of strings each), per_image=False,
@@ -15,4 +15,4 @@ class RougeL(metrics.CaptionMetric):
     """
 
     def _compute(self, predictions: Any, references: Any, **options: Any) -> dict[str, Any]:
-        return metrics.pick(["rouge_l"], "rouge_l", predictions, references, **options)
+        return evaluate_modules.pick(["rouge_l"], "rouge_l", predictions, references, **options)

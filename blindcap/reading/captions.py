@@ -20,6 +20,7 @@ from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
 
+DEFAULT_LANGUAGE = "en"
 # A larger share of entries without a caption means a wrong column, and not some failed requests.
 _MOST_FAILED_SHARE = 1 / 3
 _EXCEL_ESCAPE = re.compile("_x00[01][0-9A-Fa-f]_")  # A control character, as Excel stores it.
@@ -41,7 +42,7 @@ class ReadOptions:
     is_both_roles: bool = False  # One file holds the references and the predictions.
     part: str | None = None  # From `FILE:PART`.
     strings_are_text: bool = False  # Otherwise a string may spell a list of captions.
-    language: str = "en"  # Where a field gives each caption's, the others are left out.
+    language: str = DEFAULT_LANGUAGE  # Where a field gives each caption's, the others are left out.
     system_column: str | None = None  # Of one long table that holds several systems.
 
     @property

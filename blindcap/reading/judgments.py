@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from blindcap.reading.captions import Captions, ReadOptions, checked_caption
-from blindcap.reading.columns import distinct_names, plain
+from blindcap.reading.column_names import distinct_names, plain
 from blindcap.reading.decoding import decode, read_bytes
 from blindcap.reading.formats.arrow import parquet_records
 from blindcap.reading.formats.delimited import cells_of, records, split_lines

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from blindcap.reading.captions import Captions, ReadOptions, Rows, numbered
-from blindcap.reading.columns import distinct_names
+from blindcap.reading.column_names import distinct_names
 from blindcap.reading.formats.arrow import rows_from_splits
 from blindcap.reading.formats.json_shapes import from_document, from_list
 from blindcap.reading.reader import finish, merge

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.fields import is_token_ids, mostly
 from blindcap.support.errors import counted, excerpt
 from blindcap.support.notices import warn
@@ -56,7 +57,7 @@ _FUNCTION_WORDS = frozenset(
 _SAMPLE = 300
 
 
-def warn_if_suspicious(source: str, texts: Sequence[str], language: str = "en") -> None:
+def warn_if_suspicious(source: str, texts: Sequence[str], language: str = DEFAULT_LANGUAGE) -> None:
     for finding in markup_findings(texts, is_english=language == "en"):
         warn(f"{source}: {finding}")
     if mostly(_sample(texts), is_token_ids):

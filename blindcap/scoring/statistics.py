@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import copy_context
 from dataclasses import dataclass, field
 
 from blindcap.scoring.contract import Metric, PreparedMetric
@@ -11,7 +10,7 @@ from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output
 from blindcap.scoring.registry import check_keys
-from blindcap.support.machine import WORDS_FOR_THREADS
+from blindcap.support.machine import WORDS_FOR_THREADS, thread_pool
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,8 @@ def _measure_side_by_side(
     counters: Mapping[Metric, PreparedMetric], aside: Sequence[Metric], predictions: Predictions
 ) -> dict[Metric, tuple[Floats, Mapping[str, float]]]:
     """Metrics that are safe in threads run while the others do."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(2) as threads:
-        later = {
-            m: threads.submit(copy_context().run, counters[m].measure, predictions) for m in aside
-        }
+    with thread_pool() as start:
+        later = {metric: start(counters[metric].measure, predictions) for metric in aside}
         found = {m: counters[m].measure(predictions) for m in counters if m not in later}
         return {m: later[m].result() if m in later else found[m] for m in counters}
 

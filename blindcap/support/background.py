@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import contextmanager
-from contextvars import copy_context
 
 from blindcap.support import progress
+from blindcap.support.machine import thread_pool
 
 _SECONDS_BETWEEN_UPDATES = 0.2
 
@@ -32,8 +32,8 @@ def in_background(work: Iterable[float]) -> Iterator[Callable[[], None]]:
             progress.advance(shares[-1])
         future.result()
 
-    with ThreadPoolExecutor(1) as thread:
-        future = thread.submit(copy_context().run, run)
+    with thread_pool(1) as start:
+        future = start(run)
         try:
             yield finish
         finally:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,12 +42,24 @@ def in_threads(
     """
     if words < WORDS_FOR_THREADS:
         return list(map(work, items))
+    with thread_pool() as start:
+        return [future.result() for future in [start(work, item) for item in items]]
+
+
+@contextmanager
+def thread_pool(threads: int | None = None) -> Iterator[Callable[..., Future[Any]]]:
+    """This gives the function that starts a call. By default there is a thread for each core.
+
+    Each call gets the caller's context, in which its warnings are collected. Calls that have not
+    begun when the block is left, as after Ctrl-C, are dropped.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
-        # Each item gets the caller's context, in which its warnings are collected.
-        contexts = [copy_context() for _ in items]
-        return list(threads.map(lambda context, item: context.run(work, item), contexts, items))
+    pool = ThreadPoolExecutor(threads or min(usable_cores(), _MOST_THREADS))
+    try:
+        yield lambda work, *arguments: pool.submit(copy_context().run, work, *arguments)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @cache

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.notices import warn
@@ -34,13 +35,13 @@ _SPLIT_AM = {
 
 @dataclass(frozen=True)
 class Language:
-    code: str = "en"
+    code: str = DEFAULT_LANGUAGE
     segmenter: str = "spaces"
 
     @classmethod
     def named(cls, code: str | None, segmenter: str | None = None) -> Language:
         """From what --language and --segmenter take."""
-        short = re.split("[-_]", str(code or "en").strip().lower())[0]
+        short = re.split("[-_]", str(code or DEFAULT_LANGUAGE).strip().lower())[0]
         if not re.fullmatch("[a-z]{2,3}", short):
             raise BlindcapError(
                 f"--language {code} is no language code. Give one such as de or zh."

@@ -7,10 +7,10 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import write
+from helpers import write, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_formats import FILES, zipped
+from test_formats import FILES
 
 import blindcap
 from blindcap.reading import limits

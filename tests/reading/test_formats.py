@@ -4,13 +4,12 @@ import bz2
 import gzip
 import io
 import json
-import zipfile
 
 import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import write
+from helpers import write, zipped
 
 import blindcap
 from blindcap.reading.ids import image_id
@@ -24,14 +23,6 @@ CSV = f'image_id,caption\n42,"{A}"\n42,{B}\n7,{C}\n'
 
 def lines(template, header=""):
     return header + "".join(template.format(i=i, c=c, n=n) + "\n" for n, (i, c) in enumerate(ROWS))
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content if isinstance(content, str) else json.dumps(content))
-    return buffer.getvalue()
 
 
 def parquet():

@@ -15,7 +15,9 @@ from pycocoevalcap.cider.cider import Cider
 import blindcap
 from blindcap.scoring import registry
 from blindcap.scoring.contract import DirectMetric, mean_rows
+from blindcap.scoring.flags import BUILT_IN_FLAGS, Flag
 from blindcap.scoring.output import Output
+from blindcap.studies import catalogue
 
 REFERENCES = {10: ["A dog runs.", "a dog"], 2: ["Two cats sleep.", "cats"], 3: ["A red bus."]}
 PREDICTIONS = {10: "A dog runs fast.", 2: "Cats.", 3: "a blue bus"}
@@ -106,19 +108,48 @@ def test_a_lower_is_better_metric_runs_through_the_whole_report(cli, sample, mod
     assert "| 1. predictions |" in Path("out/tables/ranking-1.md").read_text()
 
 
-def test_the_architecture_pages_metric_is_one_file_and_one_line(monkeypatch, cli, request):
-    page = (ROOT / "docs/architecture.md").read_text()
-    write("long_words.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+def architecture_example(heading, number=0):
+    section = (ROOT / "docs/architecture.md").read_text().partition(f"## {heading}")[2]
+    return re.findall(r"```python\n(.*?)```", section, re.DOTALL)[number]
+
+
+def test_the_architecture_pages_metric_is_one_file_and_two_lines(monkeypatch, cli):
+    write("long_words.py", architecture_example("Adding a metric"))
     monkeypatch.syspath_prepend(".")
     monkeypatch.setitem(registry.BUILT_IN, "long_words", "long_words:LongWords")
-    registry.built_in_flags.cache_clear()
-    request.addfinalizer(registry.built_in_flags.cache_clear)
+    declared = eval(f"{{{architecture_example('Adding a metric', 1)}}}", {"Flag": Flag})
+    monkeypatch.setitem(BUILT_IN_FLAGS, "long_words", declared["long_words"])
     flags = ["--references", write("r", REFERENCES), "--predictions", write("p", PREDICTIONS)]
     flags += ["--metrics", "long_words", "--long-letters", 4, "--per-image", "rows.json"]
     cli("report", *flags, "--model", "none", "--output-dir", "out")
     assert load("out/results.json")["systems"]["p"]["long_words"] == pytest.approx(4 / 3)
     assert load("rows.json")["systems"]["p"]["10"]["long"] == ["runs", "fast"]
     assert "a long word</mark>" in Path("out/index.html").read_text()
+
+
+def test_the_architecture_pages_study_is_one_file_and_one_line(monkeypatch):
+    write("openings.py", architecture_example("Adding a study"))
+    monkeypatch.syspath_prepend(".")
+    monkeypatch.setattr(catalogue, "STUDIES", [*catalogue.STUDIES, "openings:OpeningsStudy"])
+    predictions = {1: "A dog runs.", 2: "a dog sits", 3: "two cats"}
+    results = blindcap.report(
+        dict.fromkeys(predictions, ["a dog"]), predictions, "out", model="none"
+    )
+    assert results["systems"]["predictions"]["opening"] == {"words": "a dog", "share": 2 / 3}
+    assert "predictions,a dog,66.6667" in Path("out/tables/openings.csv").read_text()
+    assert "How captions open" in Path("out/index.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["chair_s", "chair_i", "accord", "bleu", "cider_d"])
+def test_a_function_with_a_built_in_scores_name_is_not_taken_for_it(name):
+    def function(predictions, **_):
+        return list(map(len, predictions))
+
+    function.__name__ = name
+    systems = {"one": PREDICTIONS, "two": dict.fromkeys(PREDICTIONS, "a thing")}
+    results = blindcap.report(REFERENCES, systems, "out", metrics=function, model="none")
+    assert results["systems"]["two"][name] == len("a thing")
+    assert not re.search(rf"{name} (is|counts|weighs)", Path("out/index.html").read_text())
 
 
 def test_files_of_one_name_and_their_helpers_stay_apart(cli, refused):

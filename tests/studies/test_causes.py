@@ -3,18 +3,23 @@
 import random
 
 import pytest
-from blindcap.job import Job
 
 import blindcap
+from blindcap.studies.catalogue import views
 from blindcap.studies.report.summary import summary
-from blindcap.studies.running import Plan
 from blindcap.text.tagging.categories import STANDARD
 
 
-def audited(references, systems, **options):
-    """A report's results, without its figures."""
-    plan = Plan(list(STANDARD.values()), with_controls=True)
-    return Job(references, systems, {"resamples": 200, **options}, ["bleu"]).run(plan, [])
+def audited(references, systems, metrics="bleu", **options):
+    """A report's results, without its files."""
+    return blindcap.report(
+        references, systems, None, model="none", metrics=metrics, resamples=200, **options
+    )
+
+
+def answers_of(results):
+    sections = summary(results.typed, views(results.typed)).answers
+    return {section.title: section.blocks[0] for section in sections if section.title}
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +64,7 @@ def test_a_planted_cause_is_named_and_no_other(real, cause, how):
     (found,) = results["comparisons"][0]["causes"]
     assert found["cause"] == cause and found["share"] > 0.75
     assert found["interval"][0] <= found["share"] <= found["interval"][1]
-    text = summary(results.typed).answers["Why whole leads"]
+    text = answers_of(results)["Why whole leads"]
     assert f"What explains the lead: {cause.replace('_', ' ')}" in text and "(p < 0.005)" in text
 
 
@@ -72,7 +77,7 @@ GOOD = {n: group[0] for n, group in REFERENCES.items()}
 
 def test_no_heading_says_leads_without_a_clear_lead():
     results = audited(REFERENCES, {"one": GOOD | {0: "a dog on a mat"}, "two": GOOD})
-    answers = summary(results.typed).answers
+    answers = answers_of(results)
     assert results["comparisons"][0]["causes"] == [] and "lead" not in str(answers)
     assert "(p = 1.000)" in answers["two and one cannot be told apart"]
 
@@ -83,7 +88,7 @@ def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
 
     systems = {"base": GOOD, "new": {n: text[:-9] for n, text in GOOD.items()}}
     results = audited(REFERENCES, systems, metrics=["bleu", brevity], baseline="base")
-    answers = summary(results.typed).answers
+    answers = answers_of(results)
     assert "By brevity, new is clearly better." in answers["new against base"]
     assert "no clear lead is left at equal length" in answers["new against base"]
     assert "Where new has room to improve" in answers and "+0.0," not in str(answers)

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import datasets
 import pytest
-from helpers import serving_folder, write
-from test_formats import zipped
+from helpers import serving_folder, write, zipped
 
 import blindcap
 from blindcap.support.bundled import load_script

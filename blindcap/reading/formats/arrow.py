@@ -13,7 +13,8 @@ from typing import Any
 
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import Columns, choose_columns, distinct_names, rows_from_columns
+from blindcap.reading.column_names import distinct_names
+from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
 from blindcap.reading.decoding import too_large
 from blindcap.reading.fields import SAMPLED_ROWS
 from blindcap.reading.records import is_listed, value_at

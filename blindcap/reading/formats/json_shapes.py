@@ -8,15 +8,13 @@ from itertools import islice
 from typing import Any
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import (
-    choose_columns,
-    fields_beside,
+from blindcap.reading.column_names import (
     is_caption_name,
     is_id_name,
     names_an_image,
     other_sentences,
-    rows_from_columns,
 )
+from blindcap.reading.columns import choose_columns, fields_beside, rows_from_columns
 from blindcap.reading.fields import SAMPLED_ROWS
 from blindcap.reading.formats.json_text import JsonLines, nested_too_deeply, parse_json
 from blindcap.reading.ids import looks_like_id

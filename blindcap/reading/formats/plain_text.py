@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import is_caption_name, is_id_name
+from blindcap.reading.column_names import is_caption_name, is_id_name
 from blindcap.reading.fields import SAMPLED_ROWS, holds_sentences
 from blindcap.reading.formats.conllu import looks_like_conllu, read_conllu
 from blindcap.reading.formats.delimited import split_lines

@@ -10,14 +10,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.columns import (
-    Columns,
-    choose_columns,
-    distinct_names,
-    is_caption_name,
-    is_id_name,
-    rows_from_columns,
-)
+from blindcap.reading.column_names import distinct_names, is_caption_name, is_id_name
+from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
 from blindcap.reading.fields import SAMPLED_ROWS, Sampler
 from blindcap.reading.formats.delimited import cells_of, records
 from blindcap.reading.ids import is_file_name, looks_like_id

@@ -99,7 +99,7 @@ def checked_model(
     if record is None:
         warn(f"{source} does not list its training images, so leaks cannot be ruled out.")
         return model
-    if (own := record.spoken) != language:
+    if (own := record.caption_language) != language:
         raise BlindcapError(
             f"{model.name} is a translator for {own.flags}, and the captions are read with "
             f"{language.flags}. Give the same, or make one for them with blindcap train."

@@ -71,7 +71,7 @@ class Audit:
 
     def __init__(self, options: Options, references: Source, predictions: Source) -> None:
         self.options = options
-        self.language = options.spoken
+        self.language = options.caption_language
         self.estimator = Estimator(options.resamples, options.seed)
         pictures = options.pictures()
         self.chosen_metrics = options.load_metrics(

@@ -116,25 +116,25 @@ class Options:
             id_columns=names(self.id_column),
             caption_columns=names(self.caption_column),
             role=role,
-            language=self.spoken.code,
+            language=self.caption_language.code,
             role_id_columns=names(ids),
             role_caption_columns=names(captions),
             system_column=self.system_column,
         )
 
     @property
-    def spoken(self) -> Language:
+    def caption_language(self) -> Language:
         return Language.named(self.language, self.segmenter)
 
     def load_metrics(self, default: Sequence[str]) -> list[Metric]:
-        usual = [name for name in default if self.spoken.is_english or name in DEFAULT]
-        metrics = load_metrics(
-            usual if self.metrics is None else self.metrics, self.metric_settings
-        )
+        language = self.caption_language
+        usual = [name for name in default if language.is_english or name in DEFAULT]
+        asked = usual if self.metrics is None else self.metrics
+        metrics = load_metrics(asked, self.metric_settings)
         for metric in metrics:
-            if metric.is_english_only and not self.spoken.is_english:
+            if metric.is_english_only and not language.is_english:
                 raise BlindcapError(
-                    f"{metric.outputs[0].label} is for English alone. In {self.spoken.code}, "
+                    f"{metric.outputs[0].label} is for English alone. In {language.code}, "
                     f"--metrics takes {' '.join(DEFAULT)}, and your own."
                 )
         return metrics
@@ -142,10 +142,10 @@ class Options:
     def signature(self, metrics: Sequence[Metric], tagger: str = "none") -> str:
         """For results without categories and translators."""
         return signature(
-            tokenizer=self.spoken.tokenizer,
+            tokenizer=self.caption_language.tokenizer,
             tagger=tagger,
             brevity_penalty=has_brevity_penalty(metrics),
-            others=self.spoken.fields | metric_fields(metrics),
+            others=self.caption_language.fields | metric_fields(metrics),
             resamples=self.resamples,
             seed=self.seed,
         )

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, read_versioned
 from blindcap.support.weights import SHIPPED
@@ -34,11 +35,11 @@ class ModelRecord:
     files: list[str] = field(default_factory=list)
     training_images: list[str] = field(default_factory=list)
     name: str | None = None  # The shipped translator's, with its version, for the signature.
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     segmenter: str = "spaces"
 
     @property
-    def spoken(self) -> Language:
+    def caption_language(self) -> Language:
         return Language(self.language, self.segmenter)
 
     def save(self, folder: Path) -> None:

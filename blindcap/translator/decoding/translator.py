@@ -81,7 +81,7 @@ class Translator:
 
     @property
     def language(self) -> Language:
-        return self.record.spoken
+        return self.record.caption_language
 
     def checksum(self) -> str | None:
         """Of the model's files. It is None for a model that may have been changed in memory."""

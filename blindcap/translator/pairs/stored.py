@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.formats.arrow import load_splits
 from blindcap.reading.ids import image_id
 from blindcap.support.errors import BlindcapError, counted
@@ -69,7 +70,7 @@ def _card(pairs: Pairs, facts: dict[str, Any]) -> str:
     template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
     return Template(template).substitute(
         facts,
-        language=facts.get("language", "en"),
+        language=facts.get("language", DEFAULT_LANGUAGE),
         data_files="\n".join(f"  - split: {s}\n    path: data/{s}.parquet" for s in pairs.splits),
         sizes="\n".join(
             f"| {name} | {len(split):,} | {len(split.unique('image_id')):,} |"

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.ids import sort_key
 from blindcap.support.errors import counted
 from blindcap.translator.decoding.record import ModelRecord, load_record
@@ -49,7 +50,7 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
         tagger=data.facts["tagger"],
         max_source_length=options.max_source_length,
         noun_orders=options.noun_orders,
-        language=data.facts.get("language", "en"),
+        language=data.facts.get("language", DEFAULT_LANGUAGE),
         segmenter=data.facts.get("segmenter", "spaces"),
         data=facts,
         settings=settings | {name: values[name] for name in _DECISIVE},

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import load, write
-from test_formats import zipped
+from helpers import ROOT, assert_still_there, load, write, zipped
 
 import blindcap
 from blindcap.text.sentences import split_sentences
@@ -107,3 +106,11 @@ def test_most_of_operas_gain_is_length(cli, chair, data):
     (pair,) = json.loads(cli("score", "--predictions", *files, *chair, "--json").out)["comparisons"]
     assert 100 * pair["difference"]["chair_s"] == pytest.approx(12.0, abs=0.5)
     assert 100 * pair["at_equal_length"]["difference"]["chair_s"] == pytest.approx(2.6, abs=1)
+
+
+def test_release_0_3_0s_audit_is_still_there(cli):
+    folder = ROOT / "tests/released/0.3.0"
+    flags = ["--predictions", folder / "first.json", folder / "second.json", "--resamples", 100]
+    flags += ["--objects", folder / "objects.json", "--synonyms", folder / "synonyms.txt"]
+    cli("report", *flags, "--metrics", "chair", "--output-dir", "out")
+    assert_still_there(load(folder / "hallucination/results.json"), load("out/results.json"))
