@@ -13,11 +13,13 @@ from blindcap.scoring.corpus import Corpus, Flags, Ints
 
 
 class Kind(NamedTuple):
-    """What a metric may mark. `meaning` completes the sentence "This metric marks ..."."""
+    """What a metric may mark. `meaning` completes the sentence "This metric marks ...", and
+    `tone` says whether such a mark speaks for the caption, against it, or neither."""
 
     name: str
     side: Literal["prediction", "reference"]
     meaning: str
+    tone: Literal["good", "bad", "neutral"] = "bad"
 
     def at(self, spans: Iterable[tuple[int, int, int]]) -> Marks:
         """Each span is the number of a caption on this side, and a range of its words."""
@@ -38,6 +40,7 @@ class Marks(NamedTuple):
     caption: Ints
     start: Ints
     end: Ints
+    notes: Sequence[str] | None = None  # One for each span, such as the sentence that decided it.
 
     def spans(self) -> Iterable[tuple[int, int, int]]:
         return zip(self.caption.tolist(), self.start.tolist(), self.end.tolist(), strict=True)

@@ -50,7 +50,7 @@ def _marks(audit: Audit, scored: Scored, kinds: list[MarkKind]) -> list[list[int
     found: list[list[int]] = [[] for _ in scored.rows]
     for metric in audit.metrics:
         for marks in prepared.counter(metric).marks(predictions):
-            kind = MarkKind(metric.key, *marks.kind)
+            kind = MarkKind(metric.key, marks.kind.name, marks.kind.side, marks.kind.meaning)
             kinds += [kind] if kind not in kinds else []
             number = kinds.index(kind)
             is_predicted = kind.side == "prediction"
