@@ -78,6 +78,10 @@ class Metric(ABC):
     # Asked for alone, it gets a report without the paper's experiments.
     stands_alone = False
     is_english_only = False
+    # Each caption takes a noticeable time, or costs money.
+    is_costly = False
+    # It was made for descriptions of several sentences.
+    is_for_long_text = False
     # The kinds of `blindcap probe`'s edits that a learned metric has seen in training.
     trained_against: Sequence[str] = ()
     # The images of which it has labels of its own, beside the references.
