@@ -156,8 +156,13 @@ def _decoding(parser: Parser) -> None:
 
 
 def _blind(parser: Parser, or_none: str = "") -> None:
-    text = f"folder or Hub name{or_none}; several give a ladder (default: the shipped translator)"
+    text = (
+        f"folder, Hub name, or own to learn each system's style{or_none}; several give a ladder "
+        "(default: the shipped translator, or own for a system that writes unlike it)"
+    )
     parser.several("model", "MODEL", text)
+    text = "more of a system's outputs, on other images, to learn its style from; or NAME=FILE"
+    parser.several("style-from", "FILE", text)
     _decoding(parser)
     parser.flag("order-seeds", "N", "repeat with N seeds for the spread over noun orders", type=int)
     parser.switch("skip-training-images", "leave the model's training images out of the blind part")

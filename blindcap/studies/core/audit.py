@@ -90,7 +90,7 @@ class Audit:
         groups = [self.truth.by_image[image] for image in images]
         self.references = References.of(images, groups, self._tag, pictures, self.language)
         sources = [references, options.split, *options.metric_settings.values(), options.train]
-        sources += [system.path for system in self.systems]
+        sources += [options.style_from, *(system.path for system in self.systems)]
         self.input_files = [path for source in sources for path in paths_in(source)]
         self.scored: dict[str, Scored] = {}
         self._prepared: dict[bytes, Prepared] = {}

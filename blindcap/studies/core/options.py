@@ -89,6 +89,7 @@ class Options:
     categories: str | Sequence[str] | None = None
     tagger: PathLike | None = None
     model: Names = None
+    style_from: Source | None = None
     decoding: Decoding = field(default_factory=Decoding)
     order_seeds: int = 1
     allow_training_images: bool = False
