@@ -21,6 +21,7 @@ from blindcap.support.console import run_command
 from blindcap.support.errors import BlindcapError
 from blindcap.support.machine import keep_freed_memory
 from blindcap.translator.training.arguments import TrainingArguments, parse_arguments
+from blindcap.translator.training.card import validation_summary
 from blindcap.translator.training.data import load_training_data
 from blindcap.translator.training.models import create_model, set_generation_config
 from blindcap.translator.training.options import DataArguments, ModelArguments
@@ -93,6 +94,8 @@ def _train(model_args: ModelArguments, data_args: DataArguments, args: TrainingA
             "run again with a lower --per_device_eval_batch_size."
         ) from None
     folder.finish(trainer, predictions)
+    if data.validation:
+        logger.info("%s", validation_summary(record))
     uploads.push(folder.path, record.files)
     trainer.accelerator.end_training()
 

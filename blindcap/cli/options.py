@@ -180,6 +180,7 @@ def _dataset(parser: Parser) -> None:
     parser.several("keep", "CATEGORY", "the source's categories, such as noun,verb (default: noun)")
     _tagger(parser)
     _language(parser)
+    parser.switch("by-sentence", "make a pair of each sentence, as blind translates long captions")
     parser.flag(
         "num-pairs", "N", "training pairs (default: one a caption; paper: 500000)", type=int
     )
@@ -196,6 +197,9 @@ def _train(parser: Parser) -> None:
 
     parser.flag("output_dir", "DIR", "Where the model goes.")
     for field in (*dataclasses.fields(DataArguments), *dataclasses.fields(ModelArguments)):
+        if field.default is False:
+            parser.switch(field.name, field.metadata["help"])
+            continue
         choices = field.metadata.get("choices")
         parser.flag(field.name, None if choices else "X", field.metadata["help"], choices=choices)
     parser.switch("help-all", "Also list Transformers' training arguments, which all apply.")

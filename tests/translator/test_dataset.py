@@ -3,7 +3,7 @@ from pathlib import Path
 
 import datasets
 import pytest
-from helpers import serving_folder, write, zipped
+from helpers import load, serving_folder, write, zipped
 
 import blindcap
 from blindcap.support.bundled import load_script
@@ -144,3 +144,37 @@ def test_a_users_own_dataset_folders_of_one_name_stay_apart():
         )
         write(f"{folder}/t.json", [{"image_id": 1, "caption": caption}])
         assert blindcap.read_captions(folder) == {"1": [caption]}
+
+
+PARAGRAPHS = {
+    1: ["A dog sleeps on a couch. It is asleep.\n\nThere is a lamp."],
+    2: ["A man holds a kite. The sky is blue."],
+}
+
+
+def test_by_sentence_makes_a_pair_of_each_sentence_and_records_it(cli, caplog):
+    done = cli("dataset", "--train", write("t", PARAGRAPHS), "--by-sentence", "--output-dir", "p")
+    rows = datasets.load_dataset("p")["train"].to_list()
+    assert [(row["image_id"], row["nouns"], row["caption"]) for row in rows] == [
+        ("1", ["dog", "couch"], "a dog sleeps on a couch"),
+        ("1", [], "it is asleep"),
+        ("1", ["lamp"], "there is a lamp"),
+        ("2", ["man", "kite"], "a man holds a kite"),
+        ("2", ["sky"], "the sky is blue"),
+    ]
+    assert "One sentence of a caption" in Path("p/README.md").read_text()
+    assert "--by-sentence" not in done.err
+    assert len(blindcap.build_dataset("t")["train"]) == 2
+    assert "Add --by-sentence" in caplog.text
+
+
+def test_training_by_sentence_is_recorded_validated_and_predicted_by_sentence(cli):
+    flags = ["--train_file", write("t", PARAGRAPHS), "--output_dir", "m", "--hidden_size", 64]
+    held_out = write("v", {3: ["A cat sits on a bed. There is a window."]})
+    done = cli("train", *flags, "--validation_file", held_out, "--by_sentence", "--do_predict")
+    record = load("m/blindcap.json")
+    assert (record["data"]["by_sentence"], record["data"]["pairs"]) == (True, 5)
+    bleu_4 = 100 * record["results"]["eval_bleu"]
+    assert f"{bleu_4:.1f}, on 1 image, translating the kept words of each sentence" in done.err
+    (predicted,) = load("m/predictions.json")
+    assert predicted["nouns"] == ["cat", "bed", "window"]

@@ -23,6 +23,7 @@ from blindcap.text.tagged import given_tags
 from blindcap.text.tagging.categories import kept_words, parse_categories
 from blindcap.text.tagging.tagger import Tagger
 from blindcap.translator.pairs.pairs import make_pairs
+from blindcap.translator.pairs.sentences import tagged_sentences, warn_of_paragraphs
 from blindcap.translator.pairs.sources import COCO_2014, PairSettings, read_splits
 from blindcap.translator.pairs.stored import Pairs, credit_for, display_name
 from blindcap.version import __version__
@@ -72,6 +73,8 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
             keep,
             self.settings.num_pairs,
         ]
+        if self.settings.by_sentence:
+            how.append("by_sentence")
         digest = hashlib.sha256(json.dumps([*how, self.settings.seed]).encode())
         for name, split in self.captions.splits.items():
             tags = [given_tags(c) for c in split.texts() if self.tagger.uses_given_tags]
@@ -95,7 +98,12 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
         analysed = zip(tokens, tags, strict=True)
         generators = []
         for name, split in self.captions.splits.items():
-            rows = [(i, *next(analysed)) for i, group in split.by_image.items() for _ in group]
+            rows = [
+                (image, *part)
+                for image, group in split.by_image.items()
+                for caption in group
+                for part in self._parts(caption, *next(analysed))
+            ]
             kept = [row for row in rows if row[1]]
             if not kept:
                 raise BlindcapError(f"{split.source} has only empty captions. Check its columns.")
@@ -103,6 +111,12 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
                 logger.warning("%s: %s left out.", split.source, counted(empty, "empty caption"))
             generators.append(datasets.SplitGenerator(name, {"split": name, "rows": kept}))
         return generators
+
+    def _parts(self, caption: str, tokens: str, tags: str) -> list[tuple[str, str]]:
+        """The tokens and tags of each pair that a caption gives."""
+        if self.settings.by_sentence and tokens:
+            return tagged_sentences(caption, tokens, tags, self.settings.language)
+        return [(tokens, tags)]
 
     def _generate_examples(
         self, split: str, rows: list[tuple[str, str, str]]
@@ -171,4 +185,8 @@ def build_pairs(settings: PairSettings) -> Pairs:
         **settings.language.fields,
         "dropped_images": builder.captions.dropped_images,
     }
+    if settings.by_sentence:
+        facts["by_sentence"] = True
+    else:
+        warn_of_paragraphs(builder.captions.splits["train"], settings.language)
     return Pairs(splits, facts)

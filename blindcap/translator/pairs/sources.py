@@ -36,6 +36,7 @@ class PairSettings:
     num_pairs: int | None = None
     seed: int = 0
     language: Language = ENGLISH
+    by_sentence: bool = False
 
     def with_archive(self, archive: str) -> PairSettings:
         """Train on train2014 and validate on val2014. Id lists can narrow either."""

@@ -77,6 +77,7 @@ def _card(pairs: Pairs, facts: dict[str, Any]) -> str:
             for name, split in pairs.splits.items()
         ),
         keep=", ".join(facts["keep"]),
+        unit="One sentence of a caption" if facts.get("by_sentence") else "The caption",
         sources=", ".join(f"`{source}`" for source in facts["sources"]),
     )
 

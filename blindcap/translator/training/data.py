@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _BUILD_OPTIONS = """
     train_file validation_file test_file train_split validation_split test_split id_column
-    caption_column tagger num_pairs
+    caption_column tagger num_pairs by_sentence
 """.split()
 
 
@@ -117,6 +117,7 @@ def _build(options: DataArguments, train: list[str], validation: list[str], seed
         keep=options.keep or ["noun"],
         tagger=options.tagger,
         num_pairs=options.num_pairs,
+        by_sentence=options.by_sentence,
         seed=seed,
         language=Language.named(options.language, options.segmenter),
     )

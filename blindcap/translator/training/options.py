@@ -94,6 +94,7 @@ class DataArguments:
     tagger: str | None = _option(None, "blindcap (the default), or a spaCy pipeline.")
     language: str | None = _option(None, "The captions' language, such as de (default: en).")
     segmenter: str | None = _option(None, "spaces, characters, jieba or spacy.")
+    by_sentence: bool = _option(False, "Make a pair of each sentence, as `blind` translates them.")
     num_pairs: int | None = _option(None, "Training pairs (default: one for each caption).")
     credit: str | None = _option(None, "A sentence for the card on who wrote the captions.")
     max_train_samples: int | None = _option(None, "Train on a random subset of this many pairs.")

@@ -19,6 +19,7 @@ from blindcap.support.errors import BlindcapError
 from blindcap.translator.decoding.record import ModelRecord, load_record
 from blindcap.translator.decoding.torch_decoder import tune_for_device
 from blindcap.translator.decoding.translator import Translator
+from blindcap.translator.pairs.sentences import joined
 from blindcap.translator.training import checkpoints
 from blindcap.translator.training.batches import EpochBatches, PairCollator, split_by_length
 from blindcap.translator.training.data import Split
@@ -230,8 +231,13 @@ class BlindTrainer(Seq2SeqTrainer):
         return output
 
     def bleu(self, split: Split) -> list[float]:
-        """Translate the nouns of each image's first caption; score against its other captions."""
+        """Translate the nouns of each image's first caption; score against its other captions.
+
+        An image's sentences say different things, so each of those is scored against itself.
+        """
         groups = list(split.rows_by_image().values())
+        if self.record.data.get("by_sentence"):
+            groups = [[row] for row in range(len(split))]
         predictions = self.translate([split.nouns[rows[0]] for rows in groups])
         references = [[split.captions[row] for row in rows[1:] or rows] for rows in groups]
         return list(corpus_bleu(predictions, references)["bleu"])
@@ -250,10 +256,17 @@ class BlindTrainer(Seq2SeqTrainer):
                 model.forward = mixed
 
     def blind_captions(self, split: Split) -> list[dict[str, Any]]:
-        """One caption for each image, from the nouns of its first caption, as COCO results."""
-        nouns = {image: split.nouns[rows[0]] for image, rows in split.rows_by_image().items()}
-        captions = self.translate(list(nouns.values()))
+        """One caption for each image, as COCO results. It is made from the nouns of the image's
+        first caption, or, where the pairs are sentences, from those of each of its sentences."""
+        taken = None if self.record.data.get("by_sentence") else 1
+        groups = {image: rows[:taken] for image, rows in split.rows_by_image().items()}
+        used = [row for rows in groups.values() for row in rows]
+        written = dict(zip(used, self.translate([split.nouns[row] for row in used]), strict=True))
         return [
-            {"image_id": as_number(image), "nouns": words, "caption": caption}
-            for (image, words), caption in zip(nouns.items(), captions, strict=True)
+            {
+                "image_id": as_number(image),
+                "nouns": [noun for row in rows for noun in split.nouns[row]],
+                "caption": joined([written[row] for row in rows], self.record.caption_language),
+            }
+            for image, rows in groups.items()
         ]
