@@ -10,12 +10,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from blindcap.reporting.studio import _helper
+
+from blindcap.rendering.studio import _helper
 
 PARENT = """
 import sys
 from pathlib import Path
-from blindcap.reporting.studio import _helper
+from blindcap.rendering.studio import _helper
 with _helper(Path(sys.argv[1])) as finish:
     print(flush=True)
     finish()
