@@ -97,6 +97,8 @@ class Editor:
             "dangling_end": lambda caption: [*caption.words, self._pick(_DANGLING)],
             "invented_clause": self._invention,
             "harmless": self._rewording,
+            "vague_ending": lambda caption: [*caption.words, "in the background"],
+            "closing_denial": lambda caption: [*caption.words, "is not shown"],
         }
 
     def _objects(self, caption: Caption) -> list[int]:

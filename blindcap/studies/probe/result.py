@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    AnyResults,
-)
+from blindcap.studies.core.results import AnyResults
+
+YARDSTICK = "object"  # The kind of edit that the others are measured by.
 
 
 @dataclass

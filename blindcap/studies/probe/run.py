@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +17,17 @@ from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import interval, resampled_sums
-from blindcap.scoring.statistics import Prepared
+from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.studies.core.audit import check_references
+from blindcap.studies.probe.descriptions import DescriptionEditor, joined, with_sentence_ends
 from blindcap.studies.probe.edits import Caption, Editor
-from blindcap.studies.probe.result import EditExample, EditKind
+from blindcap.studies.probe.result import YARDSTICK, EditExample, EditKind
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
 from blindcap.text.language import ENGLISH
 
-KINDS = len(Editor([], 0).kinds)
+KINDS = len(Editor([], 0).kinds) + len(DescriptionEditor([], 0).kinds)
 
 
 def captions_to_edit(
@@ -65,45 +68,45 @@ def _captions(predictions: Predictions) -> list[Caption]:
     return [Caption(tokens.split(), tags.split(), words) for tokens, tags, words in rows]
 
 
-def probe(
-    predictions: Predictions, metrics: Sequence[Metric], estimator: Estimator
-) -> tuple[dict[str, EditKind], list[Output]]:
-    """Each kind of edit that fits any caption, and the outputs that were measured."""
-    references, captions = predictions.references, _captions(predictions)
-    prepared, editor = Prepared(metrics, references), Editor(captions, estimator.seed)
-    # The edits are made on tokens, so the plain captions are scored as tokens too.
-    plain = prepared.measure(references.predicted(predictions.texts.tokens, are_tokens=True))
-    plain.check_keys()
-    outputs, before = [o for o in plain.outputs if o.role == "headline"], plain.per_image()
+class _Edited(NamedTuple):
+    """One kind of edit, made on all the captions that it fits."""
 
-    def mean_costs(rows: Ints, edited: list[str]) -> dict[str, Floats]:
-        """For each output: over the edited captions, and then in each resample of all images."""
-        after = prepared.measure(
-            references.take(rows).predicted(edited, are_tokens=True)
-        ).per_image()
-        table = np.zeros((len(captions), 2, len(outputs)))
-        for column, output in enumerate(outputs):
-            cost = (before[output.name][rows] - after[output.name]) * (
-                1 if output.higher_is_better else -1
-            )
-            table[rows, 0, column], table[rows, 1, column] = np.nan_to_num(cost), ~np.isnan(cost)
-        flat = table.reshape(len(captions), -1)
-        sums = flat.sum(axis=0, keepdims=True)
-        if estimator.resamples and len(rows) > 1:
-            sums = np.vstack([sums, resampled_sums(flat, estimator.resamples, estimator.seed)])
-        costs, counts = np.split(sums, 2, axis=1)
-        return {output.name: ratio(costs[:, n], counts[:, n]) for n, output in enumerate(outputs)}
+    kind: str
+    example: EditExample
+    rows: Ints
+    before: Mapping[str, Floats]  # By output, the scores of these rows.
+    after: Mapping[str, Floats]
 
-    kinds: dict[str, EditKind] = {}
-    yardstick: dict[str, Floats] = {}
-    for kind, edit in editor.kinds.items():
+
+def _measure_tokens(
+    prepared: Prepared, predictions: Predictions, edited: Mapping[int, Sequence[str]]
+) -> Statistics:
+    """Tokens have lost their periods. A metric for long text needs them, and gets them back."""
+    references = predictions.references.take(np.array(list(edited)))
+    for_long_text = [metric for metric in prepared.metrics if metric.is_for_long_text]
+    for_captions = [metric for metric in prepared.metrics if not metric.is_for_long_text]
+    as_tokens = references.predicted(list(map(" ".join, edited.values())), are_tokens=True)
+    if not for_long_text:
+        return prepared.measure(as_tokens)
+    texts = [
+        with_sentence_ends(predictions.texts.text[row], words) for row, words in edited.items()
+    ]
+    rows = {
+        **prepared.measure(as_tokens, for_captions).rows,
+        **prepared.measure(references.predicted(texts), for_long_text).rows,
+    }
+    return Statistics({metric: rows[metric] for metric in prepared.metrics})
+
+
+def _edits_of_words(
+    prepared: Prepared, predictions: Predictions, plain: Statistics, seed: int
+) -> Iterator[_Edited]:
+    captions = _captions(predictions)
+    for kind, edit in Editor(captions, seed).kinds.items():
         progress.step(f"Editing: {kind}", 1)
-        made = {
-            row: " ".join(new)
-            for row, one in enumerate(captions)
-            if one.words and (new := edit(one))
-        }
-        if not made and not kinds:
+        attempts = {row: edit(caption) for row, caption in enumerate(captions) if caption.words}
+        made = {row: words for row, words in attempts.items() if words}
+        if not made and kind == YARDSTICK:
             raise BlindcapError(
                 "No caption's first object could be replaced by a wrong one. That takes an object "
                 "that the caption's references name too, and another caption's that they do not. "
@@ -112,21 +115,89 @@ def probe(
             )
         if not made:
             continue
-        costs = mean_costs(np.array(list(made)), list(made.values()))
-        if not kinds:
+        rows = np.array(list(made))
+        first = rows[0]
+        example = EditExample(
+            predictions.image_ids[first], predictions.texts.tokens[first], " ".join(made[first])
+        )
+        before = {name: scores[rows] for name, scores in plain.per_image().items()}
+        after = _measure_tokens(prepared, predictions, made).per_image()
+        yield _Edited(kind, example, rows, before, after)
+
+
+def _edits_of_sentences(
+    prepared: Prepared, predictions: Predictions, seed: int
+) -> Iterator[_Edited]:
+    editor = DescriptionEditor(predictions.texts.text, seed)
+    if not editor.descriptions:
+        return
+
+    def scores_of(texts: Mapping[int, str]) -> dict[str, Floats]:
+        references = predictions.references.take(np.array(list(texts)))
+        return prepared.measure(references.predicted(list(texts.values()))).per_image()
+
+    plain = {row: joined(sentences) for row, sentences in editor.descriptions.items()}
+    plain_scores = scores_of(plain)
+    for kind, edit in editor.kinds.items():
+        progress.step(f"Editing: {kind}", 1)
+        attempts = {row: edit(row) for row in plain}
+        made = {row: text for row, text in attempts.items() if text}
+        if not made:
+            continue
+        rows = np.array(list(made))
+        first = rows[0]
+        example = EditExample(predictions.image_ids[first], plain[first], made[first])
+        is_edited = [row in made for row in plain]
+        before = {name: scores[is_edited] for name, scores in plain_scores.items()}
+        yield _Edited(kind, example, rows, before, scores_of(made))
+
+
+def _mean_costs(
+    edited: _Edited, outputs: Sequence[Output], images: int, estimator: Estimator
+) -> dict[str, Floats]:
+    """For each output: over the edited captions, and then in each resample of all images."""
+    table = np.zeros((images, 2, len(outputs)))
+    for column, output in enumerate(outputs):
+        cost = (edited.before[output.name] - edited.after[output.name]) * output.direction
+        table[edited.rows, 0, column] = np.nan_to_num(cost)
+        table[edited.rows, 1, column] = ~np.isnan(cost)
+    flat = table.reshape(images, -1)
+    sums = flat.sum(axis=0, keepdims=True)
+    if estimator.resamples and len(edited.rows) > 1:
+        sums = np.vstack([sums, resampled_sums(flat, estimator.resamples, estimator.seed)])
+    costs, counts = np.split(sums, 2, axis=1)
+    return {output.name: ratio(costs[:, n], counts[:, n]) for n, output in enumerate(outputs)}
+
+
+def probe(
+    predictions: Predictions, metrics: Sequence[Metric], estimator: Estimator
+) -> tuple[dict[str, EditKind], list[Output]]:
+    """Each kind of edit that fits any caption, and the outputs that were measured."""
+    prepared = Prepared(metrics, predictions.references)
+    # Words are edited as tokens, so the plain captions are scored as tokens too.
+    tokens = dict(enumerate(text.split() for text in predictions.texts.tokens))
+    plain = _measure_tokens(prepared, predictions, tokens)
+    plain.check_keys()
+    outputs = [output for output in plain.outputs if output.role == "headline"]
+
+    kinds: dict[str, EditKind] = {}
+    yardstick: dict[str, Floats] = {}
+    for edited in chain(
+        _edits_of_words(prepared, predictions, plain, estimator.seed),
+        _edits_of_sentences(prepared, predictions, estimator.seed),
+    ):
+        costs = _mean_costs(edited, outputs, len(tokens), estimator)
+        if edited.kind == YARDSTICK:
             yardstick = _clearly_positive(costs, outputs)
         shares = {
             name: ratio(costs[name], whole[: len(costs[name])]) for name, whole in yardstick.items()
         }
-        row = next(iter(made))
-        kinds[kind] = EditKind(
-            edited=len(made),
-            example=EditExample(
-                references.image_ids[row], predictions.texts.tokens[row], made[row]
-            ),
+        kinds[edited.kind] = EditKind(
+            edited=len(edited.rows),
+            example=edited.example,
             cost=_scores(costs),
             share=_scores(shares),
-            trained_against=[metric.key for metric in metrics if kind in metric.trained_against],
+            trained_against=[m.key for m in metrics if edited.kind in m.trained_against],
         )
     return kinds, outputs
 

@@ -11,7 +11,7 @@ from blindcap.studies.agreement.show import agreement_tables
 from blindcap.studies.catalogue import views
 from blindcap.studies.core.results import Results
 from blindcap.studies.probe.result import ProbeResults
-from blindcap.studies.probe.show import examples_table, probe_table
+from blindcap.studies.probe.show import probe_tables
 
 
 class ShownResults(dict[str, Any]):
@@ -30,7 +30,7 @@ class ShownResults(dict[str, Any]):
         if isinstance(results, AgreementResults):
             shown = agreement_tables(results)
         elif isinstance(results, ProbeResults):
-            shown = [probe_table(results), examples_table(results)]
+            shown = probe_tables(results)
         else:
             shown = [table for view in views(results) for table in view.in_notebook()]
         warnings = "".join(f"<p>Warning: {escape(text)}</p>" for text in results.warnings)

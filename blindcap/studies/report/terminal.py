@@ -15,7 +15,7 @@ from blindcap.studies.core.results import (
     Results,
 )
 from blindcap.studies.probe.result import ProbeResults
-from blindcap.studies.probe.show import examples_table, probe_table
+from blindcap.studies.probe.show import probe_table, probe_tables
 from blindcap.studies.report.summary import about_pair, summary
 from blindcap.studies.scores.paper_table import paper_table
 from blindcap.support.console import printable
@@ -36,7 +36,7 @@ def _report(results: Results) -> list[str]:
 
 def audit_text(command: str, results: Results | ProbeResults) -> str:
     if isinstance(results, ProbeResults):
-        tables = probe_table(results), examples_table(results)
+        tables = probe_tables(results)
         return "\n".join([*(table.text() for table in tables), results.signature])
     if command == "report":
         return "\n".join([*_report(results), results.signature])
