@@ -39,11 +39,15 @@ def _cut(audit: Audit, system: Scored, words: list[list[str]], lengths: Ints) ->
     return Statistics(tables)
 
 
-def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
+def cut_to_equal_length(audit: Audit, first: Scored, second: Scored) -> list[Statistics]:
     """The systems have the same images. The captions are cut as they were typed."""
     words = [_words(system.texts) for system in (first, second)]
     lengths = np.minimum(*(np.array(list(map(len, side))) for side in words))
-    one, other = (_cut(audit, *side, lengths) for side in zip((first, second), words, strict=True))
+    return [_cut(audit, *side, lengths) for side in zip((first, second), words, strict=True)]
+
+
+def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
+    one, other = cut_to_equal_length(audit, first, second)
     estimates = audit.estimator.estimates([one, other])
     return EqualLength(
         (estimates[0] - estimates[1]).scores, Scores(audit.estimator.p_values(one, other))

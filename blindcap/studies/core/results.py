@@ -121,6 +121,7 @@ class Results(AnyResults):
     note: str | None = None
     # The names of the word categories, for the figures.
     categories: list[str] = field(default_factory=list, metadata={"is_stored": False})
+    item: str = field(default="image", metadata={"is_stored": False})  # What is captioned.
 
 
 def _flattened(value: Any, outputs: Sequence[Output]) -> Any:
