@@ -20,7 +20,8 @@ def file_checksum(path: Path) -> str:
 
 
 def _checksums(folder: Path, pattern: str) -> dict[str, str]:
-    return {path.name: file_checksum(path) for path in folder.glob(pattern)}
+    paths = (path for path in folder.glob(pattern) if path.name != _SEAL_FILE)
+    return {path.name: file_checksum(path) for path in paths}
 
 
 def seal(folder: Path, pattern: str) -> None:

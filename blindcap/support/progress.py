@@ -57,6 +57,13 @@ def step(name: str, weight: float = 0) -> None:
         progress.show(0)
 
 
+def add_step(name: str, weight: float) -> None:
+    """A step that was not foreseen when the run began."""
+    if progress := _current.get():
+        progress.total += weight
+    step(name, weight)
+
+
 def advance(share_of_step: float) -> None:
     progress = _current.get()
     if progress and time.monotonic() - progress.shown > _SECONDS_BETWEEN_ADVANCES:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -162,6 +162,13 @@ class Translator:
                 cache.put({decoded.source: json.dumps(decoded[1:]) for decoded in results})
             done += len(results)
             yield done / len(missing)
+
+    def translate_quietly(self, nouns: Nouns, seed: int) -> list[str]:
+        """What `translate_tokens` gives, but cached and without warnings: for trying settings."""
+        deque(self.work_ahead(nouns, [seed]), maxlen=0)
+        fed = self._sources(nouns, seed)
+        groups = (fed[tuple(sorted(words))] for words in nouns)
+        return [_best([self._known[source] for source in group]) for group in groups]
 
     def translate_tokens(
         self,

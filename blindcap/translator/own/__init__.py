@@ -1,0 +1,1 @@
+"""A translator in a system's own style, fine-tuned on its sentences about other images."""
