@@ -22,6 +22,7 @@ from blindcap.rendering.drawing import (
     style,
     whisker,
 )
+from blindcap.rendering.prose import sentences, when
 from blindcap.scoring.output import Output
 from blindcap.studies.blind.result import (
     LADDER,
@@ -53,7 +54,7 @@ def recovery_figure(results: Results, panels: Sequence[str]) -> Figure:
                 axes.set_xlabel(names.axis(output))
             else:
                 _share_panel(axes, [blind for _, blind in entries], output)
-                axes.set_xlabel(f"% of {names.short(output.label)} recovered (95% interval)")
+                axes.set_xlabel(f"% of {names.short(output.label)} that survives blind")
         grid[0].set_yticks(range(len(systems)), list(map(names.label, systems)))
         grid[0].set_ylim(-0.6, len(systems) - 0.3)
         if ranking.comparability(results):
@@ -69,7 +70,7 @@ def _scores_panel(
     rows = range(len(entries))
     axes.hlines(rows, blind_scores, own_scores, color=GREY, linewidth=1)
     axes.plot(own_scores, rows, "o", color=BLUE, markersize=8, label="system")
-    axes.plot(blind_scores, rows, "D", color=ORANGE, markersize=5, label="blind")
+    axes.plot(blind_scores, rows, "D", color=ORANGE, markersize=5, label="its blind translation")
     axes.update_datalim([(0, 0)])
     axes.autoscale_view()
     axes.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
@@ -79,13 +80,17 @@ def _share_panel(axes: Axes, blinds: Sequence[Blind], output: Output) -> None:
     axes.axvline(100, color="black", linestyle=":")
     at_the_left: Any = {"transform": axes.get_yaxis_transform(), "va": "center", "bbox": ON_WHITE}
     for row, blind in enumerate(blinds):
-        share = percentage(blind.recovered, output)
-        if reason := blind.no_share.get(output.name):
+        share = percentage(blind.compared.recovered, output)
+        if reason := blind.compared.no_share.get(output.name):
             axes.text(0.02, row, f"no share: {reason} explains it", fontsize=8.5, **at_the_left)
         elif share.value is not None:
             whisker(axes, row, share, ORANGE)
             axes.plot(point(share), row, "D", color=ORANGE, markersize=5)
-            label = f"{point(share):.0f}"
+            label = sentences(
+                when(blind.weak_translator, "at least"),
+                f"{point(share):.0f}",
+                when(blind.at_equal_length, "at equal length"),
+            )
             axes.annotate(label, (point(share), row), (0, 6), bbox=ON_WHITE, **SMALL_LABEL)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from blindcap.reading.ids import line_id
@@ -22,7 +22,9 @@ from blindcap.translator.decoding.record import (
     model_location,
 )
 from blindcap.translator.decoding.settings import Decoding
+from blindcap.translator.own.learning import PACKAGES
 
+OWN_MODEL = "own"  # What --model calls a translator that learns each system's style.
 TrainingImages = Literal["refuse", "allow", "skip"]
 
 
@@ -31,6 +33,8 @@ class BlindModel:
     source: str  # What --model takes.
     record: ModelRecord
     skips_training_images: bool
+    # Whether it is fine-tuned on each system. "if_unfair" is for a model that the user left open.
+    learns_style: Literal["never", "always", "if_unfair"] = "never"
 
     @property
     def name(self) -> str:
@@ -61,12 +65,31 @@ def chosen_models(audit: Audit) -> list[BlindModel]:
     policy: TrainingImages = "refuse"
     if options.allow_training_images:
         policy = "allow"
-    elif options.skip_training_images or (options.command == "report" and not sources):
+    elif options.skip_training_images or (
+        options.command == "report" and all(map(_is_own, sources))
+    ):
         policy = "skip"
-    return [
-        checked_model(source, audit.systems, policy, audit.language)
-        for source in sources or [SHIPPED_MODEL]
-    ]
+    if not sources:
+        shipped = checked_model(SHIPPED_MODEL, audit.systems, policy, audit.language)
+        return [replace(shipped, learns_style="if_unfair")]
+    return [_named_model(source, audit, policy) for source in sources]
+
+
+def _is_own(source: str) -> bool:
+    return source == OWN_MODEL and not os.path.isdir(source)
+
+
+def _named_model(source: str, audit: Audit, policy: TrainingImages) -> BlindModel:
+    if not _is_own(source):
+        return checked_model(source, audit.systems, policy, audit.language)
+    if not audit.language.is_english:
+        raise BlindcapError(
+            "--model own starts from the shipped translator, which is English. Give --model one "
+            f"from: blindcap train {audit.language.flags} --train_file F ..."
+        )
+    require("--model own", *PACKAGES)
+    shipped = checked_model(SHIPPED_MODEL, audit.systems, policy, audit.language)
+    return replace(shipped, learns_style="always")
 
 
 def _is_none(sources: Sequence[str]) -> bool:

@@ -22,6 +22,25 @@ class OrderSpread:
 
 
 @dataclass
+class OwnStyle:
+    """How a translator learned a system's style. The figures are those of the first fold."""
+
+    folds: int
+    training_sentences: int
+    epochs: int
+    loss: float  # On the system's sentences about the other fold's images, in nats for each word.
+    loss_with_a_quarter: float  # The same, after learning from a quarter of the images.
+
+
+@dataclass
+class EqualLengthShare(Versus):
+    """The blind captions and the system's, with the longer of each image cut to the shorter."""
+
+    system: Measured
+    no_share: dict[str, str]
+
+
+@dataclass
 class Blind(Versus):
     """A system's blind translation."""
 
@@ -39,6 +58,15 @@ class Blind(Versus):
     training_images_skipped: int
     system: Measured | None = None  # The system's own scores, if some of its images were skipped.
     order_spread: OrderSpread | None = None
+    own_style: OwnStyle | None = None
+    at_equal_length: EqualLengthShare | None = None  # If the lengths differ by over a tenth.
+    # The signs that the blind score is too low: still_learning, unfamiliar_words or drops_words.
+    weak_translator: list[str] | None = None
+
+    @property
+    def compared(self) -> Blind | EqualLengthShare:
+        """What has the gap and the share that are shown."""
+        return self.at_equal_length or self
 
 
 @dataclass

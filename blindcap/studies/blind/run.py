@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from blindcap.rendering.examples import SystemExamples, Version
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.output import Output
-from blindcap.studies.blind.experiment import BlindExperiment, BlindRun, Rung, translator_fields
-from blindcap.studies.blind.models import chosen_models
+from blindcap.studies.blind.experiment import BlindExperiment, BlindRun, warn_of_doubts
+from blindcap.studies.blind.models import BlindModel, chosen_models
+from blindcap.studies.blind.own_style import OwnStyleExperiment
 from blindcap.studies.blind.result import (
     BLIND,
     BLIND_LEAD,
@@ -21,6 +22,8 @@ from blindcap.studies.blind.result import (
     BlindLead,
 )
 from blindcap.studies.blind.show import BlindView
+from blindcap.studies.blind.signature import translator_fields
+from blindcap.studies.blind.style_files import read_style_files
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.pairs import common_rows
 from blindcap.studies.core.results import (
@@ -32,14 +35,30 @@ from blindcap.support import progress
 from blindcap.support.background import in_background
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, file_stems
+from blindcap.support.notices import warn
 from blindcap.text.tagging.categories import STANDARD, Category
 
 _TRANSLATING = 2  # Its length in steps of the progress bar, for each system.
+# These may be the keys of users' metrics, which then keep them.
+_NOT_RESERVED = ("scores", "own_style", "at_equal_length", "weak_translator")
+
+
+@dataclass(frozen=True)
+class Rung:
+    """One model, the categories that it sees, and its run on each system that has one."""
+
+    model: BlindModel
+    keep: list[Category]
+    runs: dict[str, BlindRun]
 
 
 class BlindStudy(Study):
     view = BlindView
-    reserved_keys = ("blind", "ladder", *(f.name for f in fields(Blind) if f.name != "scores"))
+    reserved_keys = (
+        "blind",
+        "ladder",
+        *(field.name for field in fields(Blind) if field.name not in _NOT_RESERVED),
+    )
 
     def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
         super().__init__(audit, earlier)
@@ -47,7 +66,8 @@ class BlindStudy(Study):
         if self._models:
             recorded = self._models[0].record.tagger
             audit.tagger_choice = replace(audit.tagger_choice, recorded=recorded)
-        self._experiments: list[BlindExperiment] = []
+        self._style_files = read_style_files(audit)
+        self._experiments: list[tuple[BlindExperiment, OwnStyleExperiment]] = []
         self._wait: Callable[[], None] = lambda: None
         self._rungs: list[Rung] = []
         self._estimates: dict[tuple[str, bytes], list[Estimate]] = {}
@@ -72,32 +92,55 @@ class BlindStudy(Study):
     @contextmanager
     def working_ahead(self) -> Iterator[None]:
         """The translators work in the background, while the studies before this one run."""
-        options = self.audit.options
-        self._experiments = [
-            BlindExperiment(self.audit, model, options.decoding, options.order_seeds)
-            for model in self._models
-        ]
+        ahead = []
+        for model in self._models:
+            experiment = BlindExperiment(self.audit, model)
+            own_style = OwnStyleExperiment(experiment, self._style_files)
+            self._experiments.append((experiment, own_style))
+            if model.learns_style != "always":
+                replaced = own_style.certainly_needed() if model.learns_style != "never" else []
+                names = [name for name in experiment.words if name not in replaced]
+                ahead.append(experiment.translate_ahead(names))
         shares_done = (
-            (number + share) / len(self._models)
-            for number, experiment in enumerate(self._experiments)
-            for share in experiment.translate_ahead()
+            (number + share) / len(ahead) for number, work in enumerate(ahead) for share in work
         )
         with in_background(shares_done) as self._wait:
             yield
 
-    def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
-        if not self._models:
-            return
-        progress.step("Translating", _TRANSLATING * len(self._models) * len(entries))
-        self._wait()
-        while self._experiments:  # Each model is freed in turn.
-            self._rungs.append(self._experiments.pop(0).run())
-        unused = [rung.model.name for rung in self._rungs if not rung.runs]
-        if unused and self.audit.options.command == "blind":
+    def _rung(self, experiment: BlindExperiment, own_style: OwnStyleExperiment) -> Rung:
+        model = experiment.model
+        if not experiment.words and self.audit.options.command == "blind":
             raise BlindcapError(
-                f"{unused[0]} was trained on every image, so none is left to score. "
+                f"{model.name} was trained on every image, so none is left to score. "
                 "Give other images, or another --model."
             )
+        if model.learns_style == "always":
+            runs = own_style.run_as_asked()
+        elif model.learns_style == "if_unfair":
+            runs = own_style.run_where_needed()
+        else:
+            runs = {name: experiment.run(name) for name in experiment.words}
+        for name, run in runs.items():
+            warn_of_doubts(name, run)
+        return Rung(model, experiment.keep, runs)
+
+    def _warn_of_unused_style_files(self) -> None:
+        for name in self._style_files:
+            runs = [rung.runs[name] for rung in self._rungs if name in rung.runs]
+            is_asked = any(model.learns_style == "always" for model in self._models)
+            if not is_asked and not any(run.result.own_style for run in runs):
+                warn(
+                    f"--style-from has no effect on {name}, since no translator learned its "
+                    "style. --model own asks for one."
+                )
+
+    def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
+        if self._models:
+            progress.step("Translating", _TRANSLATING * len(self._models) * len(entries))
+            self._wait()
+        while self._experiments:  # Each model is freed in turn.
+            self._rungs.append(self._rung(*self._experiments.pop(0)))
+        self._warn_of_unused_style_files()
         for name, run in self.runs.items():
             BLIND.add(entries[name], run.result)
             if len(self._rungs) > 1 and all(name in rung.runs for rung in self._rungs):
@@ -130,7 +173,7 @@ class BlindStudy(Study):
         run = self.runs.get(examples.name)
         if run is None:
             return
-        notes = [f"from: {' '.join(nouns) or 'no words'}" for nouns in run.nouns]
+        notes = [f"written from: {' '.join(nouns) or 'no words'}" for nouns in run.nouns]
         examples.versions.append(
             Version(
                 label="its blind translation",
@@ -147,16 +190,7 @@ class BlindStudy(Study):
 
     @property
     def signature(self) -> Mapping[str, str]:
-        if not self._rungs:
-            return {}
-        parts = {
-            "translator": ",".join(rung.model.name for rung in self._rungs),
-            "engine": ",".join(dict.fromkeys(rung.engine for rung in self._rungs)),
-            **translator_fields(self._rungs),
-        }
-        if any(rung.by_sentence for rung in self._rungs):
-            parts["translation"] = "by_sentence"
-        return parts
+        return translator_fields([rung.runs for rung in self._rungs])
 
     def caption_files(self, stems: Sequence[str]) -> list[str]:
         return [

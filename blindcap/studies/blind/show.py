@@ -5,24 +5,22 @@ from __future__ import annotations
 from functools import partial
 
 from blindcap.rendering.blocks import Block, Drawing, Section
-from blindcap.rendering.cells import (
-    Cell,
-)
-from blindcap.rendering.prose import (
-    when,
-)
+from blindcap.rendering.cells import Cell
+from blindcap.rendering.prose import when
 from blindcap.rendering.table import Table
-from blindcap.studies.blind.result import (
-    LADDER,
-    blind_parts,
+from blindcap.studies.blind.result import LADDER, blind_parts
+from blindcap.studies.blind.sentences import blind_lead, introduction, recovery, share_terms
+from blindcap.studies.blind.tables import (
+    blind_table,
+    floor_table,
+    ladder_table,
+    needs_translator_column,
+    share_cell,
+    translator_cell,
 )
-from blindcap.studies.blind.sentences import blind_lead, recovery, share_terms
-from blindcap.studies.blind.tables import blind_table, floor_table, ladder_table, share_cell
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
-from blindcap.studies.core.results import (
-    Results,
-)
+from blindcap.studies.core.results import Results
 from blindcap.studies.core.study import Column, View
 from blindcap.support.errors import counted
 
@@ -38,20 +36,30 @@ class BlindView(View):
         self._lead = ranking.lead_output(results)
 
     def about(self) -> str:
-        systems = counted(len(self.results.systems), "image captioning system")
+        item = self.results.item
+        systems = counted(len(self.results.systems), "captioning system")
         return when(
             self._blind,
-            f"This report scores {systems} against captions that people wrote for the same images "
-            "(the references), and shows how much of a score can be had without seeing an image.",
+            f"This report scores {systems} against captions that people wrote for the same {item}s "
+            f"(the references). It also shows how much of a score a model can earn that gets a few "
+            f"of a system's words, and never the {item}.",
         )
 
     def ranking_columns(self) -> list[Column]:
         def share(name: str) -> Cell:
             blind = self._blind.get(name)
-            return share_cell(blind, self._lead) if blind else "no image left"
+            return share_cell(blind, self._lead) if blind else "none"
 
-        has_shares = self._blind and self._lead.higher_is_better
-        return [Column("Survives blind %", share)] if has_shares else []
+        def translator(name: str) -> Cell:
+            blind = self._blind.get(name)
+            return translator_cell(blind) if blind else "none"
+
+        if not self._blind or not self._lead.higher_is_better:
+            return []
+        columns = [Column("Survives blind %", share)]
+        if needs_translator_column(self._blind.values()):
+            columns.append(Column("Translator", translator))
+        return columns
 
     def terms(self) -> str:
         return share_terms(self.results)
@@ -70,20 +78,20 @@ class BlindView(View):
         panels = ["scores", "share"] if self._lead.higher_is_better else ["scores"]
         recovered = Drawing(
             "recovered",
-            "Each system beside its blind translation.",
+            f"The {self._lead.label} of each system, and of the captions that a blind translator "
+            "wrote from some of that system's words.",
             partial(recovery_figure, results, panels),
             [partial(recovery_figure, results, [panel]) for panel in panels],
         )
         ladder = Drawing(
             "ladder",
-            "The score as the translator is given more kinds of word.",
+            f"The {self._lead.label} of the blind captions with each translator, and at the right "
+            "that of the system itself.",
             partial(ladder_figure, results),
         )
         floor = floor_table(results)
         blocks: list[Block] = [
-            "A translator that never sees an image gets a few words of each system caption, in "
-            "random order, and writes a caption of its own. What it scores needed no more sight "
-            "than those words did.",
+            introduction(results),
             recovered,
             ladder_table(results),
             ladder if LADDER.by_system(results) else None,
@@ -96,7 +104,7 @@ class BlindView(View):
         return [recovery(self.results, name)]
 
     def of_pair(self, lead: Lead) -> str:
-        return blind_lead(lead)
+        return blind_lead(self.results, lead)
 
     def printed(self, command: str) -> list[Table | str]:
         return [blind_table(self.results), ladder_table(self.results)] if command == "blind" else []

@@ -2,42 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterable
 
-from blindcap.rendering.cells import (
-    Cell,
-    Number,
-    difference,
-    number,
-    percentage,
-)
-from blindcap.rendering.prose import (
-    direction_note,
-    heading,
-    sentences,
-    when,
-)
+from blindcap.rendering.cells import Cell, Number, difference, number, percentage
+from blindcap.rendering.prose import direction_note, heading, sentences, when
 from blindcap.rendering.table import Table
 from blindcap.scoring.output import Output, Scores
-from blindcap.studies.blind.result import (
-    LADDER,
-    Blind,
-    blind_parts,
-    rung_name,
-    sighted,
-)
+from blindcap.studies.blind.result import LADDER, Blind, blind_parts, rung_name, sighted
+from blindcap.studies.blind.sentences import translator_terms
 from blindcap.studies.controls.result import ABOVE_FLOOR, CONTROLS
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import comparability, labels, plural
-from blindcap.studies.core.results import (
-    Results,
-    SystemResult,
-)
-
-NO_SHARE_NOTE = (
-    "No share is given where length or style explains it: the translator writes like the "
-    "references, so it beats a system that writes otherwise, whatever that system sees."
-)
+from blindcap.studies.core.results import Results, SystemResult
+from blindcap.support.errors import listed
 
 
 def _with_blind(results: Results) -> list[tuple[str, SystemResult, Blind]]:
@@ -48,9 +25,29 @@ def _with_blind(results: Results) -> list[tuple[str, SystemResult, Blind]]:
 
 
 def _skipped_note(results: Results) -> str:
-    blinds = {label: blind for label, _, blind in _with_blind(results)}
-    left = [f"{n} {b.images:,}" for n, b in blinds.items() if b.training_images_skipped]
-    return when(left, f"Without the translator's training images, which leaves: {', '.join(left)}.")
+    left = [
+        f"{blind.images:,} for {label}"
+        for label, _, blind in _with_blind(results)
+        if blind.training_images_skipped
+    ]
+    return when(
+        left,
+        f"The {results.item}s that the translator was trained on are left out, which leaves "
+        f"{', '.join(left)}.",
+    )
+
+
+def _translators_note(results: Results) -> str:
+    rows = _with_blind(results)
+    own = [label for label, _, blind in rows if blind.own_style]
+    shared = [blind.model for _, _, blind in rows if not blind.own_style]
+    if not own:
+        return f"The translator is {shared[0]}."
+    return sentences(
+        f"For {listed(own)}, the translator first learned that system's own style, from its "
+        f"captions of other {results.item}s.",
+        f"For the rest, it is {shared[0]}." if shared else "",
+    )
 
 
 def blind_table(results: Results) -> Table:
@@ -58,16 +55,24 @@ def blind_table(results: Results) -> Table:
     outputs = [*results.outputs_with("detail"), *ranking.key_outputs(results)]
     header = ["System", "Captions", *map(heading, outputs), "Length"]
     table = Table("Each system beside its blind translation", header, stem="blind")
-    length = ranking.length_output(results)
+    with_length = [*outputs, ranking.length_output(results)]
     for label, entry, blind in _with_blind(results):
         for kind, scores in (("system", sighted(entry, blind)), ("blind", blind.scores)):
-            table.rows.append(
-                [label, kind, *(number(scores, o, bare=True) for o in [*outputs, length])]
-            )
+            table.rows.append([label, kind, *(number(scores, o, bare=True) for o in with_length)])
         table.rows.append([label, "gap", *(difference(blind.gap, o) for o in outputs), ""])
+        if cut := blind.at_equal_length:
+            gaps = (difference(cut.gap, output) for output in outputs)
+            table.rows.append([label, "gap at equal length", *gaps, ""])
     table.note = sentences(
-        f"Blind: {blind.model}, given only the system's {plural(blind.keep)}.",
-        "Gap: system minus blind.",
+        "The rows “blind” score the captions that a translator wrote from only the "
+        f"{plural(blind.keep)} of the system's captions. The gap is the system's score minus that "
+        "one, and length is in words.",
+        _translators_note(results),
+        when(
+            any(part.at_equal_length for part in blind_parts(results).values()),
+            f"For the gap at equal length, the longer caption of each {results.item} was first "
+            "cut to the shorter.",
+        ),
         direction_note(outputs),
         _skipped_note(results),
         comparability(results),
@@ -75,68 +80,108 @@ def blind_table(results: Results) -> Table:
     return table
 
 
-def share_cell(blind: Blind, output: Output) -> Cell:
-    if reason := blind.no_share.get(output.name):
+def _share_or_reason(shares: Scores, no_share: dict[str, str], output: Output) -> Cell:
+    if reason := no_share.get(output.name):
         return f"n/a ({reason})"
-    return percentage(blind.recovered, output) if output.higher_is_better else Number(None)
+    return percentage(shares, output) if output.higher_is_better else Number(None)
+
+
+def share_cell(blind: Blind, output: Output) -> Cell:
+    """It may be at equal length, which `translator_cell` says."""
+    return _share_or_reason(blind.compared.recovered, blind.compared.no_share, output)
+
+
+def translator_cell(blind: Blind) -> str:
+    """Which translator a system had, and what a reader of its share must know."""
+    kind = "shipped" if blind.model.startswith("blindcap-translator-") else blind.model
+    remarks = [
+        "own style" if blind.own_style else kind,
+        when(blind.weak_translator, "weak"),
+        when(blind.at_equal_length, "at equal length"),
+    ]
+    return ", ".join(filter(None, remarks))
+
+
+def needs_translator_column(blinds: Iterable[Blind]) -> bool:
+    return any(b.own_style or b.weak_translator or b.at_equal_length for b in blinds)
 
 
 def ladder_table(results: Results) -> Table:
     lead = ranking.lead_output(results)
     others = [output for output in results.outputs_with("headline") if output != lead]
-    header = ["System", "Translator sees", heading(lead), "Gap", "Recovered %"]
-    header += [*map(heading, others), "Coverage %"]
-    table = Table("What the kept words recover", header, stem="recovered")
-    rungs = []
-    for label, entry, blind in _with_blind(results):
-        for rung in LADDER.of(entry) or [blind]:
-            rungs.append(rung)
-            row: list[Cell] = [
-                label,
-                rung_name(entry, rung),
-                number(rung.scores, lead, bare=True),
-            ]
-            row += [difference(rung.gap, lead), share_cell(rung, lead)]
-            row += [
-                *(number(rung.scores, o, bare=True) for o in others),
-                Number(rung.noun_coverage),
-            ]
-            if rung.order_spread:
-                row.append(Number(rung.order_spread.standard_deviation, digits=2))
-            table.rows.append(row)
-    if rungs[0].order_spread:
-        table.header.append("SD over orders")
+    rungs = [
+        (label, entry, rung)
+        for label, entry, blind in _with_blind(results)
+        for rung in LADDER.of(entry) or [blind]
+    ]
+    blinds = [rung for _, _, rung in rungs]
+    names_translators = needs_translator_column(blinds)
+    has_spread = bool(blinds[0].order_spread)
+    header = ["System", "Translator is given", heading(lead), "Gap", "Survives blind %"]
+    header += ["Translator"] if names_translators else []
+    header += [*map(heading, others), "Words used %"]
+    header += ["SD over orders"] if has_spread else []
+    table = Table("What the blind translations score", header, stem="recovered")
+    for label, entry, rung in rungs:
+        compared = rung.compared
+        row: list[Cell] = [label, rung_name(entry, rung), number(compared.scores, lead, bare=True)]
+        row += [difference(compared.gap, lead), share_cell(rung, lead)]
+        row += [translator_cell(rung)] if names_translators else []
+        row += [number(compared.scores, output, bare=True) for output in others]
+        row.append(Number(rung.noun_coverage))
+        if rung.order_spread:
+            row.append(Number(rung.order_spread.standard_deviation, digits=2))
+        table.rows.append(row)
     table.note = sentences(
-        f"The scores are the blind translation's. Gap is the system's {lead.label} less that one, "
-        "and Recovered is their ratio. Coverage is the share of input words that appear in the "
-        "output.",
-        when(any(lead.name in rung.no_share for rung in rungs), NO_SHARE_NOTE),
+        f"The scores are those of the blind translation. The gap is the system's {lead.label} "
+        f"minus the blind one, and “Survives blind” is the blind {lead.label} as a percentage of "
+        "the system's. “Words used” says how many of the words that the translator was given "
+        "appear in what it wrote.",
+        when(
+            has_spread,
+            "“SD over orders” is the standard deviation of the blind BLEU-4 when those words are "
+            "shuffled in other ways.",
+        ),
+        translator_terms(blinds, lead, results.item),
     )
     return table
 
 
 def floor_table(results: Results) -> Table:
-    """The recovered share, counted from what captions score that know nothing of the image."""
+    """The share that survives, counted from what captions score that know nothing of the image."""
+    item = results.item
+    header = ["System", "Score", "System's", "Blind", f"Wrong {item}", "Same for all"]
     table = Table(
-        "The share that survives blind, above the floor",
-        ["System", "Score", "Sighted", "Blind", "Wrong image", "Constant", "Recovered %"],
+        "How much survives blind, beyond what any caption scores",
+        [*header, "Survives blind %"],
         stem="floor",
-        note=sentences(
-            "Wrong image: the blind caption of another image. Constant: one typical caption for "
-            "all images. The higher of these two is the floor. Recovered is blind minus floor, as "
-            "a share of sighted minus floor.",
-            _skipped_note(results),
-            comparability(results),
-        ),
     )
+    shown = []
     for label, entry, blind in _with_blind(results):
         shares = ABOVE_FLOOR.of(entry) or Scores()
         controls = CONTROLS.of(entry) or {}
         for output in ranking.having(results.outputs_with("headline"), shares):
             floors = [controls[key].scores for key in ("other_image", "constant")]
             scores = [sighted(entry, blind), blind.scores, *floors]
-            share = share_cell(replace(blind, recovered=shares), output)
-            table.rows.append(
-                [label, output.label, *(number(s, output, bare=True) for s in scores), share]
-            )
+            share = _share_or_reason(shares, blind.no_share, output)
+            cells = (number(each, output, bare=True) for each in scores)
+            table.rows.append([label, output.label, *cells, share])
+            shown.append(share)
+    weak = [label for label, _, blind in _with_blind(results) if blind.weak_translator]
+    table.note = sentences(
+        f"Even a caption that has nothing to do with the {item} scores above zero. “Wrong {item}” "
+        f"scores the blind caption of another {item}, and “Same for all” scores one typical "
+        f"caption for every {item}. We take the higher of these two off both the system's score "
+        "and the blind one, and then divide. If the system has 40, the blind captions 34 and the "
+        "wrong ones 10, then 24 of 30 points survive, or 80%.",
+        when(
+            any(isinstance(share, str) for share in shown),
+            "“n/a” stands where the percentage would reflect length or style.",
+        ),
+        f"The translator is weak on {listed(weak)}, so the true percentage may be much higher."
+        if weak
+        else "",
+        _skipped_note(results),
+        comparability(results),
+    )
     return table

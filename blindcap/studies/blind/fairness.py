@@ -1,0 +1,78 @@
+"""When a blind score, as a share of the system's, says something about sight, and when not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from blindcap.scoring.estimate import Estimate
+from blindcap.studies.blind.result import Blind, EqualLengthShare, OwnStyle
+from blindcap.studies.comparison.equal_length import cut_to_equal_length
+from blindcap.studies.core.audit import Audit, Scored, versus
+from blindcap.studies.core.checks import MUCH_LONGER
+from blindcap.studies.core.results import Measured
+
+LENGTH_TOLERANCE = 0.1  # Of the system's length.
+LOW_COVERAGE = 0.8
+LEAST_FAMILIAR = 0.8
+# In nats for each word, between learning from a quarter of the images and from all.
+STEEP_FALL = 0.5
+_CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to explain.
+
+
+def is_unlike_references_in_length(totals: dict[str, float]) -> bool:
+    lengths = totals["length"], totals["reference_length"]
+    return max(lengths) > MUCH_LONGER * min(lengths)
+
+
+def _explained_by_writing(system: Estimate, blind: Estimate, is_far: bool) -> dict[str, str]:
+    """For a translator that writes like the references: the outputs whose share says nothing about
+    sight, each with the reason. A system that `is_far` from their length, or that the translator
+    clearly beats, loses for how it writes and not for what it sees."""
+    share = blind / system
+    reasons = {}
+    for output in (output for output in share.outputs if output.higher_is_better):
+        samples = share.samples.get(output.name)
+        lowest = share.values[output.name] / _CLEARLY_ABOVE
+        if is_far:
+            reasons[output.name] = "length"
+        elif (lowest if samples is None else np.nanpercentile(samples, 2.5)) > 1:
+            reasons[output.name] = "style"
+    return reasons
+
+
+def add_fairness(
+    result: Blind, audit: Audit, sides: tuple[Scored, Scored], estimates: Sequence[Estimate]
+) -> None:
+    """Fill in `no_share` and `at_equal_length`. The system comes first, then its translation."""
+    system, blind = estimates
+    is_far = is_unlike_references_in_length(dict(system.values))
+    if not result.own_style:
+        result.no_share = _explained_by_writing(system, blind, is_far)
+    length = system.values["length"]
+    if abs(blind.values["length"] - length) <= LENGTH_TOLERANCE * length:
+        return
+    for output in (blind / system).outputs:
+        if output.higher_is_better:
+            result.no_share.setdefault(output.name, "length")
+    if is_far and not result.own_style:
+        return  # Cutting would not make the translator write like the system.
+    cut_system, cut_blind = audit.estimator.estimates(cut_to_equal_length(audit, *sides))
+    result.at_equal_length = EqualLengthShare(
+        **vars(versus(cut_blind, cut_system, result.images)),
+        system=Measured(result.images, cut_system.scores),
+        no_share={} if result.own_style else _explained_by_writing(cut_system, cut_blind, False),
+    )
+
+
+def weaknesses(coverage: float | None, familiar_share: float, own: OwnStyle | None) -> list[str]:
+    """The signs that the translator is the weak side. None of them looks at the references."""
+    signs = []
+    if own and own.loss_with_a_quarter - own.loss > STEEP_FALL:
+        signs.append("still_learning")
+    if not own and familiar_share < LEAST_FAMILIAR:
+        signs.append("unfamiliar_words")
+    if coverage is not None and coverage < LOW_COVERAGE:
+        signs.append("drops_words")
+    return signs
