@@ -8,7 +8,7 @@ import numpy as np
 
 from blindcap.scoring.estimate import Estimate
 from blindcap.studies.blind.result import Blind, EqualLengthShare, OwnStyle
-from blindcap.studies.comparison.equal_length import cut_to_equal_length
+from blindcap.studies.comparison.equal_length import at_shortest_length
 from blindcap.studies.core.audit import Audit, Scored, versus
 from blindcap.studies.core.checks import MUCH_LONGER
 from blindcap.studies.core.results import Measured
@@ -58,7 +58,7 @@ def add_fairness(
             result.no_share.setdefault(output.name, "length")
     if is_far and not result.own_style:
         return  # Cutting would not make the translator write like the system.
-    cut_system, cut_blind = audit.estimator.estimates(cut_to_equal_length(audit, *sides))
+    cut_system, cut_blind = audit.estimator.estimates(at_shortest_length(audit, sides))
     result.at_equal_length = EqualLengthShare(
         **vars(versus(cut_blind, cut_system, result.images)),
         system=Measured(result.images, cut_system.scores),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from blindcap.scoring.corpus import Ints
@@ -39,15 +41,15 @@ def _cut(audit: Audit, system: Scored, words: list[list[str]], lengths: Ints) ->
     return Statistics(tables)
 
 
-def cut_to_equal_length(audit: Audit, first: Scored, second: Scored) -> list[Statistics]:
+def at_shortest_length(audit: Audit, systems: Sequence[Scored]) -> list[Statistics]:
     """The systems have the same images. The captions are cut as they were typed."""
-    words = [_words(system.texts) for system in (first, second)]
-    lengths = np.minimum(*(np.array(list(map(len, side))) for side in words))
-    return [_cut(audit, *side, lengths) for side in zip((first, second), words, strict=True)]
+    words = [_words(system.texts) for system in systems]
+    lengths = np.array([list(map(len, captions)) for captions in words]).min(axis=0)
+    return [_cut(audit, *side, lengths) for side in zip(systems, words, strict=True)]
 
 
 def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
-    one, other = cut_to_equal_length(audit, first, second)
+    one, other = at_shortest_length(audit, [first, second])
     estimates = audit.estimator.estimates([one, other])
     return EqualLength(
         (estimates[0] - estimates[1]).scores, Scores(audit.estimator.p_values(one, other))
