@@ -42,7 +42,7 @@ def _sources(given: Source, systems: list[str]) -> Iterator[tuple[str | None, So
     if not is_path_list(paths):
         yield None, given
         return
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         name, equals, rest = path.partition("=")
         if not equals or os.path.exists(path):
             yield None, path
