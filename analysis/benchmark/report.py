@@ -28,6 +28,8 @@ def _report(
 ) -> tuple[float, float]:
     """Seconds and megabytes."""
     flags = ["--references", setup.references, "--output-dir", setup.empty_folder()]
+    if not source:  # The release trains no translator in a system's own style.
+        flags += ["--model", "blindcap", "--skip-training-images"]
     start = time.perf_counter()
     done = python(
         "-m", "blindcap", "report", *flags, "--predictions", *systems, cache=cache, folder=source
