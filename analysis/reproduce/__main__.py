@@ -13,10 +13,12 @@ import sys
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import blindcap
 from analysis.reproduce import paper, scaling
 from analysis.reproduce.claims import PAPER_SYSTEMS
+from analysis.reproduce.descriptions import description_tables
 from analysis.reproduce.languages import language_table
 from analysis.reproduce.layout import Layout, file_of, find_layout
 from analysis.reproduce.models import trained
@@ -29,7 +31,7 @@ from blindcap.support.console import run_command
 from blindcap.support.staging import staged
 from blindcap.translator.decoding.record import SHIPPED_MODEL, model_location
 
-PARTS = ("report", "paper", "ladder", "scaling", "languages", "robustness")
+PARTS = ("report", "paper", "ladder", "scaling", "languages", "robustness", "descriptions")
 _DEFAULT_PARTS = PARTS[:3]
 LADDER = ("noun", "verb", "adjective", "preposition")
 LADDER_SYSTEMS = ("blip2", "show_and_tell")
@@ -48,8 +50,14 @@ def _weights(*models: Path | None) -> list[Path]:
 class Reproduction:
     """Each part is a method, which returns the file to look at."""
 
-    def __init__(self, layout: Layout, stages: Stages, shipped: bool, extra: list[str]) -> None:
-        self._layout, self._stages, self._shipped, self._extra = layout, stages, shipped, extra
+    def __init__(
+        self, layout: Layout, stages: Stages, shipped: bool, extra: list[str], claims_images: int
+    ) -> None:
+        self._layout = layout
+        self._stages = stages
+        self._shipped = shipped
+        self._extra = extra
+        self._claims_images = claims_images
         self._scored = [file_of(layout.references), *layout.systems]
 
     def _model(self, name: str, *flags: str) -> Path:
@@ -70,8 +78,9 @@ class Reproduction:
 
     def _page(self, name: str, systems: list[Path], models: list[Path], train: str | None) -> Path:
         folder, references = self._stages.folder / name, self._layout.references
-        model = None if models == [_SHIPPED] else models
-        work = partial(blindcap.report, references, systems, folder, model=model, train=train)
+        skips = models == [_SHIPPED]
+        options: dict[str, Any] = {"model": models, "train": train, "skip_training_images": skips}
+        work = partial(blindcap.report, references, systems, folder, **options)
         inputs = [file_of(references), file_of(self._layout.train), *systems, *_weights(*models)]
         self._stages.run(folder / "results.json", inputs, work)
         return folder / "index.html"
@@ -117,6 +126,13 @@ class Reproduction:
             (staging / "languages.md").write_text(table.markdown(), encoding="utf-8")
         return self._stages.folder / "languages.md"
 
+    def descriptions(self) -> Path:
+        tables = description_tables(self._layout, self._stages, self._claims_images)
+        with staged(self._stages.folder) as staging:
+            text = "\n".join(table.markdown() for table in tables)
+            (staging / "descriptions.md").write_text(text, encoding="utf-8")
+        return self._stages.folder / "descriptions.md"
+
     def robustness(self) -> Path:
         models = {"seed-42": self._rung(1)}
         models |= {name: self._model(name, *_SHORT, flag) for name, flag in VARIANTS.items()}
@@ -143,8 +159,11 @@ def reproduce(argv: Sequence[str] | None) -> None:
     parser.add_argument(
         "--robustness", action="store_true", help="also try other seeds, spaCy's tags and Flickr8k"
     )
+    text = "also score N of each system's descriptions under claims"
+    parser.add_argument("--claims-images", type=int, default=0, metavar="N", help=text)
     options, extra = parser.parse_known_args(argv)
-    work = Reproduction(find_layout(options.data), Stages(options.work), options.shipped, extra)
+    layout = find_layout(options.data)
+    work = Reproduction(layout, Stages(options.work), options.shipped, extra, options.claims_images)
     for part in dict.fromkeys([*options.only, *["robustness"] * options.robustness]):
         print(f"{part.capitalize()}: {getattr(work, part)()}", flush=True)
 

@@ -5,6 +5,7 @@ The paper's "%" are points of BLEU. A figure holds if ours is within a fifth of 
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ from blindcap.rendering.table import Table
 # The paper's systems, in the order in which each cell lists them.
 PAPER_SYSTEMS = {"neuraltalk": "Karpathy", "show_and_tell": "Vinyals", "show_attend_tell": "Xu"}
 
+# Our outputs of these are not the paper's, so a figure about one of them alone cannot be tested.
+_OTHER_OUTPUTS = ("Vinyals", "Xu")
+
 
 class Claim(NamedTuple):
     text: str
@@ -23,6 +27,12 @@ class Claim(NamedTuple):
     found: str
     holds: bool
     test: str = "close"
+
+    @property
+    def verdict(self) -> str:
+        if any(system in self.text for system in _OTHER_OUTPUTS):
+            return "untested"
+        return "holds" if self.holds else "doesn't"
 
 
 def _listed(values: Sequence[float], digits: int = 1) -> str:
@@ -141,10 +151,13 @@ def claims_table(systems: dict[str, Any]) -> Table:
         *_bleu_1(bounds),
         *_bleu_4(bounds),
     ]
+    verdicts = Counter(claim.verdict for claim in claims)
+    failed = verdicts["doesn't"]
     return Table(
-        f"Of {len(claims)} checks on the paper's section 4, {sum(c.holds for c in claims)} hold",
+        f"Of {len(claims)} claims in the paper's section 4, {verdicts['holds']} hold, {failed} do "
+        f"not, and {verdicts['untested']} cannot be tested without the paper's system outputs",
         ["Claim", "Paper", "Ours", "Test", "Verdict"],
-        [[c.text, c.paper, c.found, c.test, "holds" if c.holds else "doesn't"] for c in claims],
+        [[claim.text, claim.paper, claim.found, claim.test, claim.verdict] for claim in claims],
         "Three figures in a cell are Karpathy, Vinyals, Xu. "
         "Close: within a fifth of the paper's figure, or half a point.",
     )
