@@ -152,7 +152,7 @@ def _decoding(parser: Parser) -> None:
         "noun-orders", "N", "take the consensus of N orders (default: the model's)", type=int
     )
     parser.flag("device", "NAME", "cpu, cuda, ... (default: a GPU if there is one)")
-    parser.flag("engine", "NAME", "ctranslate2 or torch (default: as docs/method.md says)")
+    parser.flag("engine", "NAME", "ctranslate2 or torch (default: as docs/blind.md says)")
 
 
 def _blind(parser: Parser, or_none: str = "") -> None:
