@@ -64,7 +64,7 @@ def _shares(captions: Corpus) -> Floats:
 class Model:
     def __init__(self, weights: Weights) -> None:
         self.arrays, self.version = weights.arrays, weights.version
-        self._lexicon = Lexicon(weights.facts["words"].split(" "), weights.arrays)
+        self.lexicon = Lexicon(weights.facts["words"].split(" "), weights.arrays)
 
     def _check(self, inputs: Singles, clues: Singles) -> Singles:
         """For each word, the logits of doubt, disorder and, from version 2 on, conflict."""
@@ -82,7 +82,7 @@ class Model:
         is_used = np.bincount(texts.words, minlength=len(vocabulary)) > 0
         is_used[at_hand] = False
         ids = np.flatnonzero(is_used)
-        return self._lexicon.look_up(vocabulary.words(ids.tolist())), ids
+        return self.lexicon.look_up(vocabulary.words(ids.tolist())), ids
 
     def read(self, references: References) -> ReadReferences:
         words = references.texts.words
