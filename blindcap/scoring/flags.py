@@ -44,4 +44,5 @@ BUILT_IN_FLAGS: dict[str, tuple[Flag, ...]] = {
         Flag("safe_words", "safe_words", "FILE", "AMBER's safe_words.txt", needs_metric=True),
     ),
     "accord": (Flag("accord_weights", "weights", "NAME", _WEIGHTS),),
+    "claims": (Flag("claims_model", "model", "NAME", "an entailment model: a folder or Hub name"),),
 }

@@ -1,0 +1,1 @@
+"""claims: which statements of a description are supported, contradicted or left out."""
