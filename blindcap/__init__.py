@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from blindcap.scoring.bleu import Bleu
     from blindcap.scoring.chair.metric import Chair
     from blindcap.scoring.cider import CiderD
+    from blindcap.scoring.claims.metric import Claims
     from blindcap.scoring.clip.metric import ClipScore
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.scoring.meteor.metric import Meteor
@@ -47,6 +48,7 @@ __all__ = [
     "BlindcapError",
     "Chair",
     "CiderD",
+    "Claims",
     "ClipScore",
     "Meteor",
     "RougeL",
@@ -74,6 +76,7 @@ _HOMES = {
     "Bleu": "scoring.bleu",
     "Chair": "scoring.chair.metric",
     "CiderD": "scoring.cider",
+    "Claims": "scoring.claims.metric",
     "ClipScore": "scoring.clip.metric",
     "SpiceEstimate": "scoring.spice.metric",
     "Meteor": "scoring.meteor.metric",

@@ -23,6 +23,7 @@ BUILT_IN = {
     "clip_score": "blindcap.scoring.clip.metric:ClipScore",
     "chair": "blindcap.scoring.chair.metric:Chair",
     "accord": "blindcap.scoring.accord.metric:Accord",
+    "claims": "blindcap.scoring.claims.metric:Claims",
 }
 DEFAULT = ("bleu", "cider_d", "rouge_l")
 WITH_ACCORD = (*DEFAULT, "accord")  # The default of `report` and `agree`.
