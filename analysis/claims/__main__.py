@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -38,8 +39,8 @@ def _scores(
     claims: blindcap.Claims, texts: Sequence[str], references: Sequence[list[str]]
 ) -> dict[str, Floats]:
     predictions = _predictions(texts, references)
-    statistics = Prepared([claims, blindcap.Accord()], predictions.references).measure(predictions)
-    return statistics.per_image() | {"words": np.array([len(text.split()) for text in texts])}
+    measured = Prepared([claims, blindcap.Accord()], predictions.references).measure(predictions)
+    return measured.per_image() | {"words": np.array([len(text.split()) for text in texts])}
 
 
 def _share_higher(differences: Floats) -> float:
@@ -143,11 +144,11 @@ def speed_table(model: str | None, data: Path) -> Table:
         started = time.perf_counter()
         started_on_processor = time.process_time()
         claims.statistics(_predictions(texts, references))
-    figures = {
+    figures: dict[str, float] = {
         "Seconds": (time.perf_counter() - started) / len(texts),
         "Seconds of all cores together": (time.process_time() - started_on_processor) / len(texts),
-        "Words": np.mean([len(text.split()) for text in texts]),
-        "Words of the reference": np.mean([len(text.split()) for (text,) in references]),
+        "Words": fmean([len(text.split()) for text in texts]),
+        "Words of the reference": fmean([len(text.split()) for (text,) in references]),
         "Peak memory in GB (on Linux)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
     }
     table = Table("For one description", ["", "Mean"])

@@ -13,6 +13,7 @@ from blindcap.scoring.claims.empty_words import EMPTY_WORDS
 from blindcap.scoring.claims.statements import as_sentence
 from blindcap.scoring.corpus import Floats
 from blindcap.text.language import ENGLISH
+from blindcap.text.tagging.convolution import Singles
 
 # More evidence is slower, and made the model worse at finding faulty sentences.
 _MOST_STATEMENTS = 3
@@ -26,8 +27,8 @@ class Content(NamedTuple):
     text: str
     length: int  # In tokens, the empty words included.
     words: list[str]
-    meanings: Floats
-    weights: Floats
+    meanings: Singles
+    weights: Singles
 
 
 class Evidence(NamedTuple):
