@@ -134,6 +134,7 @@ def _scoring(parser: Parser, default_metrics: str) -> None:
     parser.switch("common-images", "score all systems on the images that they share")
     parser.switch("first-sentence", "score only the first sentence of each prediction")
     parser.flag("baseline", "NAME", "compare each system with this one only, and mark the table")
+    parser.flag("item", "WORD", "what is captioned, for the wording (default: image, or clip)")
     parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")
     _metrics(parser, default_metrics)
 

@@ -45,8 +45,16 @@ class Section:
     aside: str = ""  # Small type after the title.
 
 
+@dataclass(frozen=True)
+class Chooser:
+    """The reader picks one system or two, and sees the sections about those."""
+
+    of_one: dict[str, Section]
+    of_two: dict[tuple[str, str], Section]  # The first of these is shown at the start.
+
+
 # A string is a paragraph. An empty one and None stand for a block that does not apply.
-Block: TypeAlias = str | Note | Table | Drawing | Section | None
+Block: TypeAlias = str | Note | Table | Drawing | Section | Chooser | None
 
 
 def every(kind: type[Kind], blocks: Iterable[Block]) -> Iterator[Kind]:
@@ -56,3 +64,5 @@ def every(kind: type[Kind], blocks: Iterable[Block]) -> Iterator[Kind]:
             yield block
         if isinstance(block, Section):
             yield from every(kind, block.blocks)
+        if isinstance(block, Chooser):
+            yield from every(kind, [*block.of_two.values(), *block.of_one.values()])

@@ -13,6 +13,7 @@ class MarkKind:
     kind: str
     side: str
     meaning: str
+    tone: str
 
 
 @dataclass
@@ -28,23 +29,45 @@ class Version:
 
 @dataclass
 class Filter:
-    """Words that a table links to. The link shows the images that list the word."""
+    """Words that a table links to. The link shows the images that have the word, and marks it."""
 
     name: str
     sentence: str  # It describes those images, with "{system}" and "{word}" in it.
-    words: list[list[str] | None]
+    # For each image, every mention: the word that it counts as, its start and its end.
+    mentions: list[list[tuple[str, int, int]] | None]
+
+
+@dataclass
+class Line:
+    """A fact about each image, shown under its references."""
+
+    label: str
+    texts: list[str | None]
+
+
+@dataclass
+class Order:
+    """A way to sort the examples, the largest value first. It replaces one of the same name."""
+
+    name: str
+    label: str
+    values: list[float | None]
 
 
 @dataclass
 class SystemExamples:
     name: str
-    captions: list[str | None]
+    captions: list[str | None]  # Their tokens, which marks and letters count.
+    typed: list[str | None]  # None also where that is just the tokens.
     letters: list[str | None]
     scores: list[float | None]
     # Four numbers for each mark: its kind, its reference or else 0, its start and its end.
     marks: list[list[int] | None]
+    mark_notes: list[dict[int, str] | None]  # By the number of the mark within its image.
     versions: list[Version] = field(default_factory=list)
     filters: list[Filter] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
 
 
 @dataclass
@@ -59,5 +82,6 @@ class Examples:
     mark_kinds: list[MarkKind]
     images: list[str]
     references: list[list[str]]
+    typed_references: list[list[str | None]]
     reference_letters: list[list[str]]
     systems: list[SystemExamples]

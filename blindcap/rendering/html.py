@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
 
 import jinja2
+from markupsafe import Markup
 
-from blindcap.rendering.blocks import Block, Drawing, Note, Section, every
+from blindcap.rendering.blocks import Block, Chooser, Drawing, Note, Section, every
 from blindcap.rendering.cells import Number, Words
 from blindcap.rendering.drawing import PALETTE
 from blindcap.rendering.examples import Examples
@@ -19,7 +21,7 @@ from blindcap.rendering.pictures import MOST_EMBEDDED
 from blindcap.rendering.table import Table
 
 _FOLDER = Path(__file__).with_name("page")
-_SCRIPTS = ("page.js", "examples.js")
+_SCRIPTS = ("page.js", "chooser.js", "captions.js", "examples.js")
 # The template tells cells and blocks apart by these tests.
 _KINDS = {
     "figure": Number,
@@ -28,6 +30,7 @@ _KINDS = {
     "drawing": Drawing,
     "note": Note,
     "section": Section,
+    "chooser": Chooser,
 }
 
 
@@ -41,10 +44,14 @@ class Page:
     credit: str
     signature: str
     first_system: str  # Whose examples are shown first.
+    item: str  # What is captioned, such as "image".
+    worded: Callable[[str], str]  # For the warnings, which may still grow.
 
     @property
     def tables(self) -> dict[str, Table]:
-        return {table.stem: table for table in every(Table, [*self.findings, *self.parts])}
+        """Those that have files."""
+        tables = every(Table, [*self.findings, *self.parts])
+        return {table.stem: table for table in tables if table.stem}
 
     @property
     def drawings(self) -> list[Drawing]:
@@ -64,6 +71,11 @@ def _name_columns(table: Table) -> int:
     return [*table.numeric, True].index(True) if any(table.numeric) else 1
 
 
+def _breakable(name: object) -> Markup:
+    """A long name may wrap after its separators, and so need not inside a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/.:+])(?=[^\W\d])", str(name)))
+
+
 def page_html(
     page: Page,
     panels: Mapping[str, Sequence[bytes]],
@@ -78,12 +90,18 @@ def page_html(
     )
     for name, kind in _KINDS.items():
         environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
+    environment.filters["breakable"] = _breakable
     environment.globals |= {
         "panels": {stem: list(map(_svg_address, svgs)) for stem, svgs in panels.items()},
         "word_link": _word_link,
         "name_columns": _name_columns,
     }
-    for_script = {"colours": PALETTE, "pictures": pictures, "first_system": page.first_system}
+    for_script = {
+        "colours": PALETTE,
+        "pictures": pictures,
+        "first_system": page.first_system,
+        "item": page.item,
+    }
     return environment.get_template("index.html").render(
         page=page,
         scored_images=len(examples.images),

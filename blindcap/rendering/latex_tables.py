@@ -1,11 +1,13 @@
 """A table as LaTeX that fits the text of an `article` page, with no package but booktabs.
 
 It takes the largest type that fits. If none does, its columns go into several tabulars, each with
-the names of the rows. Widths are estimated, a little generously, from Computer Modern's.
+the names of the rows. So do rows that would run off the page.
+Widths are estimated, a little generously, from Computer Modern's.
 """
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.latex import escaped
 
 _TEXT_WIDTH = 340  # In points; an article has 345.
+_LINES_ON_A_PAGE = 38  # An article has 46, and a caption and the rules need some.
 _WIDEST_TEXT = 10.0  # In ems. A longer name or list of words wraps.
 _LETTERS = {" ,.:;'!|iljI[]": 0.29, "-()ftrs": 0.4, "+<%&mw=†‡": 0.84, "MW@": 1.0}
 
@@ -80,6 +83,10 @@ class _Column:
         spans = max(map(_number_ems, self.spans), default=0) * _TYPES[-1].em
         return max(spans, size.em * max([self._body, *map(_ems, self.header)])) + size.gap
 
+    def lines(self, row: int) -> int:
+        """How many a cell takes. Words leave the ends of wrapped lines empty."""
+        return math.ceil(1.3 * _ems(str(self.cells[row])) / _WIDEST_TEXT) if self.wraps else 1
+
     def format(self, size: _Type) -> str:
         if self.wraps:
             return f"p{{{round(self.points(size) - size.gap)}pt}}"
@@ -98,7 +105,22 @@ def _fits(columns: Sequence[_Column], size: _Type) -> bool:
     return sum(column.points(size) for column in columns) - size.gap <= _TEXT_WIDTH
 
 
-def _tabular(columns: Sequence[_Column], size: _Type) -> list[str]:
+def _pages(columns: Sequence[_Column]) -> list[list[int]]:
+    """The rows, in runs that each fit a page. A tabular cannot break, and would lose its end."""
+    pages: list[list[int]] = [[]]
+    used = header = max(len(column.header) for column in columns)
+    for row in range(len(columns[0].cells)):
+        lines = max(column.lines(row) for column in columns)
+        lines += any(column.spans[row] for column in columns)
+        if pages[-1] and used + lines > _LINES_ON_A_PAGE:
+            pages.append([])
+            used = header
+        pages[-1].append(row)
+        used += lines
+    return pages
+
+
+def _tabular(columns: Sequence[_Column], size: _Type, rows: Sequence[int]) -> list[str]:
     def line(cells: Sequence[str]) -> str:
         # \raggedright takes \\ for itself.
         return " & ".join(cells) + (r" \tabularnewline" if columns[-1].wraps else r" \\")
@@ -107,7 +129,7 @@ def _tabular(columns: Sequence[_Column], size: _Type) -> list[str]:
     lines = [rf"\noindent{{{size.command}\setlength{{\tabcolsep}}{{{size.gap / 2}pt}}%"]
     lines += [rf"\begin{{tabular}}{{@{{}}{formats}@{{}}}}", r"\toprule"]
     lines += [line([column.heading for column in columns]), r"\midrule"]
-    for row in range(len(columns[0].cells)):
+    for row in rows:
         lines.append(line([_cell(column.cells[row], column.wraps) for column in columns]))
         if any(spans := [column.spans[row] for column in columns]):
             lines.append(line([rf"{{\scriptsize ${_math(s)}$}}" if s else "" for s in spans]))
@@ -118,12 +140,15 @@ def tabulars(
     header: Sequence[str], rows: Sequence[Sequence[Cell]], numeric: Sequence[bool]
 ) -> list[str]:
     columns = [_Column(name, [row[n] for row in rows], numeric[n]) for n, name in enumerate(header)]
-    if size := next((size for size in _TYPES if _fits(columns, size)), None):
-        return _tabular(columns, size)
-    names = columns[: list(numeric).index(True) if any(numeric) else 1]
-    size, parts = _TYPES[2], [list(names)]
-    for column in columns[len(names) :]:
-        if len(parts[-1]) > len(names) and not _fits([*parts[-1], column], size):
-            parts.append(list(names))
-        parts[-1].append(column)
-    return [line for part in parts for line in [r"\par\medskip", *_tabular(part, size)]][1:]
+    size = next((size for size in _TYPES if _fits(columns, size)), None)
+    parts = [columns]
+    if size is None:
+        size = _TYPES[2]
+        names = columns[: list(numeric).index(True) if any(numeric) else 1]
+        parts = [list(names)]
+        for column in columns[len(names) :]:
+            if len(parts[-1]) > len(names) and not _fits([*parts[-1], column], size):
+                parts.append(list(names))
+            parts[-1].append(column)
+    blocks = [_tabular(part, size, page) for part in parts for page in _pages(part)]
+    return [line for block in blocks for line in [r"\par\medskip", *block]][1:]

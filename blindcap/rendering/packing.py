@@ -31,11 +31,15 @@ def _every(step: int, system: SystemExamples) -> SystemExamples:
     return SystemExamples(
         name=system.name,
         captions=system.captions[::step],
+        typed=system.typed[::step],
         letters=system.letters[::step],
+        mark_notes=system.mark_notes[::step],
         scores=system.scores[::step],
         marks=system.marks[::step],
         versions=versions,
-        filters=[replace(kept, words=kept.words[::step]) for kept in system.filters],
+        filters=[replace(kept, mentions=kept.mentions[::step]) for kept in system.filters],
+        lines=[replace(line, texts=line.texts[::step]) for line in system.lines],
+        orders=[replace(order, values=order.values[::step]) for order in system.orders],
     )
 
 
@@ -46,6 +50,7 @@ def within_limit(examples: Examples) -> Examples:
         examples,
         images=examples.images[::step],
         references=examples.references[::step],
+        typed_references=examples.typed_references[::step],
         reference_letters=examples.reference_letters[::step],
         systems=[_every(step, system) for system in examples.systems],
     )

@@ -24,7 +24,11 @@ def heading(output: Output) -> str:
 
 
 def direction_note(outputs: Sequence[Output]) -> str:
-    return "" if all(output.higher_is_better for output in outputs) else "↓: lower is better."
+    return (
+        ""
+        if all(output.higher_is_better for output in outputs)
+        else "For a score marked ↓, lower is better."
+    )
 
 
 def with_interval(value: Number, unit: str = "") -> str:
@@ -46,3 +50,7 @@ def wrapped(text: str) -> str:
     return (
         textwrap.fill(printable(text), 100, break_on_hyphens=False, break_long_words=False) + "\n"
     )
+
+
+def p_in_words(cell: Number) -> str:
+    return f"p < {str(cell)[1:]}" if cell.is_bound else f"p = {cell}"

@@ -107,8 +107,13 @@ class Metric(ABC):
 
     @property
     def key(self) -> str:
-        """Its name in signatures and on the page's marks."""
+        """Its name in signatures."""
         return next(output.key for output in self.outputs if output.role != "detail")
+
+    @property
+    def label(self) -> str:
+        """Its name in sentences."""
+        return next(output.label for output in self.outputs if output.role == "headline")
 
     def outputs_of(self, rows: Floats) -> Sequence[Output]:
         """`outputs`, unless only its rows tell how many scores the metric gives."""

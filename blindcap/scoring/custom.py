@@ -88,6 +88,7 @@ class FunctionMetric(DirectMetric):
         named = getattr(self._function, "func", self._function)  # A `partial` has no name.
         self._name = getattr(named, "__name__", type(named).__name__).strip("<>")
         self.outputs = [_output(self._function, self._name, self._name)]
+        self.needs_references = bool(getattr(self._function, "needs_references", True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FunctionMetric, (self._plug_in,)

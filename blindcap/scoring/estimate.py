@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -16,6 +16,7 @@ from blindcap.scoring.statistics import Statistics
 from blindcap.support.errors import BlindcapError, check_range
 
 _FEWEST_RESAMPLES = 40  # With fewer, no resample lies outside a 95% interval.
+_MOST_RESAMPLES = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Estimator:
 
     def __post_init__(self) -> None:
         is_enough = isinstance(self.resamples, Integral) and (
-            self.resamples == 0 or _FEWEST_RESAMPLES <= self.resamples <= 100_000
+            self.resamples == 0 or _FEWEST_RESAMPLES <= self.resamples <= _MOST_RESAMPLES
         )
         if not is_enough:
             raise BlindcapError(
@@ -75,6 +76,21 @@ class Estimator:
                 f"or {_FEWEST_RESAMPLES} to 100,000."
             )
         check_range("--seed", self.seed, 0, 2**64 - 1)
+
+    def enough_for(self, tests: int) -> Estimator:
+        """With more resamples, if no p could be below 0.05 once adjusted for so many tests."""
+        if not self.resamples or 20 * tests <= self.resamples:
+            return self
+        return replace(self, resamples=min(40 * tests, _MOST_RESAMPLES))
+
+    def mean_difference(self, differences: Floats) -> tuple[list[float], float]:
+        """The interval of the mean of paired differences, and its two-sided p-value."""
+        column = differences[:, None]
+        means = resampled_sums(column, self.resamples, self.seed)[:, 0] / len(differences)
+        total = differences.sum()
+        swapped = total - 2 * swapped_sums(column, self.resamples, self.seed)[:, 0]
+        extreme = np.abs(swapped) >= abs(total) - 1e-9
+        return interval({"mean": means})["mean"], (int(extreme.sum()) + 1) / (self.resamples + 1)
 
     def estimate(self, statistics: Statistics) -> Estimate:
         return self.estimates([statistics])[0]

@@ -13,6 +13,7 @@ from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signa
 from blindcap.studies.catalogue import study_classes
 from blindcap.studies.core.audit import Audit
 from blindcap.studies.core.checks import check_audit
+from blindcap.studies.core.items import captioned_item
 from blindcap.studies.core.options import Options
 from blindcap.studies.core.pairs import tested_pairs
 from blindcap.studies.core.results import FORMAT_VERSION, Comparison, Results, SystemResult
@@ -75,7 +76,7 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Res
             stack.enter_context(study.working_ahead())
         for study in studies:
             study.add_to_systems(entries)
-    return Results(
+    results = Results(
         format_version=FORMAT_VERSION,
         signature=_signature(audit, studies),
         outputs=audit.outputs,
@@ -86,7 +87,13 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Res
         baseline=audit.options.baseline or None,
         note=audit.options.note or None,
         categories=[category.name for category in audit.categories],
+        item=audit.options.item or captioned_item(audit.references),
+        has_references=audit.has_references,
+        swaps=audit.tester.resamples,
     )
+    for study in studies:
+        study.conclude(results)
+    return results
 
 
 def _entry(audit: Audit, system: System) -> SystemResult:

@@ -82,3 +82,12 @@ def test_latex_compiles_and_fits_the_page_with_awkward_names(cli, sample):
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all.tex"], capture_output=True)
     assert done.returncode == 0, done.stdout[-1500:]
     assert b"Overfull \\hbox" not in done.stdout, re.findall(rb"Overfull .hbox.*", done.stdout)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_long_table_loses_no_row_off_the_page():
+    rows = [[f"a system with a name that wraps {n}", Number(0.5, [0.4, 0.6])] for n in range(45)]
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    write("long.tex", f"{start}\n{Table('t', ['System', 'Score'], rows).latex()}\\end{{document}}")
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "long.tex"], capture_output=True)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout

@@ -1,41 +1,22 @@
 "use strict";
-// The examples. Captions reach the page only as text nodes, so none can become markup.
+// The examples: which images to show, in what order, and the controls for that.
 const PAGE_SIZE = 10;
 const formatted = (number) => number.toLocaleString("en");
-const wordsOf = (text) => text.normalize("NFC").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-const tokensOf = (caption) => caption.split(/\s+/).filter(Boolean);
+const counted = (number, noun) => `${formatted(number)} ${noun}${number === 1 ? "" : "s"}`;
 const categoryAt = (letters, index) => letters.charCodeAt(index) - "a".charCodeAt(0);
-
-// What was typed in quotes is one term of several words.
-const termsOf = (search) => (search.match(/["“„][^"”“]*["”“]?|[^\s"“„]+/g) ?? [])
-  .map(wordsOf).filter((term) => term.length);
-
-// The numbers of the tokens that are part of an occurrence of any term.
-function hitsIn(tokens, terms) {
-  const words = tokens.flatMap((token, index) => wordsOf(token).map((word) => ({ word, index })));
-  return new Set(terms.flatMap((term) => words.flatMap((_, start) =>
-    term.every((word, step) => words[start + step]?.word === word)
-      ? words.slice(start, start + term.length).map(({ index }) => index) : [])));
-}
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
 
 class Examples {
   constructor(data) {
     this.data = data;
     this.isTyping = false;
+    this.wasDeleting = false;
     const sign = data.higher_is_better ? 1 : -1;
     const score = (system, row) => sign * (system.scores[row] ?? NaN);
     const gain = (system, row) => score(system, row) - sign * (system.versions[0]?.scores[row] ?? NaN);
     const version = data.systems.flatMap((system) => system.versions)[0];
     // Each order's label, and the key that it sorts by, the largest first.
     this.orders = new Map(Object.entries({
-      id: ["Image id", (system, row) => -row],
+      id: ["By id", (system, row) => -row],
       best: [`Best ${data.metric}`, score],
       worst: [`Worst ${data.metric}`, (system, row) => -score(system, row)],
       ...(version && {
@@ -43,6 +24,8 @@ class Examples {
         unhelped: [`${version.gain} helped least`, (system, row) => -gain(system, row)],
       }),
     }));
+    data.systems[0].orders.forEach(({ name, label }, index) =>
+      this.orders.set(name, [label, (system, row) => system.orders[index].values[row] ?? NaN]));
   }
 
   // What the address asks for, with defaults for whatever it leaves out or gets wrong.
@@ -53,6 +36,7 @@ class Examples {
     const filter = system.filters.find(({ name }) => state.has(name));
     return {
       system,
+      beside: named(state.get("beside")),
       order: this.orders.has(state.get("order")) ? state.get("order") : "id",
       search: state.get("search") ?? "",
       colour: this.data.categories.indexOf(state.get("colour")),
@@ -64,6 +48,15 @@ class Examples {
     };
   }
 
+  prediction(system, row) {
+    return new Caption(system.captions[row], system.typed[row]);
+  }
+
+  references(row) {
+    return this.data.references[row].map(
+      (tokens, index) => new Caption(tokens, this.data.typed_references[row][index]));
+  }
+
   // An id may be typed as its file's name: "COCO_val2014_000000391895.jpg" finds 391895.
   matcher({ search, system }) {
     const typed = search.trim().toLowerCase();
@@ -71,9 +64,8 @@ class Examples {
     const isId = (row) => ids.includes(this.data.images[row].toLowerCase());
     if (!/\s/.test(typed) && this.data.images.some((_, row) => isId(row))) return isId;
     const terms = termsOf(search);
-    const has = (row, term) => [system.captions[row], ...this.data.references[row]].some(
-      (text) => ` ${wordsOf(text).join(" ")} `.includes(` ${term.join(" ")} `));
-    return (row) => terms.every((term) => has(row, term));
+    return (row) => terms.every((term) =>
+      this.prediction(system, row).has(term) || this.references(row).some((caption) => caption.has(term)));
   }
 
   // The same rule as in the table of wrong and missed words, so that the counts agree.
@@ -88,13 +80,16 @@ class Examples {
     return has(present, category) && !has(absent, -1);
   }
 
+  mentions({ filter }, row) {
+    return (filter.mentions[row] ?? []).filter(([word]) => word === filter.word);
+  }
+
   rows(view) {
     const matches = this.matcher(view);
-    const isFiltered = view.wrong !== null || view.missed !== null;
+    const isAboutWord = view.wrong !== null || view.missed !== null;
     const rows = [...this.data.images.keys()].filter((row) =>
       view.system.captions[row] !== null && matches(row) &&
-      (!view.filter || view.filter.words[row]?.includes(view.filter.word)) &&
-      (!isFiltered || this.hasError(view, row)));
+      (!view.filter || this.mentions(view, row).length) && (!isAboutWord || this.hasError(view, row)));
     const key = this.orders.get(view.order)[1];
     const keys = new Map(rows.map((row) => [row, key(view.system, row)]));
     const last = (row) => Number(Number.isNaN(keys.get(row)));
@@ -108,30 +103,45 @@ class Examples {
     const found = [];
     for (let at = 0; at < numbers.length; at += 4) {
       const [number, place, start, end] = numbers.slice(at, at + 4);
-      if (kinds[number].side !== side || place !== reference) continue;
-      const style = kinds.slice(0, number).filter((kind) => kind.side === side).length % 3;
-      found.push({ ...kinds[number], style, start, end });
+      const kind = kinds[number];
+      if (kind.side !== side || place !== reference) continue;
+      const style = kinds.slice(0, number).filter((other) => other.side === side && other.tone === kind.tone).length % 3;
+      found.push({ ...kind, style, start, end, note: system.mark_notes[row]?.[at / 4] });
     }
     return found;
   }
 
-  caption(view, text, letters, marks = []) {
-    const line = element("div", "caption", text ? "" : "(empty)");
-    Object.assign(line, { lang: this.data.language, dir: "auto" });
-    const hits = hitsIn(tokensOf(text), termsOf(view.search));
-    tokensOf(text).forEach((token, index) => {
-      let word = token === (view.wrong ?? view.missed) ? element("b", "", token) : token;
-      if (hits.has(index)) word = element("span", "hit", word);
+  // After a link from a table, only the mentions that the table counts are marked.
+  ownMarks(view, system, row) {
+    const marks = this.marks(system, row, "prediction");
+    if (!view.filter) return marks;
+    const wanted = system === view.system ? this.mentions(view, row) : [];
+    return marks.filter((mark) => wanted.some(([, start, end]) => mark.start === start && mark.end === end));
+  }
+
+  marked(mark, ...content) {
+    const node = element("mark", `${mark.side} ${mark.tone} style-${mark.style}`, ...content);
+    node.title = `${mark.metric}: ${mark.kind}${mark.note ? ` (${mark.note})` : ""}`;
+    return node;
+  }
+
+  caption(view, caption, letters, marks = []) {
+    const layers = [];
+    tokensOf(caption.tokens).forEach((token, index) => {
+      const add = (wrap) => layers.push({ range: caption.range(index, index + 1), wrap });
+      if (token === (view.wrong ?? view.missed)) add((node) => element("b", "", node));
       if (view.colour >= 0 && categoryAt(letters, index) === view.colour) {
-        word = this.coloured(element("span", "word", word), view.colour);
+        add((node) => this.coloured(element("span", "word", node), view.colour));
       }
-      for (const mark of marks.filter(({ start, end }) => start <= index && index < end)) {
-        word = element("mark", `${mark.side} style-${mark.style}`, word);
-        word.title = `${mark.metric}: ${mark.kind}`;
-      }
-      line.append(word, " ");
     });
-    return line;
+    for (const range of caption.hits(termsOf(view.search))) {
+      layers.push({ range, wrap: (node) => element("span", "hit", node) });
+    }
+    for (const mark of marks) {
+      layers.push({ range: caption.range(mark.start, mark.end), wrap: (node) => this.marked(mark, node) });
+    }
+    const line = element("div", "caption", ...(caption.text.trim() ? caption.drawn(layers) : ["(empty)"]));
+    return Object.assign(line, { lang: this.data.language, dir: "auto" });
   }
 
   coloured(node, category) {
@@ -139,48 +149,67 @@ class Examples {
     return node;
   }
 
-  // The references show only the chosen system's marks, so each system lists its own.
+  // The references show only the chosen system's marks, so each system lists its own few words.
   referenceNotes(system, row) {
     const byKind = new Map();
-    this.data.references[row].forEach((text, index) => {
-      for (const { kind, start, end } of this.marks(system, row, "reference", index)) {
-        byKind.set(kind, (byKind.get(kind) ?? new Set()).add(tokensOf(text).slice(start, end).join(" ")));
+    this.references(row).forEach((caption, index) => {
+      for (const { kind, start, end, note } of this.marks(system, row, "reference", index)) {
+        if (note === undefined) byKind.set(kind, (byKind.get(kind) ?? new Set()).add(caption.quote(start, end).toLowerCase()));
       }
     });
     return [...byKind].map(([kind, words]) => element("div", "note", `${kind}: ${[...words].join(", ")}`));
   }
 
-  systemLines(view, system, row) {
-    const line = (name, score, ...content) => element(
-      "div", system === view.system ? "line chosen" : "line",
-      element("div", "role", name, " ", element("span", "score", score?.toFixed(1) ?? "")),
+  // Each mark that has a note, beside that note.
+  reasons(system, row) {
+    const sides = [[this.prediction(system, row), this.marks(system, row, "prediction")],
+      ...this.references(row).map((caption, index) => [caption, this.marks(system, row, "reference", index)])];
+    const rows = sides.flatMap(([caption, marks]) => marks
+      .filter(({ note }) => note !== undefined).sort((a, b) => a.start - b.start)
+      .map((mark) => element("li", "",
+        element("div", "", `${mark.kind.replaceAll("_", " ")}: `, this.marked(mark, caption.quote(mark.start, mark.end))),
+        element("div", "note", mark.note))));
+    if (!rows.length) return [];
+    return [element("details", "reasons", element("summary", "note", "Each mark beside what decided it"), element("ul", "", ...rows))];
+  }
+
+  line(name, score, ...content) {
+    const parts = name.split(/(?<=[_/.:+])(?=\p{L})/u).flatMap((part) => [part, element("wbr")]);
+    return element("div", "line",
+      element("div", "role", element("span", "", ...parts), " ", element("span", "score", score?.toFixed(1) ?? "")),
       element("div", "", ...content));
-    const lines = [line(
-      system.name, system.scores[row],
-      this.caption(view, system.captions[row], system.letters[row], this.marks(system, row, "prediction")),
-      ...this.referenceNotes(system, row))];
-    for (const { label, captions, scores, notes } of system === view.system ? system.versions : []) {
-      if (captions[row] === null) continue;
-      lines.push(line(label, scores[row], this.caption(view, captions[row], ""), element("div", "note", notes[row])));
+  }
+
+  systemLines(view, system, row) {
+    const own = this.caption(view, this.prediction(system, row), system.letters[row], this.ownMarks(view, system, row));
+    const lines = [this.line(system.name, system.scores[row], own, ...this.referenceNotes(system, row), ...this.reasons(system, row))];
+    if (system !== view.system) return lines;
+    for (const { label, captions, scores, notes } of system.versions.filter(({ captions }) => captions[row] !== null)) {
+      lines.push(this.line(label, scores[row],
+        this.caption(view, new Caption(captions[row]), ""), element("div", "note", withBrackets(notes[row]))));
     }
+    for (const line of lines) line.classList.add("chosen");
     return lines;
   }
 
   card(view, row) {
-    const { images, references, reference_letters: letters, systems, pictures, metric } = this.data;
-    const people = references[row].map((text, index) =>
-      this.caption(view, text, letters[row][index], this.marks(view.system, row, "reference", index)));
-    const others = systems.filter((system) => system !== view.system && system.captions[row] !== null);
+    const { images, reference_letters: letters, systems, pictures, metric, item } = this.data;
+    const people = this.references(row).map((caption, index) =>
+      this.caption(view, caption, letters[row][index], this.marks(view.system, row, "reference", index)));
+    const others = (view.beside ? [view.beside] : systems).filter(
+      (system) => system !== view.system && system.captions[row] !== null);
+    const facts = view.system.lines.filter(({ texts }) => texts[row] !== null);
     const lines = element(
       "div", "lines",
-      references[row].some(Boolean)
-        ? element("div", "line", element("div", "role", "references"), element("div", "", ...people)) : "",
+      this.data.references[row].some(Boolean) ? this.line("references", null, ...people) : "",
+      ...facts.map(({ label, texts }) => this.line(label, null, texts[row])),
       ...[view.system, ...others].flatMap((system) => this.systemLines(view, system, row)));
-    const title = element("h3", "", `Image ${images[row]} `, element("span", "note", `with each caption's ${metric}`));
+    const name = `${item[0].toUpperCase()}${item.slice(1)} ${images[row]}`;
+    const title = element("h3", "", `${name} `, element("span", "note", `The number beside a caption is its ${metric}.`));
     const article = element("article", "", title, lines);
     if (Object.hasOwn(pictures, images[row])) {
       const picture = element("img", "picture");
-      picture.alt = `Image ${images[row]}`;
+      picture.alt = name;
       picture.addEventListener("error", () => picture.replaceWith(element("p", "note", "No picture.")));
       picture.src = pictures[images[row]] ?? "data:,";
       lines.before(picture);
@@ -188,48 +217,59 @@ class Examples {
     return article;
   }
 
+  // What narrows the examples, other than the search. It is empty if nothing does.
+  restriction({ system, beside, filter, wrong, missed }) {
+    if (filter) return filter.sentence.replace(/{(system|word)}/g, (_, part) => part === "word" ? filter.word : system.name);
+    if (missed !== null) return `Only where a reference says “${missed}” and ${system.name} does not.`;
+    if (wrong !== null) return `Only where ${system.name} says “${wrong}” and no reference does.`;
+    return beside ? `Only the captions of ${system.name} and ${beside.name}.` : "";
+  }
+
   // The controls are never replaced, only set, so the keyboard's focus stays where it is.
   draw() {
     const view = this.view();
     const rows = this.rows(view);
+    const { item } = this.data;
     this.pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
     this.page = Math.min(view.page, this.pages);
     const start = (this.page - 1) * PAGE_SIZE;
     const shown = rows.slice(start, start + PAGE_SIZE);
     byId("list").replaceChildren(...shown.map((row) => this.card(view, row)));
+    const mentions = view.filter && rows.reduce((sum, row) => sum + this.mentions(view, row).length, 0);
     byId("shown").textContent = rows.length
-      ? `Showing ${formatted(start + 1)} to ${formatted(start + shown.length)} of ${formatted(rows.length)} images.`
-      : `No image of ${view.system.name} matches.`;
+      ? `Showing ${formatted(start + 1)} to ${formatted(start + shown.length)} of ${formatted(rows.length)} ${item}s` +
+        (mentions ? `, which hold ${counted(mentions, "such mention")} in all.` : ".")
+      : `No ${item} of ${view.system.name} matches.`;
     byId("system").selectedIndex = this.data.systems.indexOf(view.system);
     byId("sort").value = view.order;
     if (byId("search").value !== view.search) byId("search").value = view.search;
     [...byId("legend").children].forEach((button, index) =>
       button.setAttribute("aria-pressed", String(index === view.colour)));
-    byId("filter").hidden = view.wrong === null && view.missed === null && !view.filter;
-    byId("filter").firstChild.textContent = view.filter
-      ? view.filter.sentence.replace(/{(system|word)}/g, (_, part) => part === "word" ? view.filter.word : view.system.name)
-      : view.wrong === null
-      ? `Only where a reference says “${view.missed}” and ${view.system.name} does not.`
-      : `Only where ${view.system.name} says “${view.wrong}” and no reference does.`;
+    byId("filter").firstChild.textContent = this.restriction(view);
+    byId("filter").hidden = !this.restriction(view);
     byId("previous").setAttribute("aria-disabled", String(this.page === 1));
     byId("next").setAttribute("aria-disabled", String(this.page === this.pages));
   }
 
-  // Typing makes one entry of the history for each search, or Back would go letter by letter.
   change(values, replaces = false) {
-    const { state } = readAddress();
-    for (const [name, value] of Object.entries({ page: null, ...values })) {
-      if (value === null || value === "") state.delete(name);
-      else state.set(name, value);
-    }
     this.isTyping = "search" in values;
-    goTo(addressOf("examples", state), replaces);
+    goTo(addressWith("examples", { page: null, ...values }), replaces);
   }
 
+  // Typing makes one entry of the history for each search, or Back would go letter by letter.
+  // Deleting starts a new one, so that the search which is being cleared stays in the history.
+  typed({ target }) {
+    const isDeleting = target.value.length < this.view().search.length;
+    this.change({ search: target.value }, this.isTyping && (this.wasDeleting || !isDeleting));
+    this.wasDeleting = isDeleting;
+  }
+
+  // The focus goes along to the top of the list, where Space scrolls and presses no button.
   turn(step) {
     const page = this.page + step;
     if (page < 1 || page > this.pages) return;
     this.change({ page });
+    byId("shown").focus({ preventScroll: true });
     byId("shown").scrollIntoView();
   }
 
@@ -247,8 +287,7 @@ class Examples {
     byId("system").addEventListener("change", ({ target }) =>
       this.change({ system: systems[target.selectedIndex].name }));
     byId("sort").addEventListener("change", ({ target }) => this.change({ order: target.value }));
-    byId("search").addEventListener("input", ({ target }) =>
-      this.change({ search: target.value }, this.isTyping));
+    byId("search").addEventListener("input", (event) => this.typed(event));
     for (const event of ["change", "blur"]) byId("search").addEventListener(event, () => (this.isTyping = false));
     // Typing over a selection starts a new search. The "select" event may come too late to tell.
     byId("search").addEventListener("beforeinput", ({ target }) => {
@@ -256,7 +295,7 @@ class Examples {
     });
     addEventListener("popstate", () => (this.isTyping = false));
     byId("filter").lastChild.addEventListener("click", () => {
-      const names = ["wrong", "missed", "of", ...this.view().system.filters.map(({ name }) => name)];
+      const names = ["wrong", "missed", "of", "beside", ...this.view().system.filters.map(({ name }) => name)];
       this.change(Object.fromEntries(names.map((name) => [name, null])));
       byId("search").focus();
     });
@@ -264,7 +303,7 @@ class Examples {
     byId("next").addEventListener("click", () => this.turn(1));
     for (const event of ["address", "pageshow"]) addEventListener(event, () => this.draw());
     this.draw();
-    if (readAddress().section === "examples") showSection();
+    if (readAddress().section === "examples") showStart();
   }
 }
 

@@ -23,14 +23,41 @@ function addressOf(section, state) {
   return `#${section}${String(state) ? "&" : ""}${state}`;
 }
 
-// The entry that is left keeps the reader's place, for Back.
+// The reader's place is the scroll position together with the folds that are open, since opening
+// one moves everything below it. Each entry of the history keeps both, for Back and Forward.
+const folds = [...document.querySelectorAll("details")];
+try {
+  history.scrollRestoration = "manual";
+} catch { /* Such a frame. */ }
+
+function keepPlace() {
+  try {
+    history.replaceState({ scroll: scrollY, open: folds.map((fold) => fold.open) }, "");
+  } catch { /* Such a frame. */ }
+}
+
+function returnTo(place) {
+  folds.forEach((fold, index) => (fold.open = place.open[index]));
+  scrollTo(0, place.scroll);
+}
+
 function goTo(target, replaces = false) {
   address = target;
+  keepPlace();
   try {
-    history.replaceState({ scroll: scrollY }, "");
-    history[replaces ? "replaceState" : "pushState"](null, "", target);
+    history[replaces ? "replaceState" : "pushState"](history.state, "", target);
   } catch { /* Such a frame. */ }
   dispatchEvent(new Event("address"));
+}
+
+// The address with some values changed. An empty one is left out.
+function addressWith(section, values) {
+  const { state } = readAddress();
+  for (const [name, value] of Object.entries(values)) {
+    if (value === null || value === "") state.delete(name);
+    else state.set(name, value);
+  }
+  return addressOf(section, state);
 }
 
 function showSection() {
@@ -47,16 +74,43 @@ document.addEventListener("click", (event) => {
   const target = event.target.closest("a[href^='#']")?.getAttribute("href");
   if (!target || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  goTo(target.includes("&") ? target : addressOf(target.slice(1), readAddress().state));
+  // A link keeps the chosen systems, which decide what stands above the reader's place.
+  const [section, ...rest] = target.slice(1).split("&");
+  const { state } = readAddress();
+  const kept = rest.length ? [...state].filter(([name]) => name === "one" || name === "two") : [...state];
+  goTo(addressOf(section, new URLSearchParams([...new URLSearchParams(rest.join("&")), ...kept])));
   showSection();
+  keepPlace();
 });
 addEventListener("popstate", ({ state }) => {
   address = location.hash;
   dispatchEvent(new Event("address"));
-  if (state) scrollTo(0, state.scroll);
+  if (state) returnTo(state);
   else showSection();
 });
-showSection();
+addEventListener("scrollend", keepPlace);
+addEventListener("pagehide", keepPlace);
+
+// When the page is loaded again, the reader's place; otherwise the section that the address names.
+const placeAtStart = history.state;
+
+function showStart() {
+  if (placeAtStart) returnTo(placeAtStart);
+  else showSection();
+}
+
+// Many links in a row are one stop for the Tab key, and the arrow keys move among them.
+for (const group of document.querySelectorAll(".files, tbody")) {
+  const items = [...group.querySelectorAll("a, button")];
+  items.forEach((item, index) => (item.tabIndex = index ? -1 : 0));
+  group.addEventListener("keydown", (event) => {
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    const next = step && !event.altKey && items[items.indexOf(event.target) + step];
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+  });
+}
 
 // Tables and figures are saved from the page's own copy, so that this works when the page is sent alone.
 const files = unpack("files");
@@ -71,7 +125,7 @@ function save(name, content) {
 for (const table of document.querySelectorAll(".table")) {
   const { stem } = table.dataset;
   const status = table.querySelector("[role=status]");
-  table.querySelector(".files").addEventListener("click", async (event) => {
+  table.querySelector(".files")?.addEventListener("click", async (event) => {
     const { save: saved, copy: copied } = event.target.dataset;
     if (!saved && !copied) return;
     event.preventDefault();
@@ -87,6 +141,8 @@ for (const table of document.querySelectorAll(".table")) {
   const scroll = table.querySelector(".scroll");
   new ResizeObserver(() => {
     table.querySelector(".more").hidden = scroll.scrollWidth <= scroll.clientWidth + 1;
+    const overflows = !table.querySelector(".more").hidden || scroll.scrollHeight > scroll.clientHeight + 1;
+    scroll.tabIndex = overflows ? 0 : -1;
   }).observe(scroll);
 }
 

@@ -20,7 +20,8 @@ from blindcap.scoring.output import Output
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 
-_HALLUCINATED = Kind("hallucinated", "prediction", "an object that is not in the image")
+_HALLUCINATED = Kind("hallucinated", "prediction", "an object that is not there")
+_REAL = Kind("real", "prediction", "an object that is there", "good")
 _AMBER_OUTPUTS = (
     Output("amber_cover", "Cover", role="score"),
     Output("amber_hal", "Hal", higher_is_better=False, role="score"),
@@ -44,6 +45,7 @@ class Chair(DirectMetric):
     needs_references = False
     rewards_saying_less = True
     stands_alone = True
+    label = "CHAIR"
     outputs: Sequence[Output] = (
         Output(
             "chair_s",
@@ -56,14 +58,15 @@ class Chair(DirectMetric):
             "CHAIRi",
             higher_is_better=False,
             role="score",
-            meaning="CHAIRi is the share of named objects that are not there.",
+            meaning="CHAIRi is the share of all mentions of objects that name one that is "
+            "not there.",
             is_ranked=True,
         ),
         Output(
             "object_recall",
             "Object recall",
             role="score",
-            meaning="Object recall is the share of an image's objects that are named.",
+            meaning="Object recall is the share of an image's objects that its caption names.",
             is_ranked=True,
         ),
     )
@@ -136,6 +139,10 @@ class Chair(DirectMetric):
             judged = [(mention, mention.object not in allowed) for mention in mentions]
             yield Finding(judged, objects, labels.likely or [])
 
+    def is_always_safe(self, name: str) -> bool:
+        """AMBER has words that are neither right nor wrong."""
+        return name in self._synonyms.always_safe
+
     def rows(self, findings: Sequence[Finding | None]) -> Floats:
         rows = np.zeros((len(findings), 8))
         for row, finding in zip(rows, findings, strict=True):
@@ -162,13 +169,11 @@ class Chair(DirectMetric):
         return {output.name: value for output, value in zip(self.outputs, values, strict=False)}
 
     def marks(self, predictions: Predictions) -> Sequence[Marks]:
-        spans = (
-            (row, mention.start, mention.end)
-            for row, finding in enumerate(self.findings(predictions))
-            for mention, is_invented in (finding.judged if finding else ())
-            if is_invented
-        )
-        return [_HALLUCINATED.at(spans)]
+        spans: dict[bool, list[tuple[int, int, int]]] = {True: [], False: []}
+        for row, finding in enumerate(self.findings(predictions)):
+            for mention, is_invented in finding.judged if finding else ():
+                spans[is_invented].append((row, mention.start, mention.end))
+        return [_HALLUCINATED.at(spans[True]), _REAL.at(spans[False])]
 
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[list[str] | None]]:
         return {

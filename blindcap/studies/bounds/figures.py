@@ -40,7 +40,8 @@ def bounds_figure(results: Results, system: str, outputs: Sequence[Output]) -> F
             axes = figure.add_subplot(rows, columns, place)
             _panel(axes, entry, output, labels)
             axes.set_ylabel(names.axis(output))
-        figure.suptitle(f"{names.short(system, 36)}, {entry.images:,} images", **at_the_top(figure))
+        title = f"{names.short(system, 36)}, {entry.images:,} {names.item}s"
+        figure.suptitle(title, **at_the_top(figure))
     return figure
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -33,13 +34,15 @@ from blindcap.studies.core.results import (
 from blindcap.studies.core.study import View
 
 BOUNDS_NOTE = (
-    "Lower: none of the category's words matches. Upper: any of them matches any other. "
-    "Loss and room are their distances from the score; clipping can make room negative."
+    "The lower bound is the score if every word of the category were wrong, and the loss is how "
+    "far that lies from the real score. The upper bound is the score if any word of the category "
+    "matched any other, and the gain is how far that lies from it. A gain can be negative, since "
+    "a word is credited only as often as one reference has it."
 )
 
 
 def bounds_table(name: str, entry: SystemResult, outputs: Sequence[Output]) -> Table:
-    columns = [f"{o.label} {side}" for o in outputs for side in ("lower", "upper", "loss", "room")]
+    columns = [f"{o.label} {side}" for o in outputs for side in ("lower", "upper", "loss", "gain")]
     scores = ", ".join(f"{output.label} {number(entry.scores, output)}" for output in outputs)
     table = Table(
         f"Bounds of {name}: {scores}, {entry.images:,} images",
@@ -61,26 +64,35 @@ def by_category_table(results: Results, name: str) -> Table:
     shown = results.outputs_with("headline", "score")
     outputs = [o for o in shown if any(one.of(o) is not None for one in by_category.values())]
     return Table(
-        f"Each category of {name} on its own",
+        f"The scores of {name}, counting only one category of words at a time",
         ["Category", *map(heading, outputs)],
         [[category, *(number(one, o) for o in outputs)] for category, one in by_category.items()],
-        "Precision: how well the references support the system's words of the category. "
-        "Recall: how well the system covers the references' words of it. Synonyms count.",
+        "Precision is how well the references support the system's words of the category. Recall "
+        "is how well the system covers the references' words of it. Synonyms count as matches.",
     )
 
 
+def _real_words(counts: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
+    """Without tokens such as `-lrb-`, which stand for brackets."""
+    return [(word, images) for word, images in counts if not re.fullmatch("-[lr][rsc]b-", word)]
+
+
 def categories_table(results: Results, name: str) -> Table:
-    shares = ["% of predictions", "% of references", "Precision %"]
+    shares = ["% of its words", "% of references' words", "% matched"]
     table = Table(
-        f"Words of {name}",
+        f"The words that {name} gets wrong or misses",
         ["Category", *shares, "Wrong most", "Missed most"],
-        note="Wrong: predicted, but in none of the image's references. Missed: in at least one of "
-        "them, but not predicted. The counts are images.",
+        note="The first two columns show how much of each side's text is of that category, and the "
+        "third how many of the system's words in it a reference has too. A word is wrong if none "
+        "of the image's references has it, and missed if one has it and the system does not. The "
+        "number after a word counts images.",
     )
     for category, found in (WORD_ERRORS.of(results.systems[name]) or {}).items():
         numbers = found.share_of_predictions, found.share_of_references, found.precision
         lists = {"wrong": found.wrong, "missed": found.missed}
-        words = [Words(name, category, kind, counts[:5]) for kind, counts in lists.items()]
+        words = [
+            Words(name, category, kind, _real_words(counts)[:5]) for kind, counts in lists.items()
+        ]
         table.rows.append([category, *map(Number, numbers), *words])
     return table
 
@@ -114,8 +126,8 @@ class BoundsView(View):
 
         return Drawing(
             self.stem("bounds", name),
-            "The score when none of a category's words matches (lower bound), and when all do "
-            "(upper bound).",
+            "The score if every word of one category were wrong (the lower bound), and if every "
+            "one were right (the upper bound). The numbers are the distances from the real score.",
             partial(bounds_figure, self.results, name, outputs),
             [partial(bounds_figure, self.results, name, [output]) for output in outputs],
         )
@@ -147,4 +159,6 @@ class BoundsView(View):
         ]
 
     def credit(self) -> str:
-        return when(self.results.categories, "Word categories are model-labelled.")
+        return when(
+            self.results.categories, "The words' categories are model-labelled, by a tagger."
+        )

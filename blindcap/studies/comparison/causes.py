@@ -6,25 +6,51 @@ by giving it up. A hybrid caption is a little clumsy, and in that mean the cost 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from blindcap.scoring.contract import Metric
-from blindcap.scoring.corpus import Corpus, Vocabulary
+from blindcap.scoring.corpus import Corpus, Ints, Vocabulary
+from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.inputs import Composed, Predictions
 from blindcap.scoring.output import Output
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.comparison.hybrids import NONE, aligned, in_others_order, with_words_of
+from blindcap.studies.comparison.equal_length import at_shortest_length
+from blindcap.studies.comparison.hybrids import (
+    NONE,
+    Side,
+    aligned,
+    facing_empty,
+    in_others_order,
+    surplus,
+    with_words_of,
+)
 from blindcap.studies.comparison.result import (
+    EMPTY,
+    EXTRA_WORDS,
+    LENGTH,
+    WORD_ORDER,
     Cause,
     Explanation,
 )
 from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.results import Comparison
+from blindcap.studies.core.results import (
+    Comparison,
+)
 from blindcap.support.machine import in_threads
 
-LENGTH, WORD_ORDER = "length", "word_order"
-_SIZEABLE, _SURELY = 0.2, 0.1  # The least share of a named cause, and of its interval's low end.
+_SIZEABLE = 0.2  # The least share of a named cause.
+_SURELY = 0.1  # And of the low end of its interval.
 _NEGLIGIBLE = 0.005  # A cause with a smaller share of the differing words is not measured.
+# A lead whose interval reaches below this share of it is too near zero to be divided by.
+_FIRM_LEAD = 0.3
+_LONGER = 1.05  # Below this ratio of mean lengths, length is no cause.
+_MOSTLY_ONE = 0.7  # Where one category has this share of the surplus words, it is their cause.
+# So are several, if they have this share, and each lacks far more of its words than the others do.
+_MOSTLY_SEVERAL = 0.85
+_FAR_MORE = 4
+_MOSTLY_AT_THE_END = 0.9
 
 
 def explained_score(audit: Audit) -> tuple[Metric, Output] | None:
@@ -33,47 +59,121 @@ def explained_score(audit: Audit) -> tuple[Metric, Output] | None:
     return next(((m, o) for m in quick for o in m.outputs if o.role == "headline"), None)
 
 
+def _is_of_few_categories(of_surplus: Ints, of_all: Ints) -> bool:
+    """From the categories of the surplus words and of all the longer captions' words: whether the
+    shorter captions lack certain kinds of word, and are not just shorter."""
+    totals = np.bincount(of_all + 1)  # The first counts the words of no category.
+    lacking = np.bincount(of_surplus + 1, minlength=len(totals))[: len(totals)]
+    if lacking[1:].max(initial=0) >= _MOSTLY_ONE * lacking.sum():
+        return True
+    is_hit = lacking * totals.sum() > totals * lacking.sum()
+    is_hit[0] = False
+    if lacking[is_hit].sum() < _MOSTLY_SEVERAL * lacking.sum():
+        return False
+    usual_rate = lacking[~is_hit].sum() / max(1, totals[~is_hit].sum())
+    return bool((lacking[is_hit] / totals[is_hit]).min() > _FAR_MORE * usual_rate)
+
+
+def _blame_length_and_emptiness(
+    sides: Sequence[Side], categories: Sequence[Ints], names: Sequence[str]
+) -> None:
+    """Take the words out of their categories that are only there because a caption is longer."""
+    are_unanswered = [facing_empty(*both) for both in (sides, sides[::-1])]
+    sizes = [int((~flags).sum()) for flags in are_unanswered]
+    if max(sizes) > _LONGER * min(sizes):
+        longer = int(np.argmax(sizes))
+        extra = surplus(sides[longer], sides[1 - longer])
+        corpus = sides[longer].corpus
+        place = extra - corpus.starts[corpus.caption[extra]]
+        is_at_end = place >= sides[1 - longer].corpus.lengths[corpus.caption[extra]]
+        # Words that run on past the other caption's end are length, whatever their kind.
+        runs_on = is_at_end.sum() >= _MOSTLY_AT_THE_END * len(extra)
+        if runs_on or not _is_of_few_categories(sides[longer].cause[extra], categories[longer]):
+            sides[longer].cause[extra] = names.index(LENGTH)
+    for side, flags in zip(sides, are_unanswered, strict=True):
+        side.cause[flags] = names.index(EMPTY)
+
+
+def _hybrids(
+    audit: Audit, metric: Metric, ahead: Scored, behind: Scored
+) -> dict[str, list[Statistics]]:
+    """By cause: the system behind with the other's words of it, and the one ahead without them."""
+    prepared = audit.on(ahead.rows)
+    vocabulary = Vocabulary(prepared.references.texts.vocabulary)
+    names = [*(category.name for category in audit.categories), LENGTH, EMPTY, WORD_ORDER]
+    of_ahead, of_behind = (s.texts.category_numbers(audit.categories) for s in (ahead, behind))
+    better, worse = aligned(
+        vocabulary.encode(ahead.texts.tokens),
+        vocabulary.encode(behind.texts.tokens),
+        (of_ahead, of_behind),
+    )
+    _blame_length_and_emptiness([better, worse], [of_ahead, of_behind], names)
+    causes = np.concatenate([better.cause, worse.cause])
+    sizes = np.bincount(causes[causes != NONE], minlength=len(names))
+    measured = [*np.flatnonzero(sizes > _NEGLIGIBLE * sizes.sum()).tolist(), len(names) - 1]
+
+    def measure(words: Corpus) -> Statistics:
+        predictions = Predictions(Composed(words, vocabulary), prepared.references)
+        return prepared.measure(predictions, [metric])
+
+    def both_ways(cause: int) -> list[Statistics]:
+        if names[cause] == WORD_ORDER:
+            return [measure(in_others_order(side)) for side in (worse, better)]
+        return [measure(with_words_of(*s, cause)) for s in ((worse, better), (better, worse))]
+
+    prepared.counter(metric)  # What the threads share is made before they start.
+    return dict(zip((names[c] for c in measured), in_threads(both_ways, measured), strict=True))
+
+
+def _cutting_agrees(
+    audit: Audit, metric: Metric, systems: Sequence[Scored], lead: Estimate, length: Cause
+) -> bool:
+    """Whether cutting both to equal length clearly takes away at least half of length's share."""
+    name = next(output.name for output in metric.outputs if output.role == "headline")
+    both = at_shortest_length(audit, systems, counts_empty=False, metrics=[metric])
+    of_ahead, of_behind = audit.estimator.estimates(both)
+    gone = ((lead - (of_ahead - of_behind)) / lead).scores
+    is_enough = gone.values[name] >= max(_SIZEABLE, min(length.share, 1) / 2)
+    return is_enough and gone.intervals[name][0] >= _SURELY
+
+
 def explain(audit: Audit, pair: Comparison, first: Scored, second: Scored) -> Explanation:
     """The systems have the same images. A lead that is not clear gets no causes."""
     explained = explained_score(audit)
     if not explained or not pair.is_clear(explained[1]):
         return Explanation([])
-    categories = audit.categories
     metric, output = explained
-    is_first_ahead = (pair.difference.values[output.name] > 0) == output.higher_is_better
-    ahead, behind = (first, second) if is_first_ahead else (second, first)
-    prepared = audit.on(ahead.rows)
-    references = prepared.references
-    vocabulary = Vocabulary(references.texts.vocabulary)
-    names = [*(category.name for category in categories), LENGTH, WORD_ORDER]
-    one, other = aligned(
-        vocabulary.encode(ahead.texts.tokens),
-        vocabulary.encode(behind.texts.tokens),
-        (ahead.texts.category_numbers(categories), behind.texts.category_numbers(categories)),
-        names.index(LENGTH),
-    )
-    causes = np.concatenate([one.cause, other.cause])
-    sizes = np.bincount(causes[causes != NONE], minlength=len(names))
-    measured = [*np.flatnonzero(sizes > _NEGLIGIBLE * sizes.sum()).tolist(), len(names) - 1]
+    nearest_end = min(map(abs, pair.difference.intervals[output.name]))
+    low, high = pair.difference.intervals[output.name]
+    if low * high <= 0 or nearest_end < _FIRM_LEAD * abs(pair.difference.values[output.name]):
+        return Explanation([], causes_of=output.name)
 
-    def measure(words: Corpus) -> Statistics:
-        return prepared.measure(Predictions(Composed(words, vocabulary), references), [metric])
-
-    def hybrids(cause: int) -> list[Statistics]:
-        if names[cause] == WORD_ORDER:
-            return [measure(in_others_order(side)) for side in (other, one)]
-        return [measure(with_words_of(*sides, cause)) for sides in ((other, one), (one, other))]
-
-    prepared.counter(metric)  # What the threads share is made before they start.
-    wholes = [Statistics({metric: system.statistics.rows[metric]}) for system in (ahead, behind)]
-    mixed = [statistics for both in in_threads(hybrids, measured) for statistics in both]
+    systems = [first, second] if pair.better_by(output) == pair.first else [second, first]
+    hybrids = _hybrids(audit, metric, *systems)
+    wholes = [Statistics({metric: system.statistics.rows[metric]}) for system in systems]
+    mixed = [statistics for both in hybrids.values() for statistics in both]
     top, bottom, *estimates = audit.estimator.estimates([*wholes, *mixed])
     lead = top - bottom
     shares = []
-    for cause, raised, lowered in zip(measured, estimates[::2], estimates[1::2], strict=True):
+    for name, raised, lowered in zip(hybrids, estimates[::2], estimates[1::2], strict=True):
         worth = (raised - bottom).combined(top - lowered, lambda gain, loss: (gain + loss) / 2)
         share = (worth / lead).scores
-        shares.append(Cause(names[cause], share.values[output.name], share.intervals[output.name]))
-    shares.sort(key=lambda found: -found.share)
-    named = [c for c in shares if c.share >= _SIZEABLE and c.interval[0] >= _SURELY]
+        points = worth.scores
+        cause = Cause(
+            cause=name,
+            share=share.values[output.name],
+            interval=share.intervals[output.name],
+            points=output.direction * points.values[output.name],
+            points_interval=sorted(output.direction * end for end in points.intervals[output.name]),
+        )
+        is_long = name == LENGTH and cause.share >= _SIZEABLE
+        if is_long and not _cutting_agrees(audit, metric, systems, lead, cause):
+            cause.cause = EXTRA_WORDS
+        shares.append(cause)
+    shares.sort(key=lambda cause: -cause.share)
+    named = [
+        cause
+        for cause in shares
+        if cause.cause != EXTRA_WORDS and cause.share >= _SIZEABLE and cause.interval[0] >= _SURELY
+    ]
     return Explanation(named, shares, output.name)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
 from blindcap.scoring.output import Scores
@@ -23,37 +24,44 @@ def differ_in_length(first: Scored, second: Scored) -> bool:
     return longer > _CLEARLY_LONGER * shorter
 
 
-def _cut(audit: Audit, system: Scored, words: list[list[str]], lengths: Ints) -> Statistics:
+def _cut(
+    audit: Audit, system: Scored, words: list[list[str]], lengths: Ints, metrics: Sequence[Metric]
+) -> Statistics:
     """Only the captions that lose words are scored again, unless a score is no sum over images."""
     texts = [" ".join(caption[:size]) for caption, size in zip(words, lengths, strict=True)]
-    if system.statistics.corpus_scores:
-        return audit.measure(system.rows, texts).statistics
     prepared = audit.on(system.rows)
+    if system.statistics.corpus_scores:
+        return prepared.measure(prepared.references.predicted(texts), metrics)
+    tables = {metric: system.statistics.rows[metric].copy() for metric in metrics}
     changed = np.flatnonzero(lengths < list(map(len, words)))
-    if not len(changed):
-        return system.statistics
-    anew = prepared.measure(
-        prepared.references.take(changed).predicted([texts[i] for i in changed])
-    )
-    tables = {metric: rows.copy() for metric, rows in system.statistics.rows.items()}
-    for metric, rows in tables.items():
-        rows[changed] = anew.rows[metric]
+    if len(changed):
+        shortened = prepared.references.take(changed).predicted([texts[row] for row in changed])
+        for metric, rows in prepared.measure(shortened, metrics).rows.items():
+            tables[metric][changed] = rows
     return Statistics(tables)
 
 
-def at_shortest_length(audit: Audit, systems: Sequence[Scored]) -> list[Statistics]:
-    """The systems have the same images. The captions are cut as they were typed."""
+def at_shortest_length(
+    audit: Audit,
+    systems: Sequence[Scored],
+    counts_empty: bool = True,
+    metrics: Sequence[Metric] = (),
+) -> list[Statistics]:
+    """The systems have the same images. For each, all captions are cut to the shortest one's
+    words, as they were typed. Unless it `counts_empty`, an empty caption shortens no other."""
     words = [_words(system.texts) for system in systems]
-    lengths = np.array([list(map(len, captions)) for captions in words]).min(axis=0)
-    return [_cut(audit, *side, lengths) for side in zip(systems, words, strict=True)]
+    sizes = np.array([list(map(len, captions)) for captions in words])
+    lengths = (sizes if counts_empty else np.where(sizes, sizes, sizes.max())).min(axis=0)
+    return [
+        _cut(audit, *system, lengths, metrics or audit.metrics)
+        for system in zip(systems, words, strict=True)
+    ]
 
 
 def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
-    one, other = at_shortest_length(audit, [first, second])
-    estimates = audit.estimator.estimates([one, other])
-    return EqualLength(
-        (estimates[0] - estimates[1]).scores, Scores(audit.estimator.p_values(one, other))
-    )
+    both = at_shortest_length(audit, [first, second])
+    of_first, of_second = audit.estimator.estimates(both)
+    return EqualLength((of_first - of_second).scores, Scores(audit.tester.p_values(*both)))
 
 
 def _words(texts: Texts) -> list[list[str]]:

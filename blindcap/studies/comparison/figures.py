@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from blindcap.rendering.cells import Number, difference
+from blindcap.rendering.cells import Number
 from blindcap.rendering.drawing import (
     BLUE,
     GREY,
@@ -36,18 +36,18 @@ def _rows(names: FigureNames, lead: ranking.Lead) -> list[tuple[str, Number, str
     pair = lead.comparison
     parts: list[tuple[str, Scores | None, str]] = [("the lead", pair.difference, BLUE)]
     if blind := BLIND_LEAD.of(pair):
-        parts.append((f"on {blind.blind_images:,} images", blind.sighted_difference, BLUE))
-        parts.append(("the lead, blind", blind.blind_difference, ORANGE))
+        parts.append((f"on {blind.blind_images:,} {names.item}s", blind.sighted_difference, BLUE))
+        parts.append(("the blind lead", blind.blind_difference, ORANGE))
     if cut := AT_EQUAL_LENGTH.of(pair):
         parts.append(("at equal length", cut.difference, ORANGE))
-    rows = [(label, difference(s, lead.output, lead.sign), colour) for label, s, colour in parts]
+    rows = [(label, lead.advantage(s, lead.output), colour) for label, s, colour in parts]
     whole = rows[0][1]
     explanation = EXPLANATION.of(pair)
     if explanation and explanation.causes_of == lead.output.name:
         for cause in explanation.shares or []:
-            value, *ends = (share * (whole.value or 0) for share in (cause.share, *cause.interval))
             name = names.keys.get(cause.cause) or shortened(cause_name(cause.cause), 16)
-            rows.append((f"from {name}", replace(whole, value=value, interval=ends), GREY))
+            worth = replace(whole, value=cause.points, interval=cause.points_interval)
+            rows.append((f"from {name}", worth, GREY))
     return [row for row in rows if row[1].value is not None]
 
 
@@ -67,6 +67,6 @@ def lead_figure(results: Results, lead: ranking.Lead) -> Figure:
         axes.set_xlabel(f"{names.short(lead.output.label)} points (95% interval)")
         axes.grid(axis="x")
         both = f"{names.short(lead.ahead, 20)} over {names.short(lead.behind, 20)}"
-        title = f"{both}, {lead.comparison.images:,} images"
+        title = f"{both}, {lead.comparison.images:,} {names.item}s"
         figure.suptitle(title, fontsize=10.5, **at_the_top(figure))
     return figure

@@ -15,8 +15,6 @@ from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints
 from blindcap.scoring.ngrams import run_starts, search
 
 NONE = -1  # No partner, or no cause.
-_MOSTLY = 0.7  # Where one category has this share of the surplus words, it is their cause.
-_LONGER = 1.05  # Below this ratio of mean lengths, length is no cause.
 
 
 def _rank_among_equals(keys: Ints) -> Ints:
@@ -79,10 +77,8 @@ class Side:
         return places
 
 
-def aligned(
-    first: Corpus, second: Corpus, categories: tuple[Ints, Ints], length: int
-) -> tuple[Side, Side]:
-    """`categories` number each word's, and `length` is the number of that cause.
+def aligned(first: Corpus, second: Corpus, categories: tuple[Ints, Ints]) -> tuple[Side, Side]:
+    """`categories` number each word's, and that is its cause for now.
 
     A word that takes another's place gets the category that it has in `first`: a tagger is surest
     of the better captions, so those should come first.
@@ -100,19 +96,20 @@ def aligned(
     keys = [(slot[:, 0] + len(first.lengths) * slot[:, 1]).astype(np.int64) for slot in slots]
     replaced, replacing = (p[i] for p, i in zip(own, _equal_in_turn(*keys), strict=True))
     other.cause[replacing] = one.cause[replaced]
-    sizes = len(first.words), len(second.words)
-    if max(sizes) > _LONGER * min(sizes):
-        _blame_length(*((one, other) if sizes[0] > sizes[1] else (other, one)), length)
     return one, other
 
 
-def _blame_length(longer: Side, shorter: Side, length: int) -> None:
+def facing_empty(side: Side, opposite: Side) -> Flags:
+    """The words of the captions for which the other system wrote nothing."""
+    return (opposite.corpus.lengths == 0)[side.corpus.caption]
+
+
+def surplus(longer: Side, shorter: Side) -> Ints:
     """A longer caption's surplus is the last of the words that the shorter one lacks."""
-    corpus, own = longer.corpus, np.flatnonzero(longer.is_own)
+    corpus = longer.corpus
+    own = np.flatnonzero(longer.is_own & ~facing_empty(longer, shorter))
     from_the_end = _rank_among_equals(corpus.caption[own][::-1])[::-1]
-    surplus = own[from_the_end < (corpus.lengths - shorter.corpus.lengths)[corpus.caption[own]]]
-    if np.bincount(longer.cause[surplus] + 1)[1:].max(initial=0) < _MOSTLY * len(surplus):
-        longer.cause[surplus] = length
+    return own[from_the_end < (corpus.lengths - shorter.corpus.lengths)[corpus.caption[own]]]
 
 
 def _in_order(words: Ints, caption: Ints, places: Floats, captions: int) -> Corpus:

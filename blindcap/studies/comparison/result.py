@@ -2,33 +2,47 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from blindcap.scoring.output import Scores
+from blindcap.scoring.output import Output, Scores
 from blindcap.studies.core.ranking import plural
 from blindcap.studies.core.results import (
+    SIGNIFICANT,
     Finding,
 )
+
+# The causes that are no word category.
+LENGTH = "length"
+WORD_ORDER = "word_order"
+EMPTY = "empty"
+# The longer captions' surplus where the lead stays at equal length. It is never named as a cause.
+EXTRA_WORDS = "extra_words"
 
 
 @dataclass
 class Cause:
-    cause: str  # A category's name, "length" or "word_order".
+    cause: str  # A category's name, or one of the above.
     share: float  # Of the lead.
     interval: list[float]
+    points: float  # The same on the scale of the score.
+    points_interval: list[float]
 
 
 @dataclass
 class EqualLength:
     difference: Scores
     p_values: Scores
+    adjusted_p_values: Scores = field(default_factory=Scores)
+
+    def is_clear(self, output: Output) -> bool:
+        return self.adjusted_p_values.values.get(output.name, 1) < SIGNIFICANT
 
 
 @dataclass
 class Explanation:
     causes: list[Cause]  # Those of `shares` that are clear and sizeable.
-    shares: list[Cause] | None = None
-    causes_of: str | None = None  # The output whose lead these are shares of.
+    shares: list[Cause] | None = None  # None if the lead is too near zero to be shared out.
+    causes_of: str | None = None  # The output whose lead was looked into.
 
 
 AT_EQUAL_LENGTH = Finding[EqualLength]("at_equal_length")
@@ -36,4 +50,5 @@ EXPLANATION = Finding[Explanation]("explanation", is_spread=True)
 
 
 def cause_name(cause: str) -> str:
-    return "word order" if cause == "word_order" else plural([cause])
+    names = {WORD_ORDER: "word order", EMPTY: "empty captions", EXTRA_WORDS: "other words"}
+    return names.get(cause) or plural([cause])

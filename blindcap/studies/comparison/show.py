@@ -5,9 +5,24 @@ from __future__ import annotations
 from functools import partial
 from itertools import pairwise
 
-from blindcap.rendering.blocks import Block, Drawing, Section
+from blindcap.rendering.blocks import Block, Drawing, Note, Section
+from blindcap.rendering.prose import (
+    sentences,
+    when,
+)
 from blindcap.rendering.table import Table
-from blindcap.studies.comparison.tables import causes_table, comparisons_table, leads_table
+from blindcap.studies.blind.result import BLIND_LEAD
+from blindcap.studies.comparison.result import (
+    EXPLANATION,
+    EXTRA_WORDS,
+)
+from blindcap.studies.comparison.tables import (
+    OTHER_WORDS_NOTE,
+    causes_table,
+    comparisons_table,
+    leads_table,
+    pair_table,
+)
 from blindcap.studies.comparison.verdicts import verdict
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
@@ -25,21 +40,29 @@ class ComparisonView(View):
     def of_pair(self, lead: Lead) -> str:
         return verdict(self.results, lead)
 
-    def figures_of_pair(self, lead: Lead) -> list[Drawing]:
+    def beside_pair(self, lead: Lead) -> list[Block]:
         from blindcap.studies.comparison.figures import lead_figure
 
+        table = pair_table(self.results, lead)
         neighbours = {pair for names in ranking.rankings(self.results) for pair in pairwise(names)}
         if len(self.results.comparisons) > _MOST_FIGURES and lead[:2] not in neighbours:
-            return []
+            return [table, Note("With so many pairs, only neighbours in the ranking get a figure.")]
         stems = file_stems(self.results.systems)
-        return [
-            Drawing(
-                f"lead-{stems[lead.ahead]}-over-{stems[lead.behind]}",
-                "The lead, what is left of it under each control, and what each kind of difference "
-                "adds to it.",
-                partial(lead_figure, self.results, lead),
-            )
-        ]
+        explanation = EXPLANATION.of(lead.comparison)
+        causes = [cause.cause for cause in (explanation and explanation.shares) or []]
+        description = sentences(
+            f"The lead of {lead.ahead} in {lead.output.label}, with 95% intervals.",
+            when(
+                BLIND_LEAD.of(lead.comparison),
+                "The blind lead is between captions that a model wrote from each system's nouns.",
+            ),
+            when(
+                causes, "Each grey point is how much of the lead one kind of difference explains."
+            ),
+            when(EXTRA_WORDS in causes, OTHER_WORDS_NOTE),
+        )
+        stem = f"lead-{stems[lead.ahead]}-over-{stems[lead.behind]}"
+        return [table, Drawing(stem, description, partial(lead_figure, self.results, lead))]
 
     def _tests(self) -> list[Table]:
         tables = (comparisons_table(self.results, is_cut) for is_cut in (False, True))
@@ -47,7 +70,7 @@ class ComparisonView(View):
 
     def of_all_pairs(self) -> list[Block]:
         more: list[Block] = [causes_table(self.results), leads_table(self.results)]
-        folded = Section("Causes, blind leads and masks of all pairs", more) if any(more) else None
+        folded = Section("Where the leads come from", more) if any(more) else None
         return [*self._tests(), folded]
 
     def printed(self, command: str) -> list[Table | str]:

@@ -1,4 +1,6 @@
-"""The tables with a row for each pair of systems."""
+"""The tables about pairs of systems. As in the sentences, the system that is ahead comes first,
+and a lead is positive where that system is the better one.
+"""
 
 from __future__ import annotations
 
@@ -6,68 +8,108 @@ from blindcap.rendering.cells import (
     Cell,
     Number,
     count,
-    difference,
-    p_value,
+    number,
 )
 from blindcap.rendering.prose import (
-    direction_note,
     heading,
     sentences,
     when,
 )
 from blindcap.rendering.table import Table
-from blindcap.scoring.output import Scores
+from blindcap.scoring.output import Output, Scores
 from blindcap.studies.blind.result import BLIND_LEAD
 from blindcap.studies.bounds.result import MASKED
 from blindcap.studies.comparison.result import (
     AT_EQUAL_LENGTH,
     EXPLANATION,
+    EXTRA_WORDS,
+    EqualLength,
     cause_name,
 )
 from blindcap.studies.core import ranking
+from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
+    SIGNIFICANT,
+    Comparison,
     Results,
 )
+from blindcap.support.errors import counted
+
+_LEAD_NOTE = "A lead is positive where the first system is the better one"
+OTHER_WORDS_NOTE = (
+    "Other words are those that only the longer captions have, where the lead does not go away at "
+    "equal length. It is then not their number that matters."
+)
+_P_NOTE = "p is how often two equally good systems would differ so much by chance."
+_EQUAL_LENGTH_NOTE = (
+    "At equal length, the longer of an image's two captions is cut to as many words as the shorter "
+    "one has. If a lead goes away then, it came from saying more or less."
+)
+
+
+def _tests_note(results: Results) -> str:
+    outputs = ranking.tested_outputs(results)
+    pairs = len(results.comparisons)
+    has_errors = not all(output.higher_is_better for output in outputs)
+    return sentences(
+        f"{_LEAD_NOTE}{when(has_errors, ', also for a score where lower is better')}.",
+        _P_NOTE,
+        when(pairs > 1, "It is adjusted for the number of pairs that were tested (Holm's method)."),
+        f"Below {SIGNIFICANT}, we call a lead clear.",
+    )
+
+
+def _test_cells(
+    results: Results, lead: Lead, tested: Comparison | EqualLength, output: Output
+) -> list[Cell]:
+    p = ranking.p_cell(results, tested.adjusted_p_values.of(output), tested.p_values.of(output))
+    return [lead.advantage(tested.difference, output), p]
 
 
 def comparisons_table(results: Results, at_equal_length: bool = False) -> Table:
     outputs = ranking.tested_outputs(results)
-    where = (
-        "with both cut to the shorter one's words"
-        if at_equal_length
-        else "on the images that both have"
-    )
+    where = "at equal length" if at_equal_length else "on the images that both have"
     table = Table(
-        f"Paired differences, first minus second, {where}",
+        f"The lead of the first system over the second, {where}",
         ["First", "Second", "Images"],
+        note=sentences(when(at_equal_length, _EQUAL_LENGTH_NOTE), _tests_note(results)),
         stem="equal-length" if at_equal_length else "comparisons",
-        note=sentences(
-            "p is the chance of so large a difference between equally good systems, from a paired "
-            "randomization test. It is not adjusted for the number of pairs.",
-            when(at_equal_length, "A difference that goes away here came from length."),
-            direction_note(outputs),
-        ),
     )
-    table.header += [text for o in outputs for text in (heading(o), f"p ({o.label})")]
-    for pair in results.comparisons:
-        tested = AT_EQUAL_LENGTH.of(pair) if at_equal_length else pair
-        if not tested:
-            continue
-        row: list[Cell] = [pair.first, pair.second, count(pair.images)]
-        for output in outputs:
-            p = tested.p_values.of(output)
-            row += (
-                difference(tested.difference, output),
-                p_value(p, ranking.is_at_floor(results, p)),
-            )
-        table.rows.append(row)
+    table.header += [text for o in outputs for text in (o.label, f"p ({o.label})")]
+    for lead in ranking.leads(results):
+        tested = AT_EQUAL_LENGTH.of(lead.comparison) if at_equal_length else lead.comparison
+        if tested:
+            cells = [cell for o in outputs for cell in _test_cells(results, lead, tested, o)]
+            table.rows.append([lead.ahead, lead.behind, count(lead.comparison.images), *cells])
+    return table
+
+
+def pair_table(results: Results, lead: Lead) -> Table:
+    """One pair, with a row for each score."""
+    pair = lead.comparison
+    cut = AT_EQUAL_LENGTH.of(pair)
+    # A system's own score is of all its images, and cannot stand beside a lead on fewer.
+    names = [lead.ahead, lead.behind]
+    if any(results.systems[name].images != pair.images for name in names):
+        names = []
+    table = Table(
+        f"The lead of {lead.ahead} over {lead.behind}, on {counted(pair.images, 'image')}",
+        ["Score", *names, "Lead", "p", *(["Lead at equal length", "p"] if cut else [])],
+        note=sentences(_tests_note(results), when(cut, _EQUAL_LENGTH_NOTE)),
+    )
+    for output in ranking.tested_outputs(results):
+        row: list[Cell] = [heading(output)]
+        row += [number(results.systems[name].scores, output, bare=True) for name in names]
+        row += _test_cells(results, lead, pair, output)
+        table.rows.append(row + (_test_cells(results, lead, cut, output) if cut else []))
     return table
 
 
 def causes_table(results: Results) -> Table | None:
+    pairs = [lead.comparison for lead in ranking.leads(results)]
     explained = [
         (pair, explanation.causes_of, explanation.shares)
-        for pair in results.comparisons
+        for pair in pairs
         if (explanation := EXPLANATION.of(pair)) and explanation.shares and explanation.causes_of
     ]
     if not explained:
@@ -75,10 +117,17 @@ def causes_table(results: Results) -> Table | None:
     output = results.output_named(explained[0][1])
     causes = list(dict.fromkeys(share.cause for _, _, shares in explained for share in shares))
     table = Table(
-        f"What each kind of difference explains of a clear lead in {output.label}, in %",
+        f"How much of a lead in {output.label} each kind of difference explains, in %",
         ["Ahead", "Behind", *map(cause_name, causes)],
-        note="Each share is what it is worth to swap that difference between the two systems' "
-        "captions. Shares need not sum to 100. n/a: the captions hardly differ in that.",
+        note=sentences(
+            "To see how much of A's lead over B comes from verbs, we give B's captions A's verbs, "
+            "and the other way round. If that moves each score by 3 of the 10 points between them, "
+            "verbs explain 30%. A share can be negative or over 100, and a row need not sum to "
+            "100.",
+            when(EXTRA_WORDS in causes, OTHER_WORDS_NOTE),
+            "n/a means that the two systems hardly differ in that. Pairs whose lead is unclear or "
+            "near zero are left out.",
+        ),
         stem="causes",
     )
     for pair, _, shares in explained:
@@ -91,32 +140,38 @@ def causes_table(results: Results) -> Table | None:
 def leads_table(results: Results) -> Table | None:
     """For every pair and main score: the lead, the lead blind, and its change under each mask."""
     pairs = results.comparisons
-    categories = list(MASKED.of(pairs[0]) or {})
+    categories = next((list(masks) for masks in map(MASKED.of, pairs) if masks), [])
     has_blind = any(map(BLIND_LEAD.of, pairs))
     if not categories and not has_blind:
         return None
-    header = ["First", "Second", "Score", "Images", "Difference"] + (["Blind"] if has_blind else [])
+    header = ["First", "Second", "Score", "Images", "Lead"] + (["Blind lead"] if has_blind else [])
     table = Table(
-        "Each difference blind and under a mask, first minus second",
+        "How each lead changes without sight, or if one word category always counts as right",
         [*header, *categories],
         stem="leads",
         note=sentences(
-            when(has_blind, "Blind: the difference between the two systems' blind captions."),
+            f"{_LEAD_NOTE}.",
+            when(
+                has_blind,
+                "The blind lead is the one between the two systems' blind translations, which a "
+                "model wrote from their nouns alone.",
+            ),
             when(
                 categories,
-                "A category's column is the change in the difference when all its words count as "
-                "one and the same word, in captions and references alike. That is no measure of "
-                "a cause.",
+                "Under a category stands how much the lead grows or shrinks if any word of that "
+                "category matches any other. That does not show what caused the lead.",
             ),
         ),
     )
-    for pair in pairs:
+    for lead in ranking.leads(results):
+        pair = lead.comparison
+        blind = BLIND_LEAD.of(pair)
+        masks = MASKED.of(pair)
+        parts: list[Scores | None] = [pair.difference]
+        if has_blind:
+            parts.append(blind.blind_difference if blind else None)
+        parts += [masks[category].change if masks else None for category in categories]
         for output in results.outputs_with("headline"):
-            parts: list[Scores | None] = [pair.difference]
-            if has_blind:
-                blind = BLIND_LEAD.of(pair)
-                parts.append(blind.blind_difference if blind else None)
-            parts += [masked.change for masked in (MASKED.of(pair) or {}).values()]
-            names: list[Cell] = [pair.first, pair.second, heading(output)]
-            table.rows.append([*names, count(pair.images), *(difference(p, output) for p in parts)])
+            names: list[Cell] = [lead.ahead, lead.behind, output.label, count(pair.images)]
+            table.rows.append([*names, *(lead.advantage(part, output) for part in parts)])
     return table

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from blindcap.rendering.cells import (
     Number,
-    p_value,
 )
 from blindcap.rendering.prose import (
+    p_in_words,
     sentences,
     when,
     with_interval,
@@ -19,64 +19,56 @@ from blindcap.studies.comparison.result import (
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
-    SIGNIFICANT,
     Results,
 )
 from blindcap.support.errors import listed
 
 
-def _p(results: Results, value: float | None, unadjusted: float | None = None) -> str:
-    cell = p_value(value, ranking.is_at_floor(results, unadjusted or value))
-    return f"p < {str(cell)[1:]}" if cell.is_bound else f"p = {cell}"
-
-
 def title(lead: Lead) -> str:
     if not lead.comparison.is_clear(lead.output):
-        return f"{lead.ahead} and {lead.behind} cannot be told apart"
+        return f"{lead.ahead} and {lead.behind} cannot be told apart by {lead.output.label}"
     explanation = EXPLANATION.of(lead.comparison)
-    return (
-        f"Why {lead.ahead} leads" if explanation and explanation.causes else f"{lead.ahead} leads"
-    )
+    has_causes = explanation and explanation.causes
+    return f"Why {lead.ahead} leads" if has_causes else f"{lead.ahead} leads"
 
 
 def verdict(results: Results, lead: Lead) -> str:
     """The lead and its test, what speaks against it, and what it comes from."""
+    return sentences(
+        _lead(results, lead),
+        _other_scores(results, lead),
+        _equal_length(results, lead),
+        _causes(results, lead),
+    )
+
+
+def _lead(results: Results, lead: Lead) -> str:
     pair = lead.comparison
     output = lead.output
     size = lead.size(pair.difference)
-    p = pair.p_values.of(output)
     images = f"on the {pair.images:,} images that both have"
     amount = with_interval(size, f" {output.label}")
     if not size.value:
-        text = f"{lead.ahead} and {lead.behind} have the same {output.label} {images}."
-    elif p is None:
-        text = f"{lead.ahead} is ahead of {lead.behind} by {amount} {images}, which has no test."
-    elif not pair.is_clear(output):
-        text = (
-            f"{lead.ahead} and {lead.behind} differ by {amount} {images}. These images cannot tell "
-            f"the two apart ({_p(results, p)})."
-        )
-    else:
-        adjusted = pair.adjusted_p_values.values[output.name]
-        return sentences(
-            f"{lead.ahead} leads {lead.behind} by {amount} {images} ({_p(results, p)}).",
-            when(
-                adjusted >= SIGNIFICANT,
-                f"Allowing for all {len(results.comparisons)} pairs, that could be chance "
-                f"(Holm's {_p(results, adjusted, p)}).",
-            ),
-            _other_metrics(results, lead),
-            _equal_length(results, lead),
-            _causes(results, lead),
-        )
-    return sentences(text, _other_metrics(results, lead))
+        return f"{lead.ahead} and {lead.behind} have the same {output.label} {images}."
+    unadjusted = pair.p_values.of(output)
+    if unadjusted is None:
+        return f"{lead.ahead} is ahead of {lead.behind} by {amount} {images}, which has no test."
+    pairs = len(results.comparisons)
+    test = p_in_words(ranking.adjusted_p_cell(results, pair, output))
+    test += when(pairs > 1, f", allowing for all {pairs} pairs")
+    if pair.is_clear(output):
+        return f"{lead.ahead} leads {lead.behind} by {amount} {images} ({test})."
+    return (
+        f"{lead.ahead} and {lead.behind} differ by {amount} {images}. That could be chance "
+        f"({test}), so {output.label} cannot tell the two apart."
+    )
 
 
-def _other_metrics(results: Results, lead: Lead) -> str:
+def _other_scores(results: Results, lead: Lead) -> str:
     """Those that clearly disagree, or that are clear where the main one is not."""
     pair = lead.comparison
     preferring: dict[str, list[str]] = {}
-    for output in results.outputs_with("headline"):
+    for output in ranking.tested_outputs(results):
         if output != lead.output and pair.is_clear(output):
             preferring.setdefault(pair.better_by(output), []).append(output.label)
     if pair.is_clear(lead.output):
@@ -91,13 +83,28 @@ def _equal_length(results: Results, lead: Lead) -> str:
     output = lead.output
     if not cut or (size := lead.size(cut.difference)).value is None:
         return ""
-    p = cut.p_values.of(output)
-    outcome = when(size.value < 0, ", so it turns around")
-    if p is None or p >= SIGNIFICANT:
-        outcome = ", so no clear lead is left at equal length"
-    return (
-        "With both cut to the shorter one's length for each image, the lead is "
-        f"{with_interval(size)}{when(p, f', at {_p(results, p)}')}{outcome}."
+    clear = [other for other in ranking.tested_outputs(results) if cut.is_clear(other)]
+    if not clear and not lead.comparison.is_clear(output):
+        return ""
+    p = ranking.p_cell(results, cut.adjusted_p_values.of(output), cut.p_values.of(output))
+    test = when(p.value, f" ({p_in_words(p)})")
+    if not cut.is_clear(output):
+        outcome = f"So no clear lead in {output.label} is left at equal length{test}."
+    elif size.value < 0:
+        outcome = f"So at equal length it is {lead.behind} that leads in {output.label}{test}."
+    else:
+        outcome = f"So {lead.ahead} leads in {output.label} at equal length{test}."
+    others: dict[str, list[str]] = {}
+    for other in (other for other in clear if other != output):
+        is_same_way = (lead.advantage(cut.difference, other).value or 0) > 0
+        others.setdefault(lead.ahead if is_same_way else lead.behind, []).append(other.label)
+    if cut.is_clear(output):
+        others.pop(lead.ahead if size.value > 0 else lead.behind, None)
+    return sentences(
+        "If for each image we cut the longer caption to the length of the shorter one, the lead "
+        f"of {lead.ahead} in {output.label} becomes {with_interval(size)}.",
+        outcome,
+        *(f"By {listed(by)}, {n} is clearly better at equal length." for n, by in others.items()),
     )
 
 
@@ -107,21 +114,26 @@ def _causes(results: Results, lead: Lead) -> str:
     if not explanation or not explanation.causes_of:
         return ""
     output = results.output_named(explanation.causes_of)
-    whose = "the lead"
-    if output != lead.output:
-        whose = f"the lead of {pair.better_by(output)} in {output.label}"
+    whose = f"the lead of {pair.better_by(output)} in {output.label}"
+    if not explanation.shares:
+        return f"We do not divide {whose} among causes, since it is too near zero for that."
+    method = (
+        f"To see where {whose} comes from, we swap one kind of difference at a time between the "
+        "two systems' captions, such as their verbs, and see how far the scores move."
+    )
     if not explanation.causes:
-        return (
-            f"No one kind of word, nor length or word order, clearly explains a fifth of {whose}."
-        )
+        return f"{method} No one kind of difference clearly explains as much as a fifth of it."
     parts = [
-        f"{cause_name(one.cause)} {with_interval(Number(one.share, one.interval, digits=0), '%')}"
-        for one in explanation.causes
+        f"{cause_name(cause.cause)} "
+        + with_interval(Number(cause.share, cause.interval, digits=0), "%")
+        for cause in explanation.causes
     ]
-    rest = 100 - sum(round(100 * one.share) for one in explanation.causes)
+    rest = 100 - sum(round(100 * cause.share) for cause in explanation.causes)
     return sentences(
-        f"What explains {whose}: {listed(parts)}.",
-        when(rest > 0, f"The other {rest}% stays unexplained."),
-        when(rest == 0, "Nothing stays unexplained."),
-        when(rest < 0, "That is more than all of it, since other differences work against it."),
+        method,
+        f"What explains the lead: {listed(parts)}.",
+        when(rest > 0, f"No one kind of difference clearly explains the other {rest}%."),
+        when(
+            rest < 0, "That is more than the whole lead, since other differences work against it."
+        ),
     )

@@ -101,6 +101,14 @@ class Audit:
         stands_alone = len(self.chosen_metrics) == 1 and self.chosen_metrics[0].stands_alone
         return self.options.command == "report" and self.has_references and not stands_alone
 
+    @cached_property
+    def tester(self) -> Estimator:
+        """For paired tests. Holm's adjustment multiplies the smallest p by the number of pairs, so
+        with many systems it takes more resamples before any pair can be told apart."""
+        systems = len(self.systems)
+        pairs = systems - 1 if self.options.baseline else systems * (systems - 1) // 2
+        return self.estimator.enough_for(pairs)
+
     @property
     def with_controls(self) -> bool:
         return self.is_whole_report or self.options.train is not None

@@ -21,6 +21,7 @@ class FigureNames:
 
     def __init__(self, results: Results) -> None:
         self._results = results
+        self.item = results.item
         self._suffixes = ranking.set_suffixes(results)
         self.keys = {
             **stand_ins([output.label for output in results.outputs_with("headline")], "Score"),

@@ -46,6 +46,7 @@ FOR_AUDITS = (
     "common_images",
     "first_sentence",
     "baseline",
+    "item",
     "per_image",
 )
 
@@ -97,6 +98,7 @@ class Options:
     train: Source | None = None
     train_split: Names = None
     note: str | None = None
+    item: str | None = None
 
     def __post_init__(self) -> None:
         check_range("--order-seeds", self.order_seeds, 1, 100)

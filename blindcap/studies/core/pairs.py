@@ -51,7 +51,7 @@ def tested_pairs(audit: Audit) -> list[Pair]:
         estimates = {name: audit.estimate(scored) for name, scored in narrowed.items()}
         for first, second in group:
             difference = estimates[first] - estimates[second]
-            p_values = audit.estimator.p_values(
+            p_values = audit.tester.p_values(
                 narrowed[first].statistics, narrowed[second].statistics
             )
             comparison = Comparison(

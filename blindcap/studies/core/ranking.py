@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from blindcap.rendering.cells import Number, difference
+from blindcap.rendering.cells import Number, difference, p_value
 from blindcap.scoring.output import Output, Scores
 from blindcap.studies.core.results import Comparison, Results
 from blindcap.text.tagging.categories import STANDARD
@@ -94,13 +94,17 @@ class Lead(NamedTuple):
 
     ahead: str
     behind: str
-    sign: int  # Turns "first minus second" into the advantage of the one that is ahead.
     output: Output
     comparison: Comparison
 
     def size(self, differences: Scores | None) -> Number:
         """One of the pair's differences, as the advantage of the system that is ahead."""
-        return replace(difference(differences, self.output, self.sign), signed=False)
+        return replace(self.advantage(differences, self.output), signed=False)
+
+    def advantage(self, differences: Scores | None, output: Output) -> Number:
+        """Under any score. It is positive where the system that is ahead is the better one."""
+        is_first = self.ahead == self.comparison.first
+        return difference(differences, output, output.direction * (1 if is_first else -1))
 
 
 def leads(results: Results) -> list[Lead]:
@@ -108,13 +112,19 @@ def leads(results: Results) -> list[Lead]:
     output = lead_output(results)
     found = []
     for pair in results.comparisons:
-        if (value := pair.difference.of(output)) is not None:
+        if pair.difference.of(output) is not None:
             ahead = pair.better_by(output)
             behind = pair.second if ahead == pair.first else pair.first
-            found.append(Lead(ahead, behind, -1 if value < 0 else 1, output, pair))
+            found.append(Lead(ahead, behind, output, pair))
     order = ranked_names(results)
     return sorted(found, key=lambda lead: (order.index(lead.ahead), order.index(lead.behind)))
 
 
-def is_at_floor(results: Results, p_value: float | None) -> bool:
-    return p_value is not None and p_value * (results.resamples + 1) < 1.5
+def p_cell(results: Results, value: float | None, unadjusted: float | None = None) -> Number:
+    """Where no resample was as extreme as the observation, p is only known to be below a bound."""
+    raw = unadjusted or value
+    return p_value(value, is_at_floor=raw is not None and raw * (results.swaps + 1) < 1.5)
+
+
+def adjusted_p_cell(results: Results, pair: Comparison, output: Output) -> Number:
+    return p_cell(results, pair.adjusted_p_values.of(output), pair.p_values.of(output))

@@ -64,7 +64,8 @@ class Comparison:
     findings: dict[Finding[Any], Any] = field(default_factory=dict)
 
     def is_clear(self, output: Output) -> bool:
-        return self.p_values.values.get(output.name, 1) < SIGNIFICANT
+        """Allowing for the number of pairs, as every verdict and every mark does."""
+        return self.adjusted_p_values.values.get(output.name, 1) < SIGNIFICANT
 
     def better_by(self, output: Output) -> str:
         is_first = self.difference.values[output.name] * output.direction >= 0
@@ -81,7 +82,8 @@ class Finding(Generic[Value]):
     key: str
     is_spread: bool = False
 
-    def add(self, owner: SystemResult | Comparison, value: Value) -> None:
+    def add(self, owner: SystemResult | Comparison, value: Value | None) -> None:
+        """None is written as null."""
         owner.findings[self] = value
 
     def of(self, owner: SystemResult | Comparison) -> Value | None:
@@ -122,6 +124,8 @@ class Results(AnyResults):
     # The names of the word categories, for the figures.
     categories: list[str] = field(default_factory=list, metadata={"is_stored": False})
     item: str = field(default="image", metadata={"is_stored": False})  # What is captioned.
+    has_references: bool = field(default=True, metadata={"is_stored": False})
+    swaps: int = field(default=0, metadata={"is_stored": False})  # In each paired test.
 
 
 def _flattened(value: Any, outputs: Sequence[Output]) -> Any:

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
-from blindcap.rendering.blocks import Block, Drawing, Section
+from blindcap.rendering.blocks import Block, Section
 from blindcap.rendering.cells import Cell
 from blindcap.rendering.examples import SystemExamples
 from blindcap.rendering.table import Table
@@ -72,7 +72,8 @@ class View:
         """All studies' sentences about a pair are joined into one paragraph."""
         return ""
 
-    def figures_of_pair(self, lead: Lead) -> list[Drawing]:
+    def beside_pair(self, lead: Lead) -> list[Block]:
+        """Tables and figures under that paragraph."""
         return []
 
     def of_all_pairs(self) -> list[Block]:
@@ -132,6 +133,9 @@ class Study:
 
     def add_to_pair(self, pair: Comparison, first: Scored, second: Scored) -> None:
         """`first` and `second` hold the images that both systems have."""
+
+    def conclude(self, results: Results) -> None:
+        """For findings that rest on all the pairs."""
 
     def add_to_examples(self, examples: SystemExamples, output: Output) -> None:
         """`output` is the score that the page shows beside each caption."""

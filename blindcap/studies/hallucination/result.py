@@ -9,6 +9,8 @@ from blindcap.studies.core.results import (
     Finding,
 )
 
+MOST_SENTENCES = 12  # Later ones count together with the last of these.
+
 
 @dataclass
 class ObjectCounts:
@@ -40,5 +42,33 @@ class Hallucination:
     when_cut: list[Cut]
 
 
+@dataclass
+class PairedMean:
+    """Distinct invented objects for each caption: first minus second."""
+
+    difference: float
+    interval: list[float]
+    p_value: float
+
+
+@dataclass
+class InventedObjects:
+    """The two tests of "it hallucinates less"."""
+
+    in_all: PairedMean
+    at_equal_recall: PairedMean
+    shortened_by: str  # The way that did best for the system that invents more in all.
+    adjusted_p_value: float = 1.0  # That of both tests together, allowing for the other pairs.
+
+    @property
+    def p_value(self) -> float:
+        """Both tests must point the same way, and the weaker one counts."""
+        if self.in_all.difference * self.at_equal_recall.difference <= 0:
+            return 1.0
+        return max(self.in_all.p_value, self.at_equal_recall.p_value)
+
+
 HALLUCINATION = Finding[Hallucination]("hallucination")
 AT_EQUAL_RECALL = Finding[Scores]("at_equal_recall")  # The difference in CHAIRi.
+INVENTED_OBJECTS = Finding[InventedObjects]("invented_objects")
+HALLUCINATES_LESS = Finding[str]("hallucinates_less")  # A system's name.

@@ -4,41 +4,47 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from blindcap.rendering.examples import Filter, SystemExamples
+from blindcap.rendering.examples import Filter, Line, Order, SystemExamples
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.output import Output, Scores
+from blindcap.scoring.resampling import holm
 from blindcap.scoring.statistics import Statistics
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.results import (
+    SIGNIFICANT,
     Comparison,
+    Results,
     SystemResult,
 )
 from blindcap.studies.core.study import Study
 from blindcap.studies.hallucination.result import (
     AT_EQUAL_RECALL,
+    HALLUCINATES_LESS,
     HALLUCINATION,
+    INVENTED_OBJECTS,
+    MOST_SENTENCES,
     Cut,
     Hallucination,
     InSentence,
     ObjectCounts,
 )
 from blindcap.studies.hallucination.show import HallucinationView
+from blindcap.studies.hallucination.verdict import Named, invented_objects
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
 
 if TYPE_CHECKING:
     from blindcap.scoring.chair.metric import Chair
-
-_MOST_SENTENCES = 12  # Later ones count together with the last of these.
+    from blindcap.scoring.chair.metric import Finding as Judged
 
 
 @dataclass(frozen=True)
@@ -46,50 +52,74 @@ class Audited:
     result: Hallucination
     rows: Ints
     cuts: list[Statistics]  # After one sentence, after two, and so on to the whole.
-    objects: list[list[str]]  # For each image, the hallucinated ones.
+    findings: list[Judged | None]  # For each image; None for one without labels.
+    named: list[list[Named] | None]
+
+    def named_in(self, rows: Ints) -> list[list[Named]]:
+        """For those of these images that have labels."""
+        captions = (self.named[place] for place in np.searchsorted(self.rows, rows))
+        return [caption for caption in captions if caption is not None]
+
+
+def _sentence_ends(caption: str) -> list[int]:
+    """Among the caption's tokens."""
+    return list(accumulate(len(tokens_of(part).split()) for part in split_sentences(caption)))
+
+
+def _named(finding: Judged, ends: Sequence[int]) -> list[Named]:
+    return [
+        Named(mention.object, is_invented, bisect_right(ends[:-1], mention.start))
+        for mention, is_invented in finding.judged
+    ]
+
+
+def _by_object(captions: Sequence[Sequence[Named]]) -> dict[str, ObjectCounts]:
+    counts: dict[str, ObjectCounts] = defaultdict(lambda: ObjectCounts(0, 0))
+    for mention in chain.from_iterable(captions):
+        counts[mention.object].mentions += 1
+        counts[mention.object].hallucinated += mention.is_invented
+    return dict(sorted(counts.items(), key=lambda item: (-item[1].hallucinated, item[0])))
+
+
+def _by_sentence(
+    captions: Sequence[Sequence[Named]], lengths: Sequence[int], sentences: int
+) -> list[InSentence]:
+    """`lengths` are the captions' numbers of sentences."""
+    in_each: list[list[bool]] = [[] for _ in range(sentences)]
+    for mention in chain.from_iterable(captions):
+        in_each[min(mention.sentence, sentences - 1)].append(mention.is_invented)
+    return [
+        InSentence(
+            chair_i=sum(flags) / len(flags) if flags else None,
+            mentions=len(flags),
+            hallucinated=sum(flags),
+            images=sum(length > number for length in lengths),
+        )
+        for number, flags in enumerate(in_each)
+    ]
 
 
 def audit_hallucination(audit: Audit, chair: Chair, scored: Scored) -> Audited:
     findings = list(chair.findings(audit.predictions(scored)))
-    ends = [
-        list(accumulate(len(tokens_of(sentence).split()) for sentence in split_sentences(text)))
-        for text in scored.texts.text
-    ]
-    sentences = min(max(map(len, ends)), _MOST_SENTENCES)
-    by_object: dict[str, ObjectCounts] = defaultdict(lambda: ObjectCounts(0, 0))
-    mentions, invented, captions = np.zeros((3, sentences), dtype=int)
-    for finding, own_ends in zip(findings, ends, strict=True):
-        captions[: len(own_ends)] += finding is not None
-        for mention, is_invented in finding.judged if finding else ():
-            place = min(bisect_right(own_ends[:-1], mention.start), sentences - 1)
-            mentions[place] += 1
-            invented[place] += is_invented
-            by_object[mention.object].mentions += 1
-            by_object[mention.object].hallucinated += is_invented
-
-    cuts, points = [], []
-    for count in range(1, sentences + 1):
-        limits = [e[count - 1] if count < min(len(e), sentences) else 10**9 for e in ends]
-        kept = (one and one.before(limit) for one, limit in zip(findings, limits, strict=True))
-        cuts.append(Statistics({chair: chair.rows(list(kept))}))
+    ends = list(map(_sentence_ends, scored.texts.text))
+    sentences = min(max(map(len, ends)), MOST_SENTENCES)
+    cuts = []
+    points = []
+    for number in range(1, sentences + 1):
+        limits = [own[number - 1] if number < min(len(own), sentences) else 10**9 for own in ends]
+        kept = [f and f.before(limit) for f, limit in zip(findings, limits, strict=True)]
+        cuts.append(Statistics({chair: chair.rows(kept)}))
         length = float(np.minimum(limits, scored.texts.words.lengths).mean())
-        points.append(Cut(count, length, Scores(cuts[-1].totals())))
-    result = Hallucination(
-        by_object=dict(
-            sorted(by_object.items(), key=lambda item: (-item[1].hallucinated, item[0]))
-        ),
-        by_sentence=[
-            InSentence(wrong / named if named else None, named, wrong, having)
-            for named, wrong, having in zip(
-                *(a.tolist() for a in (mentions, invented, captions)), strict=True
-            )
-        ],
-        when_cut=points,
-    )
-    objects = [
-        [m.object for m, is_wrong in one.judged if is_wrong] if one else [] for one in findings
+        points.append(Cut(number, length, Scores(cuts[-1].totals())))
+    named = [_named(f, own) if f else None for f, own in zip(findings, ends, strict=True)]
+    labelled = [caption for caption in named if caption is not None]
+    lengths = [len(own) for own, finding in zip(ends, findings, strict=True) if finding]
+    result = Hallucination(_by_object(labelled), _by_sentence(labelled, lengths, sentences), points)
+    telling = [
+        caption and [mention for mention in caption if not chair.is_always_safe(mention.object)]
+        for caption in named
     ]
-    return Audited(result, scored.rows, cuts, objects)
+    return Audited(result, scored.rows, cuts, findings, telling)
 
 
 def at_equal_recall(audit: Audit, first: Audited, second: Audited, rows: Ints) -> Scores | None:
@@ -149,9 +179,42 @@ class HallucinationStudy(Study):
         both = self._audited[pair.first], self._audited[pair.second]
         if gap := at_equal_recall(self.audit, *both, first.rows):
             AT_EQUAL_RECALL.add(pair, gap)
+        captions = [audited.named_in(first.rows) for audited in both]
+        if len(captions[0]) > 1:
+            INVENTED_OBJECTS.add(pair, invented_objects(self.audit.tester, *captions))
+
+    def conclude(self, results: Results) -> None:
+        tested = [(p, tests) for p in results.comparisons if (tests := INVENTED_OBJECTS.of(p))]
+        for pair in results.comparisons:
+            HALLUCINATES_LESS.add(pair, None)
+        p_values = holm([tests.p_value for _, tests in tested])
+        for (pair, tests), adjusted in zip(tested, p_values, strict=True):
+            tests.adjusted_p_value = adjusted
+            if adjusted < SIGNIFICANT:
+                HALLUCINATES_LESS.add(
+                    pair, pair.second if tests.in_all.difference > 0 else pair.first
+                )
 
     def add_to_examples(self, examples: SystemExamples, output: Output) -> None:
         audited = self._audited[examples.name]
-        sentence = "Only where {system} hallucinates “{word}”, by that name or another."
-        objects = self.audit.spread(audited.rows, audited.objects)
-        examples.filters.append(Filter("object", sentence, objects))
+
+        def for_each_image(value: Callable[[Judged], Any]) -> list[Any]:
+            values = [value(finding) if finding else None for finding in audited.findings]
+            return self.audit.spread(audited.rows, values)
+
+        def invented(finding: Judged) -> list[tuple[str, int, int]]:
+            return [(m.object, m.start, m.end) for m, is_invented in finding.judged if is_invented]
+
+        sentence = "Only where {system} names “{word}”, by this or another word, and none is there."
+        examples.filters.append(Filter("object", sentence, for_each_image(invented)))
+        present = for_each_image(lambda finding: ", ".join(sorted(set(finding.present))) or "none")
+        examples.lines.append(Line("objects that are there", present))
+        counts = for_each_image(lambda finding: len({name for name, _, _ in invented(finding)}))
+        fewest = [None if number is None else -number for number in counts]
+        # CHAIRs is 0 or 1 for one caption, so these take the place of its two orders.
+        chair = _chair_among(self.audit.metrics)
+        is_shown = chair and output in chair.outputs
+        examples.orders += [
+            Order("best" if is_shown else "fewest", "Fewest invented objects", fewest),
+            Order("worst" if is_shown else "most", "Most invented objects", counts),
+        ]

@@ -1,124 +1,116 @@
-"""The tables of the audit of hallucination."""
+"""What the page and the terminal say about invented objects."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from blindcap.rendering.blocks import Block, Drawing, Section
 from blindcap.rendering.cells import (
-    Cell,
     Number,
-    Words,
-    count,
-    difference,
 )
 from blindcap.rendering.prose import (
-    is_clear,
-    sentences,
     when,
     with_interval,
 )
 from blindcap.rendering.table import Table
-from blindcap.scoring.output import Output
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
+    SIGNIFICANT,
+    Comparison,
     Results,
 )
 from blindcap.studies.core.study import View
 from blindcap.studies.hallucination.result import (
-    AT_EQUAL_RECALL,
+    HALLUCINATES_LESS,
     HALLUCINATION,
+    INVENTED_OBJECTS,
     Hallucination,
+    InventedObjects,
+)
+from blindcap.studies.hallucination.tables import (
+    by_object_table,
+    by_sentence_table,
+    fewer_by,
+    fewer_first,
+    tests_table,
 )
 from blindcap.support.errors import counted, listed
 
-_LISTED_OBJECTS = 15
-_LISTED_SENTENCES = 8
 _NAMED_OBJECTS = 3
 _FEWEST_MENTIONS = 100  # A sentence with fewer has too unsure a CHAIRi to be quoted.
 
 
-def by_sentence_table(results: Results) -> Table:
-    found = HALLUCINATION.by_system(results)
-    size = min(_LISTED_SENTENCES, max(len(one.by_sentence) for one in found.values()))
-    table = Table(
-        "CHAIRi ↓ in each sentence",
-        ["System", *(f"Sentence {number}" for number in range(1, size + 1))],
-        note="The share of a sentence's mentions that are hallucinated. Fewer captions have the "
-        "later sentences, so those figures are less sure.",
-        stem="by-sentence",
-    )
-    for name, one in found.items():
-        values = [*(sentence.chair_i for sentence in one.by_sentence), *[None] * size][:size]
-        table.rows.append([ranking.labels(results)[name], *map(Number, values)])
-    return table
-
-
-def by_object_table(name: str, found: Hallucination, stem: str) -> Table:
-    table = Table(
-        f"The objects that {name} hallucinates most",
-        ["Object", "Hallucinated", "Mentions", "Hallucinated %"],
-        note="Synonyms count together. The figures are mentions, so a caption may have several.",
-        stem=stem,
-    )
-    for word, counts in list(found.by_object.items())[:_LISTED_OBJECTS]:
-        if counts.hallucinated:
-            row: list[Cell] = [Words(name, "", "object", [(word, None)])]
-            row += count(counts.hallucinated), count(counts.mentions)
-            table.rows.append([*row, Number(counts.hallucinated / counts.mentions)])
-    return table
-
-
-def _most_hallucinated(name: str, found: Hallucination) -> str:
-    """Which objects one system hallucinates most, and how that changes along its captions."""
+def _most_invented(name: str, found: Hallucination) -> str:
     worst = [
-        f"{word} ({one.hallucinated:,})"
-        for word, one in found.by_object.items()
-        if one.hallucinated
+        f"{word} ({counted(counts.hallucinated, 'time')})"
+        for word, counts in found.by_object.items()
+        if counts.hallucinated
     ]
     if not worst:
-        return f"{name} names no object that is not in its image."
-    sure = [
-        (n, one) for n, one in enumerate(found.by_sentence, 1) if one.mentions >= _FEWEST_MENTIONS
-    ]
-    along = [f"{Number(one.chair_i)} in sentence {n}" for n, one in sure[:1] + sure[1:][-1:]]
-    return sentences(
-        f"The objects that {name} hallucinates most, with the mentions: "
-        f"{listed(worst[:_NAMED_OBJECTS])}.",
-        when(len(along) > 1, f"Its CHAIRi is {listed(along)}."),
+        return f"Of the objects that CHAIR knows, {name} names none that is not in its image."
+    numbered = enumerate(found.by_sentence, 1)
+    sure = [(place, counts) for place, counts in numbered if counts.mentions >= _FEWEST_MENTIONS]
+    text = f"The objects that {name} invents most often are {listed(worst[:_NAMED_OBJECTS])}."
+    if len(worst) == 1:
+        text = f"The only object that {name} invents is {worst[0]}."
+    if len(sure) < 2:
+        return text
+    (early, of_early), (late, of_late) = sure[0], sure[-1]
+    return (
+        f"{text} In sentence {early} of its captions, {Number(of_early.chair_i)}% of the mentions "
+        f"of objects are invented, and in sentence {late}, {Number(of_late.chair_i)}%."
     )
 
 
-def _equal_recall(lead: Lead) -> str:
-    pair, chair_i = lead.comparison, Output("chair_i", "CHAIRi", higher_is_better=False)
-    gap = difference(AT_EQUAL_RECALL.of(pair), chair_i, 1 if lead.ahead == pair.first else -1)
-    if gap.value is None:
+def _verdict(pair: Comparison, tests: InventedObjects) -> str:
+    fewer, more = fewer_first(pair, tests)
+    in_all = with_interval(fewer_by(tests, tests.in_all), " fewer objects in 100 captions")
+    shortened = with_interval(fewer_by(tests, tests.at_equal_recall))
+    if HALLUCINATES_LESS.of(pair):
         return (
-            "Their curves of CHAIRi against object recall do not overlap, so they are not compared."
+            f"{fewer} hallucinates less than {more}. It invents {in_all}, and that is not just "
+            "because it says less: if we shorten the captions until both systems name equally "
+            f"many real objects, its advantage is {shortened}."
         )
-    found = f"At equal object recall, the CHAIRi of {lead.ahead} differs by {with_interval(gap)}"
-    if not is_clear(gap):
-        return f"{found}: it does not clearly leave the curve of {lead.behind} cut short."
-    side = "fewer" if gap.value < 0 else "more"
-    return f"{found}: it leaves the curve of {lead.behind}, with {side} hallucinations."
+    unshown = "These captions do not show that either system hallucinates less than the other."
+    if not tests.in_all.difference:
+        return f"{unshown} Both invent equally many objects."
+    if tests.in_all.p_value >= SIGNIFICANT:
+        return f"{unshown} {fewer} invents {in_all}, which could be chance."
+    if tests.p_value < SIGNIFICANT:
+        return (
+            f"{unshown} {fewer} invents {in_all}, and it also invents fewer when both name equally "
+            "many real objects. But among so many pairs of systems, that could be chance."
+        )
+    return (
+        f"{unshown} {fewer} invents {in_all}, but saying less could do that too: if we shorten the "
+        f"captions until both systems name equally many real objects, its advantage is {shortened}."
+    )
 
 
 class HallucinationView(View):
-    table_stems = ("by-sentence", "hallucination-{system}")
+    table_stems = ("by-sentence", "hallucinates-less", "hallucination-{system}")
     figure_stems = ("curves",)
     place = 30
 
     def __init__(self, results: Results) -> None:
         super().__init__(results)
         self._found = HALLUCINATION.by_system(results)
-        self._ranks = bool(self._found) and ranking.lead_output(results).key == "chair_s"
+
+    def _tests(self, pairs: Sequence[Comparison], stem: str = "") -> Table | None:
+        table = replace(tests_table(self.results, pairs), stem=stem)
+        return table if table.rows else None
 
     def about(self) -> str:
-        systems = counted(len(self._found), "image captioning system")
-        return when(
-            self._ranks,
-            f"This report finds the objects that are named but not there, for {systems}.",
+        if not self._found or ranking.lead_output(self.results).key != "chair_s":
+            return ""
+        return (
+            f"This report checks {counted(len(self._found), 'image captioning system')} for "
+            "hallucination: objects that a caption names although they are not in the image. We "
+            "call such objects invented."
         )
 
     def answers(self, subject: str) -> list[Section]:
@@ -131,12 +123,14 @@ class HallucinationView(View):
         from blindcap.studies.hallucination.figures import curves_figure
 
         blocks: list[Block] = [
-            "A system that says less hallucinates less, and also finds fewer objects. So a method "
-            "helps only if it lies below the curve that its baseline traces when that is simply "
-            "cut short.",
+            "A system that says less invents fewer objects, and also names fewer real ones. So a "
+            "lower CHAIRs or CHAIRi does not show by itself that a method helps.",
+            self._tests(self.results.comparisons, "hallucinates-less"),
             Drawing(
                 "curves",
-                "CHAIRi against object recall, as each system is cut sentence by sentence.",
+                "Each line shows one system's captions cut after one sentence, after two, and so "
+                "on. Further right, they name more of the real objects. Higher up, more of their "
+                "mentions are invented.",
                 partial(curves_figure, self.results),
             ),
             by_sentence_table(self.results),
@@ -148,13 +142,24 @@ class HallucinationView(View):
             return []
         found = self._found[name]
         table = by_object_table(name, found, self.stem("hallucination", name))
-        return [_most_hallucinated(name, found), table]
+        return [_most_invented(name, found), table if table.rows else None]
 
     def of_pair(self, lead: Lead) -> str:
-        return _equal_recall(lead) if self._ranks else ""
+        tests = INVENTED_OBJECTS.of(lead.comparison)
+        return _verdict(lead.comparison, tests) if tests else ""
+
+    def beside_pair(self, lead: Lead) -> list[Block]:
+        return [self._tests([lead.comparison])]
 
     def printed(self, command: str) -> list[Table | str]:
-        return [by_sentence_table(self.results)] if self._found and command == "score" else []
+        table = self._tests(self.results.comparisons)
+        return [table] if table else []
 
     def remarks_on_pairs(self, command: str) -> bool:
         return bool(self._found)
+
+    def credit(self) -> str:
+        return when(
+            self._found,
+            "CHAIR is by Rohrbach et al., “Object Hallucination in Image Captioning” (2018).",
+        )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.rendering.examples import Examples, MarkKind, SystemExamples
 from blindcap.scoring.inputs import Texts
 from blindcap.scoring.output import Output
@@ -41,23 +42,37 @@ def _ranking_output(audit: Audit) -> Output:
     return max(defined or headlines[:1], key=lambda output: output.use_for_one_image)
 
 
-def _marks(audit: Audit, scored: Scored, kinds: list[MarkKind]) -> list[list[int]]:
-    """For each of the system's images its marks. Kinds that are new are added to `kinds`."""
+def _typed(texts: Texts) -> list[str | None]:
+    """A caption that came with tags was typed as `dog_NN`, and is shown by its tokens."""
+    return [
+        None if text == tokens or isinstance(text, TaggedCaption) else text
+        for text, tokens in zip(texts.text, texts.tokens, strict=True)
+    ]
+
+
+def _marks(
+    audit: Audit, scored: Scored, kinds: list[MarkKind]
+) -> tuple[list[list[int]], list[dict[int, str]]]:
+    """For each of the system's images its marks, and their notes. New kinds go into `kinds`."""
     prepared = audit.on(scored.rows)
     predictions = audit.predictions(scored)
     image = predictions.references.image.tolist()
     first = predictions.references.first.tolist()
-    found: list[list[int]] = [[] for _ in scored.rows]
+    numbers: list[list[int]] = [[] for _ in scored.rows]
+    notes: list[dict[int, str]] = [{} for _ in scored.rows]
     for metric in audit.metrics:
         for marks in prepared.counter(metric).marks(predictions):
-            kind = MarkKind(metric.key, marks.kind.name, marks.kind.side, marks.kind.meaning)
-            kinds += [kind] if kind not in kinds else []
+            kind = MarkKind(metric.label, *marks.kind)
+            if kind not in kinds:
+                kinds.append(kind)
             number = kinds.index(kind)
             is_predicted = kind.side == "prediction"
-            for caption, start, end in marks.spans():
+            for index, (caption, start, end) in enumerate(marks.spans()):
                 row = caption if is_predicted else image[caption]
-                found[row] += number, 0 if is_predicted else caption - first[row], start, end
-    return found
+                if marks.notes is not None:
+                    notes[row][len(numbers[row]) // 4] = marks.notes[index]
+                numbers[row] += number, 0 if is_predicted else caption - first[row], start, end
+    return numbers, notes
 
 
 def picture_files(audit: Audit) -> dict[str, Path]:
@@ -75,12 +90,15 @@ def examples(audit: Audit, studies: Sequence[Study]) -> Examples:
     kinds: list[MarkKind] = []
     systems = []
     for name, scored in audit.scored.items():
+        marks, notes = _marks(audit, scored, kinds)
         system = SystemExamples(
             name=name,
             captions=audit.spread(scored.rows, scored.texts.tokens),
             letters=audit.spread(scored.rows, _letters(scored.texts, categories)),
             scores=audit.shown_scores(scored, output),
-            marks=audit.spread(scored.rows, _marks(audit, scored, kinds)),
+            typed=audit.spread(scored.rows, _typed(scored.texts)),
+            marks=audit.spread(scored.rows, marks),
+            mark_notes=audit.spread(scored.rows, notes),
         )
         for study in studies:
             study.add_to_examples(system, output)
@@ -94,6 +112,7 @@ def examples(audit: Audit, studies: Sequence[Study]) -> Examples:
         mark_kinds=kinds,
         images=list(references.image_ids),
         references=references.grouped(references.texts.tokens),
+        typed_references=references.grouped(_typed(references.texts)),
         reference_letters=references.grouped(_letters(references.texts, categories)),
         systems=systems,
     )

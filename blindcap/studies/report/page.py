@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from blindcap.rendering.blocks import Block, Note, Section
+from blindcap.rendering.blocks import Chooser, Note, Section
 from blindcap.rendering.html import Page
 from blindcap.rendering.prose import (
     sentences,
@@ -17,53 +17,55 @@ from blindcap.studies.core.results import (
     Results,
 )
 from blindcap.studies.core.study import View
-from blindcap.studies.report.summary import about_pair, summary
+from blindcap.studies.report.summary import about_pair, summary, wording
 
 
-def _pairs(results: Results, shown: Sequence[View]) -> Section | None:
-    leads = ranking.leads(results)
+def _all_pairs(results: Results, shown: Sequence[View]) -> Section | None:
     if not results.comparisons:
         return None
-    blocks: list[Block] = ["Each comparison is made on the images that both systems have."]
-    blocks += [block for view in shown for block in view.of_all_pairs()]
-    for lead in leads:
-        figures = [figure for view in shown for figure in view.figures_of_pair(lead)]
-        blocks.append(
-            Section(
-                f"{lead.ahead} and {lead.behind}",
-                [about_pair(shown, lead), *figures],
-                is_open=lead is leads[0],
-                aside=f"on {lead.comparison.images:,} images",
-            )
-        )
-    return Section("Pair by pair", blocks, anchor="pairs")
+    blocks = [block for view in shown for block in view.of_all_pairs()]
+    return Section("All pairs", blocks, anchor="pairs")
 
 
 def _systems(results: Results, shown: Sequence[View]) -> Section:
-    sections = []
-    for place, name in enumerate(ranking.ranked_names(results)):
+    of_one = {}
+    for name in ranking.ranked_names(results):
         blocks = [block for view in shown for block in view.of_system(name)]
-        paragraphs_first = sorted(blocks, key=lambda block: not isinstance(block, str))
-        sections.append(Section(labels(results)[name], paragraphs_first, is_open=not place))
-    return Section("System by system", sections, anchor="systems")
+        of_one[name] = Section(labels(results)[name], blocks)
+    of_two = {
+        (lead.ahead, lead.behind): Section(
+            f"{lead.ahead} compared with {lead.behind}",
+            [about_pair(shown, lead), *(b for view in shown for b in view.beside_pair(lead))],
+        )
+        for lead in ranking.leads(results)
+    }
+    title = "One system, or two side by side" if of_two else "System by system"
+    return Section(title, [Chooser(of_one, of_two)], anchor="systems")
 
 
 def report_page(results: Results) -> Page:
     shown = views(results)
     answer = summary(results, shown)
     first_ranking, *other_rankings = answer.rankings
+    worded = wording(results).of
     return Page(
-        about=answer.about,
+        about=worded(answer.about),
         note=results.note,
         warnings=results.warnings,
-        findings=[first_ranking, *map(Note, answer.terms), *other_rankings, *answer.answers],
-        parts=[
-            FigureNames(results).key_table(),
-            *(section for view in shown for section in view.sections()),
-            _pairs(results, shown),
-            _systems(results, shown),
-        ],
+        findings=worded(
+            [first_ranking, *map(Note, answer.terms), *other_rankings, *answer.answers]
+        ),
+        parts=worded(
+            [
+                FigureNames(results).key_table(),
+                _systems(results, shown),
+                *(section for view in shown for section in view.sections()),
+                _all_pairs(results, shown),
+            ]
+        ),
         credit=sentences(*(view.credit() for view in shown)),
         signature=results.signature,
         first_system=answer.subject,
+        item=results.item,
+        worded=worded,
     )

@@ -18,6 +18,7 @@ from blindcap.rendering.prose import (
     when,
 )
 from blindcap.rendering.table import Table
+from blindcap.rendering.wording import Wording
 from blindcap.scoring.output import Output
 from blindcap.studies.comparison import verdicts
 from blindcap.studies.core import ranking
@@ -42,13 +43,27 @@ def about_pair(views: Sequence[View], lead: Lead) -> str:
     return sentences(*(view.of_pair(lead) for view in views))
 
 
+def wording(results: Results) -> Wording:
+    labels = [output.label for output in results.outputs]
+    return Wording(results.item, [*results.systems, *results.categories, *labels])
+
+
 def _about(results: Results, views: Sequence[View]) -> str:
     systems = counted(len(results.systems), "image captioning system")
-    usual = (
-        f"This report scores {systems} against captions that people wrote for the same images "
-        "(the references), and shows which kinds of word earn a score."
+    usual = f"This report scores the captions of {systems}, without any references."
+    if results.has_references:
+        more = when(results.categories, ", and shows which kinds of word earn a score")
+        usual = (
+            f"This report scores {systems} against captions that people wrote for the same images "
+            f"(the references){more}."
+        )
+    return sentences(
+        next(filter(None, (view.about() for view in views)), usual),
+        when(
+            results.baseline,
+            f"The baseline is {results.baseline}, and each other system is compared with it.",
+        ),
     )
-    return next(filter(None, (view.about() for view in views)), usual)
 
 
 def _outputs(results: Results) -> list[Output]:
@@ -67,7 +82,12 @@ def _other_leaders(results: Results, names: list[str]) -> str:
         }
         if len(values) == len(names):
             best = max(names, key=values.__getitem__)
-            found.append(when(best != names[0], f"By {output.label}, {best} is first."))
+            found.append(
+                when(
+                    values[best] > values[names[0]],
+                    f"Ranked by {output.label} instead, {best} would come first.",
+                )
+            )
     return sentences(*found)
 
 
@@ -111,10 +131,11 @@ def _score_terms(results: Results) -> str:
     return sentences(
         *(output.meaning for output in outputs),
         direction_note(outputs),
-        "Length is in words.",
+        "Length is the mean number of words in a caption.",
         when(
             results.resamples,
-            "Brackets hold 95% intervals: how far a figure could move on other such images.",
+            "Brackets hold 95% intervals, which show how far a figure could move on another set "
+            "of such images.",
         ),
     )
 
@@ -126,7 +147,7 @@ def _leads(results: Results, views: Sequence[View]) -> list[Section]:
     if results.baseline:
         others = [lead.behind if lead.ahead == results.baseline else lead.ahead for lead in leads]
         return [
-            Section(f"{name} against {results.baseline}", [about_pair(views, lead)])
+            Section(f"{name} against the baseline, {results.baseline}", [about_pair(views, lead)])
             for name, lead in zip(others, leads, strict=True)
         ]
     if len(ranked) == 1:

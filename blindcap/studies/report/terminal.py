@@ -16,7 +16,7 @@ from blindcap.studies.core.results import (
 )
 from blindcap.studies.probe.result import ProbeResults
 from blindcap.studies.probe.show import probe_table, probe_tables
-from blindcap.studies.report.summary import about_pair, summary
+from blindcap.studies.report.summary import about_pair, summary, wording
 from blindcap.studies.scores.paper_table import paper_table
 from blindcap.support.console import printable
 
@@ -26,9 +26,10 @@ _MOST_LEADS = 3  # The results have those of all pairs.
 
 def _report(results: Results) -> list[str]:
     answer = summary(results, views(results))
-    blocks = [wrapped(answer.about), *(table.text() for table in answer.rankings)]
-    blocks += map(wrapped, answer.terms)
-    for section in answer.answers:
+    worded = wording(results).of
+    blocks = [wrapped(worded(answer.about)), *(table.text() for table in worded(answer.rankings))]
+    blocks += map(wrapped, worded(answer.terms))
+    for section in worded(answer.answers):
         if text := sentences(*(block for block in section.blocks if isinstance(block, str))):
             blocks.append(f"{printable(section.title)}\n{wrapped(text)}")
     return blocks
@@ -43,10 +44,17 @@ def audit_text(command: str, results: Results | ProbeResults) -> str:
     shown = views(results)
     blocks = [block for view in shown for block in view.printed(command)]
     if any(view.remarks_on_pairs(command) for view in shown):
-        blocks += [about_pair(shown, lead) for lead in ranking.leads(results)[:_MOST_LEADS]]
-    texts = [block.text() if isinstance(block, Table) else wrapped(block) for block in blocks]
+        leads = ranking.leads(results)
+        blocks += [about_pair(shown, lead) for lead in leads[:_MOST_LEADS]]
+        if len(leads) > _MOST_LEADS:
+            blocks.append(
+                f"Those are {_MOST_LEADS} of the {len(leads)} pairs. `blindcap report` describes "
+                "all of them, and --json has their numbers."
+            )
     if any(entry.scores.intervals for entry in results.systems.values()):
-        texts.append(_SCALE_NOTE)
+        blocks.append(_SCALE_NOTE)
+    blocks = wording(results).of(blocks)
+    texts = [block.text() if isinstance(block, Table) else wrapped(block) for block in blocks]
     return "\n".join([*texts, results.signature])
 
 
@@ -55,7 +63,7 @@ def table_text(results: Results | ProbeResults, form: str) -> str:
     if isinstance(results, ProbeResults):
         table = probe_table(results)
     else:
-        table = paper_table(results, with_p_values=form == "csv")
+        table = wording(results).of(paper_table(results, with_p_values=form == "csv"))
     if form == "latex":
         return f"{table.latex()}% {results.signature}"
     if form == "markdown":

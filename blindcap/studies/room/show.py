@@ -33,12 +33,13 @@ def room_table(results: Results, name: str) -> Table:
     outputs = [o for o in bounded_outputs(results, entry) if o.role == "headline"]
     sides = ("system", "people", "excess")
     table = Table(
-        f"Room of {name}, against a person's",
+        f"The room that {name} has to improve, beside a person's",
         ["Category", *(f"{output.label} {side}" for output in outputs for side in sides)],
-        note="Room is what the score gains when all of a category's words count as right. One "
-        "reference is held out as a person's caption, and both are scored on the others. Excess "
-        "is the system's room minus the person's. †: clear of zero, allowing for the number of "
-        "categories.",
+        note="A category's room is what the score would gain if all its words counted as right. "
+        "Even a person's caption has room, so we take one reference of each image as a person's "
+        "caption, and score both it and the system against the other references. The excess is "
+        "the system's room minus the person's. † marks an excess that is clearly above zero, "
+        "allowing for the number of categories.",
     )
     for category, room in (ROOM.of(entry) or {}).items():
         row: list[Cell] = [category]
@@ -61,7 +62,8 @@ def room_sentences(results: Results, name: str) -> str:
     rooms = ROOM.of(entry)
     if not rooms:
         return (
-            f"The room of {name} is not set against people's: that takes two references an image."
+            f"We cannot say where {name} has room to improve. That takes a person's caption to "
+            "compare with, and so at least two references for an image."
         )
     excess = {c: number(r.excess, output, signed=True) for c, r in rooms.items()}
     if not any(cell.interval for cell in excess.values()):
@@ -76,7 +78,8 @@ def room_sentences(results: Results, name: str) -> str:
     ]
     if not clear:
         return (
-            f"In no word category does {name} have clearly more {output.label} room than a person."
+            f"No word category stands out for {name}. If all the words of any one category were "
+            f"right, its {output.label} would not clearly gain more than a person's caption would."
         )
     first, *rest = sorted(clear, key=lambda category: -(excess[category].value or 0))
     gains = [
@@ -84,10 +87,10 @@ def room_sentences(results: Results, name: str) -> str:
     ]
     others = [f"{plural([category])} ({excess[category]})" for category in rest]
     return sentences(
-        f"{name} has more room than a person in {plural([first])}: if all of them were right, its "
-        f"{output.label} would gain {gains[0]} and a person's {gains[1]}, an excess of "
-        f"{with_interval(excess[first])}.",
-        when(rest, f"The excess is also clear for {listed(others)}."),
+        f"{name} has more room than a person in {plural([first])}. If all of them were right, its "
+        f"{output.label} would change by {gains[0]}, and that of a person's caption by {gains[1]}. "
+        f"The difference, which we call the excess, is {with_interval(excess[first])}.",
+        when(rest, f"There is also a clear excess in {listed(others)}."),
     )
 
 

@@ -9,7 +9,6 @@ from blindcap.rendering.cells import (
     Number,
     count,
     number,
-    p_value,
 )
 from blindcap.rendering.prose import (
     direction_note,
@@ -66,15 +65,16 @@ def _best(results: Results, output: Output) -> set[str]:
 
 def _marks_note(results: Results) -> str:
     tests = len(_against_baseline(results))
-    resamples = results.resamples
+    resamples = results.swaps
     if not results.baseline:
         return ""
     if not tests or tests / (resamples + 1) >= SIGNIFICANT:
         return f"There are too few resamples or images to test against {results.baseline}."
     return (
-        f"{BETTER} Better and {WORSE} worse than {results.baseline} on the images that both "
-        f"have: p < {SIGNIFICANT} in a paired randomization test with {resamples:,} resamples, "
-        "Holm-adjusted for the number of systems within each column."
+        f"{BETTER} marks a score that is clearly better than that of the baseline, "
+        f"{results.baseline}, and {WORSE} one that is clearly worse, on the images that both have. "
+        f"Clearly means p < {SIGNIFICANT} in a paired test with {resamples:,} resamples, after "
+        "Holm's adjustment for the number of systems in that column."
     )
 
 
@@ -98,23 +98,17 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
             cell = number(entry.scores, output, bare=True)
             row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
         row.append(number(entry.scores, ranking.length_output(results)))
-        table.rows.append(row + [_adjusted_p(results, pair, output) for output in tested])
+        row += [ranking.adjusted_p_cell(results, pair, o) if pair else Number(None) for o in tested]
+        table.rows.append(row)
     table.note = sentences(
         when(not is_mixed, f"On {sizes[0]:,} images."),
         "Length is the mean number of words.",
         when(is_mixed, _MIXED_NOTE),
         when(
             has_bold and any(best.values()),
-            "Bold: the best among those with its letter." if is_mixed else "Bold: the best.",
+            "Bold marks the best score in each column" + when(is_mixed, " for each letter") + ".",
         ),
         direction_note(outputs),
         _marks_note(results),
     )
     return table
-
-
-def _adjusted_p(results: Results, pair: Comparison | None, output: Output) -> Number:
-    if pair is None:
-        return Number(None)
-    is_at_floor = ranking.is_at_floor(results, pair.p_values.of(output))
-    return p_value(pair.adjusted_p_values.of(output), is_at_floor)

@@ -86,8 +86,9 @@ def test_saying_less_is_not_called_a_gain(cli, chair, data):
     cut = {image: "".join(split_sentences(text)[:-1]) for image, (text,) in whole.items()}
     files = ["--predictions", write("whole.json", whole), write("cut.json", cut)]
     printed = " ".join(cli("report", *files, *chair, "--output-dir", "out").out.split())
-    assert "no clear lead is left at equal length" in printed
-    assert "does not clearly leave the curve of whole" in printed
+    assert "no clear lead in CHAIRs is left at equal length" in printed
+    assert "do not show that either system hallucinates less" in printed
+    assert "Rohrbach et al." in Path("out/index.html").read_text()
     results = load("out/results.json")
     assert results["comparisons"][0]["at_equal_length"]["difference"]["chair_s"] == 0
     found = results["systems"]["whole"]["hallucination"]
