@@ -28,6 +28,7 @@ def report(sample, model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     captions = {row["image_id"]: row["caption"] for row in load(sample.predictions)}
     odd = {440: MARKUP, 441: "A catcher and a Zebra.", 442: "a zebras herd"}
+    odd[443] = "A man (tall) doesn’t run."
     (folder / "pictures").mkdir()
     Image.new("RGB", (64, 48), "red").save(folder / "pictures/COCO_val2014_000000000441.jpg")
     systems = {"plain": captions, NASTY: captions | odd}
@@ -84,6 +85,10 @@ def test_tables_can_be_saved_from_the_page_alone(visit, report):
     assert Path(download.value.path()).read_text() == (report / "tables/ranking-1.tex").read_text()
 
 
+def odd_caption(page):
+    return page.inner_text("article .chosen .caption")
+
+
 def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
     page = visit(report / "index.html")
     page.fill("#search", "zebra")
@@ -94,14 +99,18 @@ def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
         ("000000000442.jpg", 442),
         ('"a zebra"', 441),
         ("onerror", 440),
+        ("doesn't", 443),
     ):
         page.fill("#search", typed)
         expect(page.locator("article h3")).to_have_count(1)
         expect(page.locator("article h3")).to_contain_text(f"Image {image}")
+    assert odd_caption(page) == "A man (tall) doesn’t run."
+    page.fill("#search", "onerror")
     assert "</script>" in page.inner_text("article") and page.title() == "Caption audit"
     assert page.locator("article img").count() == 0
     page.fill("#search", "441")
-    assert "zebra" in page.locator("mark[title='accord: unsupported']").all_inner_texts()
+    assert "A catcher and a Zebra." in page.inner_text("article")
+    assert "Zebra" in page.locator("mark[title='accord: unsupported']").all_inner_texts()
     expect(page.locator("article img")).to_have_js_property("naturalWidth", 64)
     assert "plain" in page.inner_text("article") and NASTY in page.inner_text("article")
 
@@ -121,7 +130,7 @@ def test_state_lives_in_the_address_and_focus_survives(visit, report):
     page.focus("#next")
     page.keyboard.press("Enter")
     expect(page.locator("#shown")).to_contain_text("11 to 20")
-    expect(page.locator("#next")).to_be_focused()
+    expect(page.locator("#shown")).to_be_focused()  # So that Space scrolls, and turns no page.
     listed = page.inner_text("#list")
     page.goto("about:blank")
     page.go_back()
@@ -222,3 +231,42 @@ def test_past_its_size_the_page_says_what_it_leaves_out(visit, sample, monkeypat
     monkeypatch.setattr(packing, "MOST_BYTES", 10_000)
     blindcap.report(sample.references, sample.predictions, "out", model="none", metrics="bleu")
     assert "leaves out the other" in visit("out/index.html").inner_text("#examples")
+
+
+def test_the_reader_chooses_two_systems_and_back_closes_what_a_link_opened(visit, report):
+    page = visit(report / "index.html", "#systems")
+    expect(page.locator(".pair")).to_be_visible()
+    page.select_option("#one", index=1)
+    page.select_option("#two", "")
+    expect(page.locator(".pair")).to_be_hidden()
+    assert [title.strip() for title in page.locator("#chosen h3:visible").all_inner_texts()] == [
+        NASTY
+    ]
+    page.mouse.wheel(0, 600)
+    page.wait_for_function("() => history.state.scroll === scrollY && scrollY > 600")
+    place = page.evaluate("scrollY")
+    page.click("nav a:text('All scores')")
+    page.go_back()
+    page.wait_for_function(f"() => scrollY === {place} && !byId('scores').open")
+    assert page.input_value("#one") == NASTY
+
+
+def test_a_search_that_was_cleared_key_by_key_stays_in_the_history(visit, report):
+    page = visit(report / "index.html", "#examples")
+    page.locator("#search").press_sequentially("dog")
+    for _ in "dog":
+        page.keyboard.press("Backspace")
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("dog")
+
+
+def test_a_report_on_sound_speaks_of_clips(visit):
+    sounds = ["a dog barks loudly", "a man speaks", "birds are chirping", "an engine hums"]
+    references = {n: [text, f"{text} nearby"] for n, text in enumerate(sounds)}
+    systems = {"my image model": dict(enumerate(sounds)), "b": dict.fromkeys(references, "a hum")}
+    blindcap.report(references, systems, "out", model="none", metrics="bleu")
+    page = visit("out/index.html")
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    text = page.inner_text("main")
+    assert "4 clips" in text and "my image model" in text
+    assert "image" not in text.replace("my image model", "").lower()

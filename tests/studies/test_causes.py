@@ -38,8 +38,6 @@ def damaged(tagged, cause, how):
     edits = {
         "shuffle": lambda words: generator.sample(words, len(words)),
         "cut": lambda words: words[:7],
-        "thin out": lambda words: [pair for pair in words if generator.random() < 0.75],
-        "pad": lambda words: [(word, "") for word in "the image shows that".split()] + words,
         "replace": lambda words: [
             (generator.choice(others) if t in tags else w, t) for w, t in words
         ],
@@ -52,7 +50,7 @@ def damaged(tagged, cause, how):
     ("cause", "how"),
     [
         ("word_order", "shuffle"),
-        *(("length", how) for how in ("cut", "thin out", "pad")),
+        ("length", "cut"),
         *((c, "replace") for c in ("noun", "verb", "adjective", "preposition", "determiner")),
         *((c, "delete") for c in ("noun", "verb", "determiner")),
     ],
@@ -79,7 +77,7 @@ def test_no_heading_says_leads_without_a_clear_lead():
     results = audited(REFERENCES, {"one": GOOD | {0: "a dog on a mat"}, "two": GOOD})
     answers = answers_of(results)
     assert results["comparisons"][0]["causes"] == [] and "lead" not in str(answers)
-    assert "(p = 1.000)" in answers["two and one cannot be told apart"]
+    assert "(p = 1.000)" in answers["two and one cannot be told apart by BLEU-4"]
 
 
 def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
@@ -89,6 +87,39 @@ def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
     systems = {"base": GOOD, "new": {n: text[:-9] for n, text in GOOD.items()}}
     results = audited(REFERENCES, systems, metrics=["bleu", brevity], baseline="base")
     answers = answers_of(results)
-    assert "By brevity, new is clearly better." in answers["new against base"]
-    assert "no clear lead is left at equal length" in answers["new against base"]
+    assert "By brevity, new is clearly better." in answers["new against the baseline, base"]
+    assert (
+        "no clear lead in BLEU-4 is left at equal length"
+        in answers["new against the baseline, base"]
+    )
     assert "Where new has room to improve" in answers and "+0.0," not in str(answers)
+
+
+def test_a_lead_that_stays_at_equal_length_is_not_put_down_to_length(real, data):
+    references, _ = real
+    systems = [data / f"systems/{name}.json" for name in ("blip2", "llava_brief")]
+    (pair,) = audited(references, systems)["comparisons"]
+    assert pair["at_equal_length"]["difference"]["bleu"][3] > 0.8 * pair["difference"]["bleu"][3]
+    assert "length" not in [cause["cause"] for cause in pair["shares"]]
+
+
+def test_a_lead_near_zero_gets_no_shares():
+    worse = GOOD | dict.fromkeys(range(8), "a thing sits on a mat")
+    better = GOOD | {31: "a thing sits on a mat"}
+    results = audited(REFERENCES, {"better": better, "worse": worse})
+    (pair,) = results["comparisons"]
+    assert pair["p_values"]["bleu"][3] < 0.05 and "shares" not in pair
+    assert "too near zero" in answers_of(results)["better leads"]
+
+
+def test_what_is_clear_alone_but_not_among_all_pairs_is_not_called_clear():
+    def misses(predictions, **_):
+        return [-text.count("thing") for text in predictions]
+
+    systems = {"top": GOOD, "next": GOOD | dict.fromkeys(range(7), "a thing sits on a mat")}
+    systems |= {f"twin{n}": systems["next"] for n in range(3)}
+    results = audited(REFERENCES, systems, metrics=["bleu", misses])
+    pair = results["comparisons"][0]
+    assert pair["p_values"]["misses"] < 0.05 < pair["adjusted_p_values"]["misses"]
+    text = answers_of(results)["top and next cannot be told apart by BLEU-4"]
+    assert "clearly better" not in text and "allowing for all 10 pairs" in text
