@@ -100,6 +100,8 @@ class OwnStyleExperiment:
                 "learns the style of %s. %s To go without, add --model blindcap.",
                 *(listed(names), "each" if len(names) > 1 else "that system", duration),
             )
+        elif names:
+            logger.info("The cache has a translator in the style of %s.", listed(names))
 
     def _duration(self, names: Sequence[str]) -> str:
         """Sentences on the time that is needed; nothing if all models are in the cache."""
