@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from blindcap.scoring.cider import CiderD
     from blindcap.scoring.claims.metric import Claims
     from blindcap.scoring.clip.metric import ClipScore
+    from blindcap.scoring.judge.metric import Judge
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.scoring.meteor.metric import Meteor
     from blindcap.scoring.rouge import RougeL
@@ -50,6 +51,7 @@ __all__ = [
     "CiderD",
     "Claims",
     "ClipScore",
+    "Judge",
     "Meteor",
     "RougeL",
     "Scorer",
@@ -79,6 +81,7 @@ _HOMES = {
     "Claims": "scoring.claims.metric",
     "ClipScore": "scoring.clip.metric",
     "SpiceEstimate": "scoring.spice.metric",
+    "Judge": "scoring.judge.metric",
     "Meteor": "scoring.meteor.metric",
     "RougeL": "scoring.rouge",
     "Scorer": "scorer",

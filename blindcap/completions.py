@@ -6,12 +6,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from blindcap.reading.cleaning import REASONING_CLOSES, REASONING_OPENS, answer_after_reasoning
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
-_REASONING = "(?:think|thinking|thought|reasoning)"
-_OPENS = re.compile(rf"(?i)[<◁\[]{_REASONING}[>▷\]]")
-_CLOSES = re.compile(rf"(?i)[<◁\[]/{_REASONING}[>▷\]]")
 # What a chat template writes where the model's own turn begins.
 _MODELS_TURN = re.compile(r"(?i)(?:assistant|model|response|/inst|end_header_id)\W*$")
 
@@ -26,7 +24,7 @@ def _text_of(completion: Any) -> str:
         replies = [part for part in completion if part.get("role", "assistant") == "assistant"]
         completion = (replies[-1].get("content") if replies else "") or ""
     if _is_messages(completion):
-        said = [part for part in completion if not re.match(_REASONING, part.get("type") or "")]
+        said = [part for part in completion if not re.match("think|reason", part.get("type") or "")]
         completion = " ".join(part.get("text") or "" for part in said)
     if not isinstance(completion, str):
         raise BlindcapError(f"The completion {excerpt(completion)} is neither text nor messages.")
@@ -40,18 +38,17 @@ def leaves_reasoning_open(prompt: Any) -> bool:
         prompt = f"assistant: {_text_of(prompt)}" if is_begun else ""
     if not isinstance(prompt, str):
         return False
-    *before, reasoning = _OPENS.split(_CLOSES.split(prompt)[-1])
+    *before, reasoning = REASONING_OPENS.split(REASONING_CLOSES.split(prompt)[-1])
     return bool(before) and (not reasoning.strip() or bool(_MODELS_TURN.search(before[-1])))
 
 
 def answer_in(completion: Any, starts_in_reasoning: bool = False) -> str:
     """The last <answer>, or else all but the reasoning. Reasoning that the length limit cut off
     gave no answer, whoever opened it."""
-    *reasoning, rest = _CLOSES.split(_text_of(completion))
-    if starts_in_reasoning and not reasoning:
+    text = _text_of(completion)
+    if starts_in_reasoning and not REASONING_CLOSES.search(text):
         return ""
-    spoken = _OPENS.split(rest)[0]
-    return re.split("(?i)</answer>", re.split("(?i)<answer>", spoken)[-1])[0].strip()
+    return answer_after_reasoning(text).strip()
 
 
 class RewardFunction:
@@ -60,12 +57,12 @@ class RewardFunction:
     def __init__(
         self,
         rewards: Callable[[Any, Any], Any],
-        id_column: str,
+        column: str,
         name: str,
         starts_in_reasoning: bool | None = None,
     ) -> None:
         self._rewards = rewards
-        self._id_column = id_column
+        self._column = column  # Of the dataset. It holds the images' ids, or their references.
         self._starts_in_reasoning = starts_in_reasoning
         self._has_warned = False
         self.__name__ = name
@@ -76,13 +73,13 @@ class RewardFunction:
         if completions is None:  # ms-swift passes the completions first, and no prompts.
             completions = prompts or []
             prompts = None
-        if self._id_column not in columns:
+        if self._column not in columns:
             raise BlindcapError(
-                f"The dataset has no column {self._id_column!r}. Name the one with the image ids, "
-                "as in reward_function(id_column=...)."
+                f"The dataset has no column {self._column!r}. Name the one with the image ids, as "
+                "in reward_function(id_column=...), or give its reference_column instead."
             )
         answers = list(map(answer_in, completions, self._openings(prompts, completions)))
-        return list(self._rewards(columns[self._id_column], answers).tolist())
+        return list(self._rewards(columns[self._column], answers).tolist())
 
     def _openings(self, prompts: Any, completions: Sequence[Any]) -> list[bool]:
         """For each completion, whether it starts inside reasoning."""
@@ -92,8 +89,8 @@ class RewardFunction:
             prompts = [None] * len(completions)
         are_open = list(map(leaves_reasoning_open, prompts))
         for completion, is_open in zip(completions, are_open, strict=True):
-            *closed, _ = _CLOSES.split(_text_of(completion))
-            if closed and not (is_open or _OPENS.search(closed[0]) or self._has_warned):
+            *closed, _ = REASONING_CLOSES.split(_text_of(completion))
+            if closed and not (is_open or REASONING_OPENS.search(closed[0]) or self._has_warned):
                 self._has_warned = True
                 warn(
                     "A completion ends reasoning that it did not open, so the chat template "

@@ -44,6 +44,8 @@ class ReadOptions:
     strings_are_text: bool = False  # Otherwise a string may spell a list of captions.
     language: str = DEFAULT_LANGUAGE  # Where a field gives each caption's, the others are left out.
     system_column: str | None = None  # Of one long table that holds several systems.
+    label_column: str | None = None  # It sorts the images into subsets.
+    cleans: bool = False  # Of what a model wrote around its captions.
 
     @property
     def named_ids(self) -> tuple[str, ...]:
@@ -85,9 +87,11 @@ class Rows:
     file_names: Sequence[tuple[object, object]] = ()  # Ids, each with its image's file name.
     other_ids: OtherIds = field(default_factory=dict)
     systems: Sequence[object] | None = None
+    runs: Sequence[object] | None = None
+    labels: Sequence[tuple[object, object]] = ()  # Ids, each with its image's label.
 
     def take(self, chosen: Sequence[int]) -> Rows:
-        columns = {n: getattr(self, n) for n in ("images", "captions", "splits", "systems")}
+        columns = {n: getattr(self, n) for n in ("images", "captions", "splits", "systems", "runs")}
         taken: dict[str, Any] = {
             name: [cells[index] for index in chosen] for name, cells in columns.items() if cells
         }
@@ -107,7 +111,10 @@ class Captions:
     split_chosen: bool = False
     file_names: list[tuple[object, object]] = field(default_factory=list)
     other_ids: OtherIds = field(default_factory=dict)
-    by_system: dict[str, Captions] = field(default_factory=dict)  # If it holds several systems.
+    # If it is a long table, its parts by the system and the run. Either may be "".
+    by_system: dict[tuple[str, str], Captions] = field(default_factory=dict)
+    labels: list[tuple[object, object]] = field(default_factory=list)
+    cleaned: dict[str, int] | None = None  # For each rule of --clean, the captions that it changed.
     failed: int = 0  # Entries without a caption, which are left out.
 
     def spelling(self, image: str) -> int | str:
@@ -136,6 +143,7 @@ def collect(source: str, rows: Rows, strings_are_text: bool = False) -> Captions
     result = Captions(source, line_aligned=rows.images is None, is_id_list=values is None)
     result.file_names = list(rows.file_names)
     result.other_ids = rows.other_ids
+    result.labels = list(rows.labels)
     if values and mostly(values[:SAMPLED_ROWS], is_list_of_token_ids):
         raise BlindcapError(
             f"{source}, {rows.place(0)}: {excerpt(values[0])} is a list of token ids, not a "

@@ -157,6 +157,7 @@ def other_sentences(
         if not any(f"{name}.".startswith(f"{c}.") or c.startswith(f"{name}.") for c in chosen)
         and not is_id_name(name, options)
         and not _is_of_other_role(name, options.role)
+        and plain(name) != plain(options.label_column or "")
         and not _NO_CAPTION.fullmatch(plain(name))
         and not any(re.fullmatch(pattern, plain(name)) for pattern in FIELDS.values())
     ]
@@ -180,6 +181,11 @@ def system_column(names: Sequence[str], options: ReadOptions, sample: Sampler) -
     # In a chat's record, `system` holds the system prompt.
     usual = (name for wanted in _SYSTEM_NAMES for name in first_present(names, [wanted]))
     return next((name for name in usual if mostly(sample(name), _is_name)), None)
+
+
+def run_column(names: Sequence[str], options: ReadOptions) -> str | None:
+    is_wanted = options.role == "prediction" or options.is_both_roles
+    return next(iter(first_present(names, ["seed", "run"])), None) if is_wanted else None
 
 
 def _is_name(cell: Any) -> bool:

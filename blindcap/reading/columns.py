@@ -15,6 +15,7 @@ from blindcap.reading.column_names import (
     numbered_like,
     other_sentences,
     plain,
+    run_column,
     system_column,
 )
 from blindcap.reading.fields import (
@@ -36,6 +37,8 @@ class Columns(NamedTuple):
     language: str = DEFAULT_LANGUAGE  # The wanted one.
     other_ids: Sequence[str] = ()  # To be tried if `image` fits none of the other file's ids.
     system: str | None = None
+    run: str | None = None
+    label: str | None = None
 
     @property
     def required(self) -> list[str]:
@@ -43,7 +46,14 @@ class Columns(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        others = [self.file_name, self.system, *self.other_ids, *(name for name, _ in self.beside)]
+        others = [
+            self.file_name,
+            self.system,
+            self.run,
+            self.label,
+            *self.other_ids,
+            *(name for name, _ in self.beside),
+        ]
         return list(dict.fromkeys(filter(None, [*self.required, *others])))
 
 
@@ -125,6 +135,7 @@ def choose_columns(
     (image,) = only(ids, options.named_ids, "id", options.id_flags)
     file_names = [name for name in first_present(names, FILE_NAMES) if name != image]
     other_ids = [name for name in names if plain(name) in ID_NAMES and name != image]
+    labels = first_present(names, [options.label_column]) if options.label_column else []
     return Columns(
         image,
         captions,
@@ -134,6 +145,8 @@ def choose_columns(
         language=options.language,
         other_ids=[] if options.named_ids else other_ids,
         system=system_column(names, options, sample),
+        run=run_column(names, options),
+        label=labels[0] if labels else None,
     )
 
 
@@ -162,6 +175,10 @@ def rows_from_columns(
         rows.file_names = list(zip(images, values[columns.file_name], strict=True))
     if columns.system:
         rows.systems = values[columns.system]
+    if columns.run:
+        rows.runs = values[columns.run]
+    if images and columns.label:
+        rows.labels = list(zip(images, values[columns.label], strict=True))
     if images:
         rows.other_ids = {name: (images, values[name]) for name in columns.other_ids}
     fields = {kind: {n: values[n] for n, of in columns.beside if of == kind} for kind in FIELDS}

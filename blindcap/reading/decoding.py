@@ -16,7 +16,7 @@ from blindcap.reading.captions import ReadOptions
 from blindcap.reading.formats.json_text import without_surroundings
 from blindcap.reading.parts import choose_parts
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.notices import warn
+from blindcap.support.notices import MINOR, warn
 
 _WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
@@ -117,7 +117,7 @@ def decode(source: str, data: bytes) -> str:
         )
     if match and match.encoding == "cp1252":
         _check_not_mixed(source, data)
-        warn(f"{source} is not UTF-8; read as Windows-1252.")
+        warn(f"{source} is not UTF-8; read as Windows-1252.", MINOR)
     return text
 
 

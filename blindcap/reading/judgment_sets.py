@@ -9,8 +9,8 @@ from typing import Any
 from blindcap.reading.captions import DEFAULT_LANGUAGE, Captions
 from blindcap.reading.judgments import Judgments, from_records, read_judgments
 from blindcap.reading.memory import as_plain, frame_records, is_table
+from blindcap.reading.sources import Source, is_path_list, named_paths
 from blindcap.reading.suspicious import warn_if_suspicious
-from blindcap.reading.systems import Source, is_path_list, named_paths
 from blindcap.support.errors import BlindcapError, excerpt
 
 

@@ -1,4 +1,4 @@
-"""One long table with the predictions of several systems, which a column tells apart."""
+"""One long table with the predictions of several systems or runs, which columns tell apart."""
 
 from __future__ import annotations
 
@@ -6,32 +6,43 @@ from blindcap.reading.captions import ReadOptions, Rows
 from blindcap.support.errors import BlindcapError
 
 
-def _names(rows: Rows) -> list[str]:
-    return ["" if cell is None else str(cell).strip() for cell in rows.systems or ()]
+def _names(rows: Rows) -> list[tuple[str, str]]:
+    """For each row its system and its run, or "" where the table has no such column."""
+    size = len(rows.images or ())
+    systems, runs = (
+        ["" if cell is None else str(cell).strip() for cell in cells or [""] * size]
+        for cells in (rows.systems, rows.runs)
+    )
+    return list(zip(systems, runs, strict=True))
 
 
-def rows_by_system(source: str, rows: Rows, options: ReadOptions) -> dict[str, Rows]:
-    """Each system's rows, or nothing if the table is one system's."""
+def rows_by_system(source: str, rows: Rows, options: ReadOptions) -> dict[tuple[str, str], Rows]:
+    """The rows of each run of each system, or nothing if the table holds just one."""
+    if not (rows.systems or rows.runs):
+        return {}
     names = _names(rows)
     images = list(map(str, rows.images or ()))
+    systems = [system for system, _ in names]
     # A job that was shared out among versions of a model has each image once, and is one system.
     is_one_job = len(set(names)) < 2 or len(set(images)) == len(images)
-    if not names or (is_one_job and not options.system_column):
+    if is_one_job and not (options.system_column and rows.systems):
         return {}
-    if "" in names:
+    if any(systems) and "" in systems:
         raise BlindcapError(
-            f"{source}, {rows.place(names.index(''))}: the row names no system, though others do. "
-            "Fill in the system of every row."
+            f"{source}, {rows.place(systems.index(''))}: the row names no system, though others "
+            "do. Fill in the system of every row."
         )
-    indices: dict[str, list[int]] = {}
-    for index, name in enumerate(names):
-        indices.setdefault(name, []).append(index)
+    # Likewise, a seed may differ from row to row within one run.
+    has_runs = len(set(zip(systems, images, strict=True))) < len(images)
+    indices: dict[tuple[str, str], list[int]] = {}
+    for index, (system, run) in enumerate(names):
+        indices.setdefault((system, run if has_runs else ""), []).append(index)
     return {name: rows.take(own) for name, own in indices.items()}
 
 
 def without_repeats_for_each_system(rows: Rows) -> Rows:
     """A table that also holds the references repeats them in the row of every system."""
-    first_system: dict[tuple[str, str], str] = {}
+    first_system: dict[tuple[str, str], tuple[str, str]] = {}
     kept = []
     cells = zip(rows.images or (), rows.captions or (), _names(rows), strict=True)
     for index, (image, references, system) in enumerate(cells):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import image_id, is_file_name, unwrapped, without_caption_number
 from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.notices import warn
+from blindcap.support.notices import GRAVE, warn
 
 logger = logging.getLogger(__name__)
 
@@ -157,6 +157,7 @@ def _by_file_names(truth: Captions, file: Captions) -> Captions:
         warn(
             f"{file.source}: the ids of {counted(len(astray), 'prediction')} belong to other "
             f"images than their file names do in {truth.source}. They may be row counters; "
-            "name the column of file names with --prediction-id-column."
+            "name the column of file names with --prediction-id-column.",
+            GRAVE,
         )
     return file

@@ -128,7 +128,8 @@ def _joined_in_time(source: str, rows: Rows, spans: Sequence[tuple[float, ...] |
     captions, timed = list(rows.captions or ()), defaultdict(list)
     for index, image in enumerate(rows.images or ()):
         if spans[index] and not has_failed(captions[index]):
-            timed[str(image), rows.systems and rows.systems[index]].append(index)
+            owner = [cells[index] for cells in (rows.systems, rows.runs) if cells]
+            timed[str(image), str(owner)].append(index)
     groups = [group for group in timed.values() if len({spans[index] for index in group}) > 1]
     if not groups:
         return rows

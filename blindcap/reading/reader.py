@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from blindcap.reading import decoding
 from blindcap.reading.captions import Captions, ReadOptions, Rows, collect
+from blindcap.reading.cleaning import clean
 from blindcap.reading.formats import arrow
 from blindcap.reading.formats.json_shapes import read_json
 from blindcap.reading.formats.json_text import is_named_json, looks_like_json, without_surroundings
@@ -115,7 +116,8 @@ def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
     by_system = rows_by_system(source, rows, options)
     if by_system and options.role == "prediction":
         systems = {
-            name: _checked(f"{source} ({name})", own, options) for name, own in by_system.items()
+            name: _checked(f"{source} ({' '.join(name).strip()})", own, options)
+            for name, own in by_system.items()
         }
         return Captions(source, by_system=systems)
     if by_system:
@@ -126,7 +128,10 @@ def finish(source: str, rows: Rows, options: ReadOptions) -> Captions:
 def _checked(source: str, rows: Rows, options: ReadOptions) -> Captions:
     captions = collect(source, rows, options.strings_are_text)
     captions.split_chosen = rows.split_chosen
-    warn_if_suspicious(source, list(captions.texts()), options.language)
+    if options.cleans:
+        clean(captions, options.language)
+    can_clean = options.role == "prediction" and not options.cleans
+    warn_if_suspicious(source, list(captions.texts()), options.language, can_clean)
     return captions
 
 
@@ -198,6 +203,7 @@ def merge(parts: Sequence[Captions]) -> Captions:
     for part in parts:
         merged.spellings.update(part.spellings)
         merged.file_names += part.file_names
+        merged.labels += part.labels
         merged.split_chosen |= part.split_chosen
         for image, captions in part.by_image.items():
             # A blank line pads an image that has fewer references.

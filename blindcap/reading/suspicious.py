@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from blindcap.reading.captions import DEFAULT_LANGUAGE
+from blindcap.reading.cleaning import without_markup
 from blindcap.reading.fields import is_token_ids, mostly
+from blindcap.reading.prompts import echoed_prompt
 from blindcap.support.errors import counted, excerpt
-from blindcap.support.notices import warn
+from blindcap.support.notices import GRAVE, warn
 
 _UNKNOWN_WORD = "an unknown-word token"
 _UNKNOWN = r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b"
@@ -31,25 +31,10 @@ _MARKUP = {
         r"|\bASSISTANT:|(?m:^Assistant:)",
     ),
     "a list written as text": (["["], r"""^\s*\[\s*["'][^\]]{0,20}"""),
+    "Markdown": (["**", "## "], r"\*\*\S.{0,200}?\*\*|(?m:^#{2,6} .{0,20})"),
     "a terminal colour code": (["["], r"(?:\x1b|\\x1b|\\033|\\u001b)\[[0-9;]*[A-Za-z]"),
     _UNKNOWN_WORD: (["<", "[", "UNK"], _UNKNOWN),
 }
-# What stands before a caption's first break, where more text follows.
-_OPENING = re.compile(r"\s*(\S.{0,300}?(?:\n|[:?!.](?=\s)))\s*\S")
-_FEWEST_WITH_PROMPT = 3
-_FEWEST_WITH_PLAIN_PROMPT = 6
-_PLAIN_PROMPT_WORDS = 3
-# An order at the start of a sentence, a word that addresses the model, or a part in a chat.
-_PROMPT_WORDS = re.compile(
-    r"(?i)(?:^|[.:\n]\s*)\W*(?:\w+ly\s+)?(?:describe|write|generate|provide|give|tell|explain"
-    r"|summari[sz]e|analy[sz]e|list|create|produce|compose|output|look|identify|state|what|how)\b"
-    r"|\b(?:please|you|your|describe|caption|user|assistant|instruction|prompt|sentence)\b"
-    r"|^\W*(?:system|human|model|question|answer|response|description|task|[qa])\W*$"
-)
-# BLIP and its kin continue a prefix such as "a photography of".
-_PREFIX_TO_CONTINUE = re.compile(
-    r"(?i)\b(?:picture|photo\w*|image|video|clip|recording|sound)\s+(?:of|that|which|showing)\b"
-)
 # About two in five words of English captions. Other languages share "a", "an" and "in".
 _FUNCTION_WORDS = frozenset(
     "a an the of on in with and is are at to next his her its their by near two some".split()
@@ -57,11 +42,16 @@ _FUNCTION_WORDS = frozenset(
 _SAMPLE = 300
 
 
-def warn_if_suspicious(source: str, texts: Sequence[str], language: str = DEFAULT_LANGUAGE) -> None:
-    for finding in markup_findings(texts, is_english=language == "en"):
-        warn(f"{source}: {finding}")
+def warn_if_suspicious(
+    source: str, texts: Sequence[str], language: str = DEFAULT_LANGUAGE, can_clean: bool = False
+) -> None:
+    for finding in markup_findings(texts, is_english=language == "en", can_clean=can_clean):
+        warn(f"{source}: {finding}", GRAVE)
     if mostly(_sample(texts), is_token_ids):
-        warn(f"{source} holds numbers, which look like token ids. Decode them, and give the text.")
+        warn(
+            f"{source} holds numbers, which look like token ids. Decode them, and give the text.",
+            GRAVE,
+        )
         return
     if language != "en":
         return
@@ -72,7 +62,8 @@ def warn_if_suspicious(source: str, texts: Sequence[str], language: str = DEFAUL
         len(words) >= 15 and sum(w in _FUNCTION_WORDS for w in words) < len(words) / 8
     ):
         warn(
-            f"{source} does not look like English sentences. For another language, add --language."
+            f"{source} does not look like English sentences. For another language, add --language.",
+            GRAVE,
         )
 
 
@@ -81,7 +72,10 @@ def _sample(texts: Sequence[str]) -> Sequence[str]:
 
 
 def markup_findings(
-    texts: Sequence[str], with_prompts: bool = True, is_english: bool = True
+    texts: Sequence[str],
+    with_prompts: bool = True,
+    is_english: bool = True,
+    can_clean: bool = False,
 ) -> Iterator[str]:
     """What a model wrote around its captions, found by its form.
 
@@ -98,38 +92,14 @@ def markup_findings(
         counted_already |= {match.string for match in found}
         is_usual = kind == _UNKNOWN_WORD and len(found) < _USUAL_SHARE_WITH_UNK * len(texts)
         if found and not is_usual:
+            is_cleaned = can_clean and not re.search(pattern, without_markup(found[0].string))
+            how = " with --clean" if is_cleaned else ""
             yield (
                 f"{counted(len(found), 'caption')} with {kind} such as {excerpt(found[0][0])}. "
-                "A model's markup counts as words; remove it."
+                f"A model's markup counts as words; remove it{how}."
             )
-    if with_prompts and (prompt := _echoed_prompt(list(dict.fromkeys(_sample(texts))), is_english)):
+    if with_prompts and (prompt := echoed_prompt(list(dict.fromkeys(_sample(texts))), is_english)):
         yield (
             f"many captions start with {excerpt(prompt)}, which counts as words. "
-            "If it is an echoed prompt, remove it."
+            f"If it is an echoed prompt, remove it{' with --clean' if can_clean else ''}."
         )
-
-
-def _echoed_prompt(texts: Sequence[str], is_english: bool) -> str | None:
-    """A question that opens many different captions, or a shared opening that reads as a prompt.
-
-    Reports often share a plain first sentence, such as "The heart is of normal size."
-    """
-    openings = [found[1] for text in texts if (found := _OPENING.match(text))]
-    kinds = Counter("?" if opening.endswith("?") else opening for opening in openings)
-    for kind, count in kinds.most_common():
-        if count < max(_FEWEST_WITH_PROMPT, len(texts) / 4):
-            break
-        # In another language the words tell us nothing, but an echo opens every caption.
-        if kind == "?" or _reads_as_prompt(kind) or (not is_english and count == len(texts)):
-            return next(opening for opening in openings if opening.endswith(kind))
-    words = os.path.commonprefix([text.split() for text in texts if text])
-    shared = " ".join(words)
-    is_long_enough = len(texts) >= _FEWEST_WITH_PLAIN_PROMPT and len(words) >= _PLAIN_PROMPT_WORDS
-    if is_long_enough and (_reads_as_prompt(shared) or _PREFIX_TO_CONTINUE.search(shared)):
-        return shared
-    return None
-
-
-def _reads_as_prompt(opening: str) -> bool:
-    announces_an_answer = opening.endswith(":") and len(opening.split()) >= _PLAIN_PROMPT_WORDS
-    return announces_an_answer or bool(_PROMPT_WORDS.search(opening))

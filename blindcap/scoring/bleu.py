@@ -57,6 +57,7 @@ class Bleu(DirectMetric):
         ),
         Output("brevity_penalty", "Brevity penalty", role="fact"),
     )
+    is_for_short_text = True
     flags = BUILT_IN_FLAGS["bleu"]
 
     def __init__(self, brevity_penalty: bool = True) -> None:

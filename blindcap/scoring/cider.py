@@ -20,6 +20,7 @@ _SIGMA = 6.0
 
 class CiderD(Metric):
     maskable = counts_overlap = depends_on_set = True
+    is_for_short_text = True
     outputs = (
         Output(
             "cider_d",

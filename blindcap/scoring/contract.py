@@ -14,6 +14,7 @@ from blindcap.scoring.flags import Flag
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.marks import Marks
 from blindcap.scoring.output import Output
+from blindcap.version import __version__
 
 if TYPE_CHECKING:
     from blindcap.text.tagging.categories import Category
@@ -77,6 +78,13 @@ class Metric(ABC):
     rewards_saying_less = False
     # Asked for alone, it gets a report without the paper's experiments.
     stands_alone = False
+    # For a costly one: how many captions it gets in a call, and how many calls may run at once.
+    batch_size = 8
+    calls_at_once = 1
+    # For a costly one: what it needs to read its rows, if only its answers tell. It must be JSON.
+    learned: Any = None
+    # It was made for captions of one sentence, and says little about long descriptions.
+    is_for_short_text = False
     is_english_only = False
     # Each caption takes a noticeable time, or costs money.
     is_costly = False
@@ -94,6 +102,12 @@ class Metric(ABC):
         """From the keywords of a public function, of which it takes those that it declares."""
         given = [flag for flag in cls.flags if flag.keyword in settings]
         return cls(**{flag.parameter: settings[flag.keyword] for flag in given})
+
+    @property
+    def identity(self) -> object:
+        """For a costly one: all that decides its answers, beside the captions and references."""
+        kind = type(self)
+        return __version__, kind.__module__, kind.__qualname__, sorted(self.signature.items())
 
     @property
     def is_thread_safe(self) -> bool:

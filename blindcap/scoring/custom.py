@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections import Counter as Tally
 from collections.abc import Mapping, Sequence
@@ -13,10 +14,11 @@ import numpy as np
 from blindcap.reading.ids import as_number
 from blindcap.scoring.contract import DirectMetric, Metric, PreparedMetric, mean_rows
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.fingerprints import fingerprint
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output
 from blindcap.scoring.plug_ins import PlugIn
-from blindcap.support.errors import BlindcapError, excerpt
+from blindcap.support.errors import BlindcapError, excerpt, listed
 from blindcap.support.notices import warn
 
 _SAME_MEAN = 1e-6  # Relative. A mean taken in single precision is still the mean.
@@ -61,20 +63,24 @@ def _output(code: Any, key: str, label: str, **more: Any) -> Output:
     )
 
 
-def _checked(plug_in: PlugIn, name: str, values: Any, images: Sequence[str]) -> Floats:
-    """One finite number for each image, or an error that names the metric."""
+def _checked(
+    plug_in: PlugIn, name: str, values: Any, images: Sequence[str], may_lack: bool = False
+) -> Floats:
+    """One finite number for each image, or an error that names the metric. If it `may_lack` some,
+    None and NaN stand for those."""
     with plug_in.running(name, "must return a number for each image"):
         if isinstance(values, str | Mapping):
             raise TypeError(f"it returned a {type(values).__name__}, not a list")
-        listed = values.tolist() if hasattr(values, "tolist") else values
-        numbers = np.array([float(value) for value in listed])
+        items = values.tolist() if hasattr(values, "tolist") else values
+        numbers = np.array([math.nan if may_lack and v is None else float(v) for v in items])
     if len(numbers) != len(images):
         raise BlindcapError(
             f"The metric {name} returned {len(numbers):,} numbers for {len(images):,} images. "
             "Return one for each image, in order."
         )
-    if not np.isfinite(numbers).all():
-        row = int(np.isfinite(numbers).argmin())
+    is_usable = np.isfinite(numbers) | (may_lack & np.isnan(numbers))
+    if not is_usable.all():
+        row = int(is_usable.argmin())
         raise BlindcapError(
             f"The metric {name} returned {'NaN' if np.isnan(numbers[row]) else numbers[row]} for "
             f"image {images[row]}. Return a finite number, for empty captions too."
@@ -83,32 +89,97 @@ def _checked(plug_in: PlugIn, name: str, values: Any, images: Sequence[str]) -> 
 
 
 class FunctionMetric(DirectMetric):
+    """It returns a number for each image, or several scores: as a dict of such lists, or as a dict
+    for each image. Their names are `learned` from its first answer."""
+
     def __init__(self, plug_in: PlugIn) -> None:
-        self._plug_in, self._function = plug_in, _created(plug_in)
+        self._plug_in = plug_in
+        self._function = _created(plug_in)
         named = getattr(self._function, "func", self._function)  # A `partial` has no name.
         self._name = getattr(named, "__name__", type(named).__name__).strip("<>")
         self.outputs = [_output(self._function, self._name, self._name)]
-        self.needs_references = bool(getattr(self._function, "needs_references", True))
+        self._keywords = _keywords_of(self._function)
+        declared = getattr(self._function, "needs_references", "references" in self._keywords)
+        self.needs_references = bool(declared)
+        self.is_costly = bool(getattr(self._function, "is_costly", False))
+        self.batch_size = int(getattr(self._function, "batch_size", 1))
+        self._identity = fingerprint(self._function) if self.is_costly else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FunctionMetric, (self._plug_in,)
 
+    @property
+    def identity(self) -> object:
+        return self._identity
+
+    def outputs_of(self, rows: Floats) -> Sequence[Output]:
+        if not self.learned:
+            return self.outputs
+        first, *others = self.learned
+        more = (_output(self._function, n, n, role="score", is_ranked=True) for n in others)
+        return [_output(self._function, first, first), *more]
+
     def statistics(self, predictions: Predictions) -> Floats:
         references = predictions.references
+        images = predictions.image_ids
+        arguments = {
+            "predictions": list(predictions.texts.text),
+            "references": references.grouped(references.texts.text),
+            "image_ids": list(images),
+        }
         with self._plug_in.running(self._name):
-            values = self._function(
-                predictions=list(predictions.texts.text),
-                references=references.grouped(references.texts.text),
-                image_ids=list(predictions.image_ids),
+            values = self._function(**{name: arguments[name] for name in self._keywords})
+        by_name = self._by_name(values)
+        columns = [
+            _checked(self._plug_in, self._name, column, images, self.is_costly)
+            for column in (by_name.values() if by_name else [values])
+        ]
+        rows = mean_rows(*columns)
+        rows[np.isnan(rows).any(axis=1)] = 0  # A costly function gave that caption no score.
+        return rows
+
+    def _by_name(self, values: Any) -> Mapping[str, Any]:
+        """Nothing if the function gives one score."""
+        if isinstance(values, list) and any(isinstance(row, Mapping) for row in values):
+            records = [row if isinstance(row, Mapping) else {} for row in values]
+            names = dict.fromkeys(name for record in records for name in record)
+            values = {name: [record.get(name) for record in records] for name in names}
+        is_by_name = isinstance(values, Mapping) and all(
+            isinstance(name, str) and np.ndim(column) == 1 for name, column in values.items()
+        )
+        if not is_by_name or not values:
+            return {}
+        self.learned = self.learned or list(values)
+        if set(values) != set(self.learned):
+            raise BlindcapError(
+                f"The metric {self._name} returned the scores {listed(list(values))}, and before "
+                f"that {listed(self.learned)}. Return the same ones every time."
             )
-        return mean_rows(_checked(self._plug_in, self._name, values, predictions.image_ids))
+        return {name: values[name] for name in self.learned}
+
+
+def _keywords_of(function: Any) -> list[str]:
+    """Those of the three that it takes. All, where that cannot be told."""
+    offered = ["predictions", "references", "image_ids"]
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return offered
+    takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
+    return [name for name in offered if takes_any or name in parameters or name == "predictions"]
 
 
 class ClassMetric(Metric):
     depends_on_set = True  # It may weigh words by the whole set, as CIDEr does.
 
     def __init__(self, plug_in: PlugIn) -> None:
-        self._plug_in, self.scorer = plug_in, _created(plug_in)
+        self._plug_in = plug_in
+        self.scorer = _created(plug_in)
+        if getattr(self.scorer, "is_costly", False):
+            raise BlindcapError(
+                f"{type(self.scorer).__name__} scores a whole set at once, so its answers cannot "
+                "be kept caption by caption. Write a costly metric as a function."
+            )
         with plug_in.running(type(self.scorer).__name__):
             has_method = hasattr(self.scorer, "method")
             self.name = str(self.scorer.method() if has_method else type(self.scorer).__name__)

@@ -12,7 +12,7 @@ from blindcap.scoring.contract import ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import interval, resampled_sums, swapped_sums
-from blindcap.scoring.statistics import Statistics
+from blindcap.scoring.statistics import Statistics, on_common_answers
 from blindcap.support.errors import BlindcapError, check_range
 
 _FEWEST_RESAMPLES = 40  # With fewer, no resample lies outside a 95% interval.
@@ -97,6 +97,7 @@ class Estimator:
 
     def estimates(self, several: Sequence[Statistics]) -> list[Estimate]:
         """For statistics of the same images, resampled in one matrix product."""
+        several = on_common_answers(several)
         # One image resamples only to itself, and an interval of no width would claim certainty.
         if not several or not self.resamples or len(several[0]) < 2:
             return [Estimate(one.outputs, one.totals(), {}) for one in several]
@@ -114,6 +115,7 @@ class Estimator:
 
         Ties count as extreme, so identical systems get exactly 1.
         """
+        first, second = on_common_answers([first, second])
         changes = [second.rows[metric] - rows for metric, rows in first.rows.items()]
         moved = list(_split(swapped_sums(np.hstack(changes), self.resamples, self.seed), changes))
         into_first, out_of_second = iter(moved), iter(moved)

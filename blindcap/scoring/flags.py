@@ -43,6 +43,13 @@ BUILT_IN_FLAGS: dict[str, tuple[Flag, ...]] = {
         ),
         Flag("safe_words", "safe_words", "FILE", "AMBER's safe_words.txt", needs_metric=True),
     ),
+    "judge": (
+        Flag(
+            "judge_url", "url", "URL", "an OpenAI-compatible server; the key in BLINDCAP_JUDGE_KEY"
+        ),
+        Flag("judge_model", "model", "NAME", "the model's name on that server"),
+        Flag("judge_prompt", "prompt", "FILE", "your own prompt, with {caption} and {references}"),
+    ),
     "accord": (Flag("accord_weights", "weights", "NAME", _WEIGHTS),),
     "claims": (Flag("claims_model", "model", "NAME", "an entailment model: a folder or Hub name"),),
 }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.support.errors import BlindcapError
-from blindcap.support.notices import warn
+from blindcap.support.notices import MINOR, warn
 
 if TYPE_CHECKING:
     from blindcap.scoring.contract import Metric
@@ -22,6 +22,7 @@ BUILT_IN = {
     "spice_estimate": "blindcap.scoring.spice.metric:SpiceEstimate",
     "clip_score": "blindcap.scoring.clip.metric:ClipScore",
     "chair": "blindcap.scoring.chair.metric:Chair",
+    "judge": "blindcap.scoring.judge.metric:Judge",
     "accord": "blindcap.scoring.accord.metric:Accord",
     "claims": "blindcap.scoring.claims.metric:Claims",
 }
@@ -105,7 +106,7 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
         dashed = ("no-" if flag.takes == "off" else "") + keyword.replace("_", "-")
         if flag.needs_metric:
             raise BlindcapError(f"--{dashed} is for {name.upper()} alone. Add {name} to --metrics.")
-        warn(f"--{dashed} has no effect without {name}. To use it, add {name} to --metrics.")
+        warn(f"--{dashed} has no effect without {name}. To use it, add {name} to --metrics.", MINOR)
 
 
 def check_keys(of_each_metric: Sequence[Sequence[Output]], reserved: Sequence[str] = ()) -> None:

@@ -19,6 +19,7 @@ _BITS = 64
 
 class RougeL(DirectMetric):
     maskable = counts_overlap = True
+    is_for_short_text = True
     outputs = (
         Output(
             "rouge_l",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from blindcap.scoring.contract import Metric, PreparedMetric
 from blindcap.scoring.corpus import Floats, Ints
@@ -43,8 +45,28 @@ class Statistics:
         summed = self.by_name(lambda rows: rows.sum(axis=0))
         return {name: float(value) for name, value in summed.items()} | dict(self.corpus_scores)
 
+    def take(self, places: Ints) -> Statistics:
+        """Some images' rows as they are, so CIDEr-D keeps the weights of the whole set."""
+        return Statistics({metric: rows[places] for metric, rows in self.rows.items()})
+
     def per_image(self) -> dict[str, Floats]:
         return self.by_name(lambda rows: rows)
+
+
+def on_common_answers(several: Sequence[Statistics]) -> Sequence[Statistics]:
+    """For statistics of the same images. Where a costly metric gave one of them no score, its row
+    is zero, and that image then counts for none of them."""
+    for metric in {metric for one in several for metric in one.rows if metric.is_costly}:
+        having = [one.rows[metric] for one in several if metric in one.rows]
+        is_answered = np.all([rows.any(axis=1) for rows in having], axis=0)
+        if not is_answered.all():
+            several = [
+                replace(one, rows={**one.rows, metric: one.rows[metric] * is_answered[:, None]})
+                if metric in one.rows
+                else one
+                for one in several
+            ]
+    return several
 
 
 def _measure_side_by_side(
@@ -61,12 +83,18 @@ class Prepared:
     """Metrics against one set of references. Each is prepared when it is first needed."""
 
     def __init__(self, metrics: Sequence[Metric], references: References) -> None:
-        self.metrics, self.references = metrics, references
+        self.metrics = metrics
+        self.references = references
         self._counters: dict[Metric, PreparedMetric] = {}
 
     def counter(self, metric: Metric) -> PreparedMetric:
         if metric not in self._counters:
-            self._counters[metric] = metric.prepare(self.references)
+            prepared = metric.prepare(self.references)
+            if metric.is_costly:
+                from blindcap.scoring.costly import Remembering
+
+                prepared = Remembering(metric, prepared)
+            self._counters[metric] = prepared
         return self._counters[metric]
 
     def measure(
@@ -74,8 +102,13 @@ class Prepared:
     ) -> Statistics:
         chosen = self.metrics if metrics is None else metrics
         counters = {metric: self.counter(metric) for metric in chosen}
-        aside = [metric for metric in counters if metric.is_thread_safe and metrics is None]
-        if aside and len(predictions.words.words) > WORDS_FOR_THREADS:
+        aside = [metric for metric in counters if metric.is_thread_safe]
+        # Where all are safe in threads, the caller may be one of many that run them already.
+        if (
+            aside
+            and len(aside) < len(counters)
+            and len(predictions.words.words) > WORDS_FOR_THREADS
+        ):
             found = _measure_side_by_side(counters, aside, predictions)
         else:
             found = {metric: counter.measure(predictions) for metric, counter in counters.items()}

@@ -140,16 +140,35 @@ def test_the_architecture_pages_study_is_one_file_and_one_line(monkeypatch):
     assert "How captions open" in Path("out/index.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["chair_s", "chair_i", "accord", "bleu", "cider_d"])
-def test_a_function_with_a_built_in_scores_name_is_not_taken_for_it(name):
-    def function(predictions, **_):
-        return list(map(len, predictions))
+def test_functions_with_built_in_scores_names_are_not_taken_for_those():
+    def named(name):
+        def function(predictions, **_):
+            return list(map(len, predictions))
 
-    function.__name__ = name
+        function.__name__ = name
+        return function
+
+    names = ["chair_s", "chair_i", "accord", "bleu", "cider_d", "rank", "runs", "groups"]
     systems = {"one": PREDICTIONS, "two": dict.fromkeys(PREDICTIONS, "a thing")}
-    results = blindcap.report(REFERENCES, systems, "out", metrics=function, model="none")
-    assert results["systems"]["two"][name] == len("a thing")
-    assert not re.search(rf"{name} (is|counts|weighs)", Path("out/index.html").read_text())
+    results = blindcap.report(
+        REFERENCES, systems, "out", metrics=list(map(named, names)), model="none"
+    )
+    assert [results["systems"]["two"][name] for name in names] == [len("a thing")] * len(names)
+    assert not re.search(
+        "is the share|counts runs|learned score", Path("out/index.html").read_text()
+    )
+
+
+@pytest.mark.parametrize("by_image", [False, True])
+def test_a_function_may_give_several_scores_and_need_no_references(by_image):
+    def sizes(predictions):
+        rows = [{"letters": len(text), "spaces": text.count(" ")} for text in predictions]
+        return rows if by_image else {name: [row[name] for row in rows] for name in rows[0]}
+
+    entry = blindcap.score(None, {1: "a dog", 2: "a big cat"}, metrics=sizes)["systems"][
+        "predictions"
+    ]
+    assert (entry["letters"], entry["spaces"]) == (7, 1.5) and "spaces" in entry["intervals"]
 
 
 def test_files_of_one_name_and_their_helpers_stay_apart(cli, refused):

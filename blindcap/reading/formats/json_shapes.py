@@ -13,6 +13,7 @@ from blindcap.reading.column_names import (
     is_id_name,
     names_an_image,
     other_sentences,
+    plain,
 )
 from blindcap.reading.columns import choose_columns, fields_beside, rows_from_columns
 from blindcap.reading.fields import SAMPLED_ROWS
@@ -187,6 +188,10 @@ def _from_coco(source: str, document: Mapping[str, Any], options: ReadOptions) -
     if isinstance(document.get("images"), list):
         images = [image for image in document["images"] if isinstance(image, dict)]
         rows.file_names = [(image.get("id"), image.get("file_name")) for image in images]
+        if not rows.labels and (field := options.label_column):  # As nocaps has its domains.
+            rows.labels = [
+                (i.get("id"), i[key]) for i in images for key in i if plain(key) == plain(field)
+            ]
         captioned = set(map(str, rows.images or ()))
         missing = sum(str(image.get("id")) not in captioned for image in images)
         if missing and captioned:
@@ -212,7 +217,11 @@ def _from_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions)
         names, ["caption" if "caption" in record else "raw"], options, sample
     )
     is_plain = not (
-        options.named_captions or has_choice or has_more or fields_beside(names, "caption")
+        options.named_captions
+        or options.label_column
+        or has_choice
+        or has_more
+        or fields_beside(names, "caption")
     )
     if {"caption", "raw"} & record.keys() and is_plain:
         return Rows(keys, values, place)

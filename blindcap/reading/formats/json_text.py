@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from blindcap.reading.formats.delimited import split_lines
 from blindcap.support.errors import BlindcapError, excerpt
-from blindcap.support.notices import warn
+from blindcap.support.notices import MINOR, warn
 
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[\[\]{"\']|\d+\s*,|$))')
 _FENCED = re.compile(r"(\s*)```\w*(\s.*\n)```\s*", re.DOTALL)
@@ -36,7 +36,7 @@ def without_surroundings(source: str, text: str) -> str:
     if is_named_json(source) and not looks_like_json(text):
         title, end, rest = text.partition("\n")
         if looks_like_json(rest) and not set(title) & set('{["'):
-            warn(f"{source}, line 1: skipped the title {excerpt(title.strip())}.")
+            warn(f"{source}, line 1: skipped the title {excerpt(title.strip())}.", MINOR)
             return end + rest
     return text
 

@@ -18,7 +18,7 @@ from blindcap.reading.ids import is_file_name, looks_like_id
 from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.records import sampler_of
 from blindcap.support.errors import BlindcapError, counted, excerpt
-from blindcap.support.notices import warn
+from blindcap.support.notices import MINOR, warn
 
 _DELIMITERS = "\t|;,"
 _SAMPLE_LINES = 50
@@ -84,7 +84,7 @@ def _has_id(cells: Sequence[str], delimiter: str) -> bool:
 def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadOptions) -> Rows:
     for index, line in enumerate(lines[: layout.start]):
         if line.strip(_DELIMITERS + " "):
-            warn(f"{source}, line {index + 1}: skipped the title {excerpt(line)}.")
+            warn(f"{source}, line {index + 1}: skipped the title {excerpt(line)}.", MINOR)
     if layout.header is None:
         names, columns = _number_columns(source, lines, layout, options)
     else:
@@ -104,7 +104,7 @@ def read_table(source: str, lines: Sequence[str], layout: Layout, options: ReadO
             cells = _mend(f"{source}, line {number}", cells, width, layout.delimiter, can_rejoin)
             mended.append(number)
         if layout.header and cells[id_position].strip("\ufeff ") == names[id_position] != "":
-            warn(f"{source}, line {number}: skipped a repeated header.")
+            warn(f"{source}, line {number}: skipped a repeated header.", MINOR)
             continue
         numbers.append(number)
         for position, column in targets:

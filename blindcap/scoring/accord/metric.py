@@ -53,6 +53,7 @@ class Accord(Metric):
         Output("accord_precision", "accord precision", role="score"),
         Output("accord_recall", "accord recall", role="score"),
     )
+    is_for_short_text = True
     flags = BUILT_IN_FLAGS["accord"]
 
     def __init__(self, weights: str | os.PathLike[str] | None = None) -> None:

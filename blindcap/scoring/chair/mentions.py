@@ -98,3 +98,22 @@ class Synonyms:
         if any(mention.words == "toilet" for mention in found):  # Its seat is no chair.
             return [mention for mention in found if mention.words != "seat"]
         return found
+
+
+_COLOURS = frozenset("red blue green yellow black white brown pink purple gray grey".split())
+_BEFORE_COLOUR = frozenset("is are was in painted bright dark light vibrant deep pale".split())
+_AFTER_FRUIT = frozenset(
+    """is are was on in at by with near next beside placed sitting sits lies resting that which can
+    to and or slice slices half halves wedge wedges peel segments a an the it there""".split()
+)
+
+
+def is_colour(before: str, word: str, after: str, next_after: str) -> bool:
+    """Whether "orange", among these neighbours, is no fruit."""
+    if word != "orange":  # A plural.
+        return False
+    if before in _BEFORE_COLOUR or (after in ("and", "or") and next_after in _COLOURS):
+        return True
+    if after and after not in _AFTER_FRUIT:  # As in "an orange cat".
+        return True
+    return before in _COLOURS or (before in ("and", "or") and after not in ("slice", "slices"))

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blindcap.scoring.chair.labels import read_objects
-from blindcap.scoring.chair.mentions import Mention
+from blindcap.scoring.chair.mentions import Mention, is_colour
 from blindcap.scoring.chair.synonyms import amber_synonyms, coco_synonyms
 from blindcap.scoring.contract import DirectMetric, ratio
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import BUILT_IN_FLAGS
-from blindcap.scoring.inputs import Predictions, References
+from blindcap.scoring.inputs import Predictions, References, Texts
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.scoring.output import Output
 from blindcap.support.errors import BlindcapError, counted
@@ -35,9 +35,18 @@ class Finding(NamedTuple):
     judged: list[tuple[Mention, bool]]  # Each mention, and whether it is hallucinated.
     present: list[str]
     likely: list[str]  # AMBER's: absent, but what people would imagine there.
+    # "Orange" as a colour. CHAIR counts it as the fruit, and so do the scores, but not the page.
+    colours: frozenset[Mention] = frozenset()
 
     def before(self, token: int) -> Finding:
         return self._replace(judged=[pair for pair in self.judged if pair[0].start < token])
+
+
+def _colours(mentions: Sequence[Mention], texts: Texts, row: int) -> frozenset[Mention]:
+    """Told by the words around it, so that CHAIR needs no tagger."""
+    oranges = [mention for mention in mentions if mention.words == "orange"]
+    words = ["", *texts.tokens[row].split(), "", ""] if oranges else []
+    return frozenset(m for m in oranges if is_colour(*words[m.start : m.start + 4]))
 
 
 class Chair(DirectMetric):
@@ -137,7 +146,8 @@ class Chair(DirectMetric):
                 objects = list({*objects, *named})
             allowed = synonyms.always_safe.union(*map(synonyms.naming, objects))
             judged = [(mention, mention.object not in allowed) for mention in mentions]
-            yield Finding(judged, objects, labels.likely or [])
+            colours = _colours(mentions, texts, row)
+            yield Finding(judged, objects, labels.likely or [], colours)
 
     def is_always_safe(self, name: str) -> bool:
         """AMBER has words that are neither right nor wrong."""
@@ -147,7 +157,7 @@ class Chair(DirectMetric):
         rows = np.zeros((len(findings), 8))
         for row, finding in zip(rows, findings, strict=True):
             if finding:
-                judged, present, likely = finding
+                judged, present, likely, _ = finding
                 named = {mention.object for mention, _ in judged} - self._synonyms.always_safe
                 invented = [mention.object for mention, is_invented in judged if is_invented]
                 row[:4] = bool(invented), 1, len(invented), len(judged)
@@ -172,7 +182,8 @@ class Chair(DirectMetric):
         spans: dict[bool, list[tuple[int, int, int]]] = {True: [], False: []}
         for row, finding in enumerate(self.findings(predictions)):
             for mention, is_invented in finding.judged if finding else ():
-                spans[is_invented].append((row, mention.start, mention.end))
+                if finding and mention not in finding.colours:
+                    spans[is_invented].append((row, mention.start, mention.end))
         return [_HALLUCINATED.at(spans[True]), _REAL.at(spans[False])]
 
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[list[str] | None]]:

@@ -26,6 +26,7 @@ _PREFIX, _WEIGHT = "A photo depicts ", 2.5
 
 class ClipScore(Metric):
     needs_references, is_english_only = False, True
+    is_for_short_text = True
     flags = BUILT_IN_FLAGS["clip_score"]
 
     def __init__(self, model: str | os.PathLike[str] | None = None) -> None:

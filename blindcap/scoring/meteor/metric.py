@@ -44,6 +44,7 @@ class Meteor(DirectMetric):
         ),
     )
     signature = {"meteor": "1.5"}
+    is_for_short_text = True
     flags = BUILT_IN_FLAGS["meteor"]
 
     def __init__(self, data: str | os.PathLike[str] | None = None) -> None:

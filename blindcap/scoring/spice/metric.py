@@ -63,6 +63,7 @@ class SpiceEstimate(Metric):
             for name in CATEGORIES
         ),
     )
+    is_for_short_text = True
     flags = BUILT_IN_FLAGS["spice_estimate"]
 
     def __init__(
