@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from blindcap.reading.captions import ReadOptions
-from blindcap.reading.systems import Source, load_captions, paths_in
+from blindcap.reading.sources import Source, paths_in
+from blindcap.reading.systems import load_captions
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT, WITH_ACCORD

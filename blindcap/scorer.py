@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from blindcap.completions import RewardFunction
+from blindcap.reading.captions import Captions
+from blindcap.reading.cleaning import answer_after_reasoning
 from blindcap.reading.ids import image_id, line_id
+from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.memory import as_plain
+from blindcap.reading.sources import Source
 from blindcap.reading.suspicious import markup_findings
-from blindcap.reading.systems import Source, load_captions, load_system
+from blindcap.reading.systems import load_captions, load_system
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Vocabulary
 from blindcap.scoring.inputs import References, Texts
@@ -41,38 +45,45 @@ class Scorer:
     @also_takes(FOR_SCORER)
     def __init__(
         self,
-        references: Source,
+        references: Source = None,
         metrics: Metrics = None,
         *,
         end_token: bool = False,
         **keywords: Any,
     ) -> None:
-        """With `end_token`, the n-gram rewards count the end of a caption as one more word."""
+        """With `end_token`, the n-gram rewards count the end of a caption as one more word.
+
+        Without `references`, each batch brings its own, and the default metric is ROUGE-L for
+        other languages and accord for English, since neither needs any other image.
+        """
         options = replace(Options.of(keywords, FOR_SCORER), metrics=metrics)
-        chosen = [*options.load_metrics(["cider_d"]), Length()]
+        self._language = options.caption_language
+        of_one_image = "accord" if self._language.is_english else "rouge_l"
+        default = of_one_image if references is None else "cider_d"
+        self._metrics = [*options.load_metrics([default]), Length()]
+        self._has_end_token = end_token
         self._prediction_options = options.reading("prediction")
+        self._warned_of: set[str] = set()
+        self._truth = Captions("This scorer")
+        self._row_of: dict[str, int] = {}
+        self._whole: _Rewards | None = None
+        if references is None:
+            return
         self._truth = load_captions(references, options.reading("reference"), "references")
-        self._truth.by_image = {k: texts for k, texts in self._truth.by_image.items() if texts}
-        by_image = self._truth.by_image
-        self._row_of = {image: row for row, image in enumerate(by_image)}
-        groups = list(by_image.values())
-        self._prepared = Prepared(
-            chosen,
-            References.of(
-                list(by_image),
-                groups,
-                pictures=options.pictures(),
-                language=options.caption_language,
-            ),
-        )
+        by_image = {image: texts for image, texts in self._truth.by_image.items() if texts}
         if not by_image:
             raise BlindcapError(f"{self._truth.source} holds no captions. Give references.")
-        options.caption_language.check(self._truth.source, self._prepared.references.texts.text)
-        check_references(self._prepared.references, self._truth.source)
-        for metric in chosen:
-            self._prepared.counter(metric)
-        self._ended = _with_end_token(self._prepared) if end_token else None
-        self._warned_of: set[str] = set()
+        self._truth.by_image = by_image
+        self._row_of = {image: row for row, image in enumerate(by_image)}
+        truth = References.of(
+            list(by_image),
+            list(by_image.values()),
+            pictures=options.pictures(),
+            language=self._language,
+        )
+        self._language.check(self._truth.source, truth.texts.text)
+        check_references(truth, self._truth.source)
+        self._whole = _Rewards(self._metrics, truth, end_token)
 
     def rewards(
         self,
@@ -86,35 +97,68 @@ class Scorer:
         `{"cider_d": 1, "bleu_4": 0.5}`, gives a weighted sum of scores in its place.
         """
         images = _in_order(image_ids, "image_ids")
-        texts = _in_order(captions, "captions")
-        if len(images) != len(texts):
-            raise BlindcapError(
-                f"Got {len(images):,} image ids but {len(texts):,} captions. Give an id for each."
-            )
-        for index, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
-        if weights is not None and not _are_weights(weights):
-            raise BlindcapError(
-                f'weights is {excerpt(weights)}. Give a number for each score: {{"cider_d": 1}}.'
-            )
+        texts = _checked_captions(captions, len(images), "image ids", weights)
         if not texts:
             return np.zeros(0)
+        rows = list(map(self._row, images))
+        assert self._whole
+        return self._weighted(self._whole, rows, texts, weights)
+
+    def rewards_against(
+        self,
+        references: Sequence[Any],
+        captions: Sequence[str],
+        weights: Mapping[str, float] | None = None,
+    ) -> Floats:
+        """As `rewards`, with each caption's own references: one string, or a list of them."""
+        groups = [_group(cell) for cell in _in_order(references, "references")]
+        texts = _checked_captions(captions, len(groups), "references", weights)
+        if not texts:
+            return np.zeros(0)
+        if self._whole and all(group in self._row_of_group for group in groups):
+            rows = [self._row_of_group[group] for group in groups]
+            return self._weighted(self._whole, rows, texts, weights)
+        row_of = {group: row for row, group in enumerate(dict.fromkeys(groups))}
+        names = [f"{row + 1} of the batch" for row in row_of.values()]
+        truth = References.of(names, list(row_of), language=self._language)
+        with each_kind_once(self._warned_of):
+            check_references(truth, "The column of references")
+            for metric in (metric for metric in self._needed(weights) if metric.depends_on_set):
+                warn(
+                    f"{metric.label} weighs words by how rare they are among the references of "
+                    "the batch, so a caption's reward depends on its batch. To fix the weights, "
+                    "give Scorer the references of the whole dataset."
+                )
+            batch = _Rewards(self._needed(weights), truth, self._has_end_token)
+        return self._weighted(batch, [row_of[group] for group in groups], texts, weights)
+
+    @cached_property
+    def _row_of_group(self) -> dict[tuple[str, ...], int]:
+        return {tuple(group): row for row, group in enumerate(self._truth.by_image.values())}
+
+    def _weighted(
+        self,
+        rewards: _Rewards,
+        rows: list[int],
+        texts: list[str],
+        weights: Mapping[str, float] | None,
+    ) -> Floats:
         with each_kind_once(self._warned_of):
             for finding in markup_findings(texts, with_prompts=False):
                 warn(f"rewards: {finding} reward_function() takes the answer from its tags.")
-            statistics = self._rewarded(list(map(self._row, images)), texts, self._needed(weights))
+            statistics = rewards.of(rows, texts, self._needed(weights))
         scores = statistics.per_image()
         if not weights:
             main = next(output for output in statistics.outputs if output.role == "headline")
-            weights = {main.name: 1 if main.higher_is_better else -1}
+            weights = {main.name: main.direction}
         if unknown := [name for name in weights if name not in scores]:
             raise BlindcapError(f"This scorer has no {unknown[0]!r}, only {', '.join(scores)}.")
         if undefined := [name for name in weights if np.isnan(scores[name]).any()]:
-            image = images[int(np.isnan(scores[undefined[0]]).argmax())]
+            row = rows[int(np.isnan(scores[undefined[0]]).argmax())]
             raise BlindcapError(
-                f"{undefined[0]} has no value for image {image}. CIDEr-D needs the references of "
-                "at least two images, and a metric with labels needs those of the image."
+                f"{undefined[0]} has no value for image {rewards.plain.references.image_ids[row]}. "
+                "CIDEr-D needs the references of at least two images, a metric with labels needs "
+                "those of the image, and a judge must reply with a score."
             )
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
 
@@ -123,30 +167,41 @@ class Scorer:
         id_column: str = "image_id",
         weights: Mapping[str, float] | None = None,
         *,
+        reference_column: str | None = None,
         starts_in_reasoning: bool | None = None,
     ) -> RewardFunction:
-        """`rewards` for TRL's `reward_funcs`. The dataset's `id_column` names the images.
+        """`rewards` for TRL's `reward_funcs`. The dataset's `id_column` names the images,
+        unless its `reference_column` holds their references.
 
         `starts_in_reasoning` says whether the prompt has opened the model's `<think>`. By default
         that is read from the prompts, which cannot show what a chat template adds to messages.
         """
-        name = "blindcap" if weights else self._prepared.metrics[0].key
-        rewards = partial(self.rewards, weights=weights)
-        return RewardFunction(rewards, id_column, name, starts_in_reasoning)
+        if not self._whole and not reference_column:
+            raise BlindcapError(
+                "This scorer has no references. Name the dataset's column that holds them, as in "
+                'reward_function(reference_column="references").'
+            )
+        name = "blindcap" if weights else self._metrics[0].key
+        rewards = partial(
+            self.rewards_against if reference_column else self.rewards, weights=weights
+        )
+        return RewardFunction(rewards, reference_column or id_column, name, starts_in_reasoning)
 
     def score(self, predictions: Source) -> dict[str, float]:
         """One system's corpus scores as flat numbers: `bleu_4`, `cider_d`, `length` and so on."""
+        if not self._whole:
+            raise BlindcapError("This scorer has no references. Create it with those to score on.")
         with each_kind_once(self._warned_of):
             system = load_system(
                 "predictions", as_plain(predictions), self._truth, self._prediction_options
             )
-            self._prepared.references.texts.language.check(system.file.source, system.captions)
+            self._language.check(system.file.source, system.captions)
             rows = [self._row_of[image] for image in system.images]
-            return self._measure(rows, system.captions, self._prepared.metrics).totals()
+            return self._whole.without_end(rows, system.captions, self._metrics).totals()
 
     def _needed(self, weights: Mapping[str, float] | None) -> Sequence[Metric]:
         """A name that no metric declares may yet be one of several that a user's class gives."""
-        metrics = self._prepared.metrics
+        metrics = self._metrics
         metric_of = {output.name: metric for metric in metrics for output in metric.outputs}
         if not weights:
             return metrics[:1]
@@ -166,22 +221,30 @@ class Scorer:
             )
         return row
 
-    def _rewarded(
-        self, rows: list[int], captions: list[str], metrics: Sequence[Metric]
-    ) -> Statistics:
+
+class _Rewards:
+    """Metrics that are prepared against some references."""
+
+    def __init__(self, metrics: Sequence[Metric], references: References, end_token: bool) -> None:
+        self.plain = Prepared(metrics, references)
+        for metric in metrics:
+            self.plain.counter(metric)
+        self._ended = _with_end_token(self.plain) if end_token else None
+
+    def of(self, rows: list[int], captions: list[str], metrics: Sequence[Metric]) -> Statistics:
         ended = [metric for metric in metrics if self._ended and metric in self._ended.metrics]
-        found = dict(self._measure(rows, captions, [m for m in metrics if m not in ended]).rows)
+        found = dict(self.without_end(rows, captions, [m for m in metrics if m not in ended]).rows)
         if self._ended and ended:
             references = self._ended.references.take(np.array(rows))
             tokens = [f"{references.texts.language.tokens(text)} {_END}" for text in captions]
             found |= self._ended.measure(references.predicted(tokens, are_tokens=True), ended).rows
         return Statistics({metric: found[metric] for metric in metrics})
 
-    def _measure(
+    def without_end(
         self, rows: list[int], captions: list[str], metrics: Sequence[Metric]
     ) -> Statistics:
-        references = self._prepared.references.take(np.array(rows))
-        return self._prepared.measure(references.predicted(captions), metrics)
+        references = self.plain.references.take(np.array(rows))
+        return self.plain.measure(references.predicted(captions), metrics)
 
 
 def _with_end_token(prepared: Prepared) -> Prepared:
@@ -196,6 +259,31 @@ def _with_end_token(prepared: Prepared) -> Prepared:
     for metric in ended.metrics:
         ended.counter(metric)
     return ended
+
+
+def _group(cell: Any) -> tuple[str, ...]:
+    """One caption's references, from a cell of a dataset."""
+    cell = parse_list(cell, in_table=False) if isinstance(cell, str) else cell
+    group = tuple(cell) if isinstance(cell, list) else (cell,)
+    if not group or not all(isinstance(text, str) for text in group):
+        raise BlindcapError(f"{excerpt(cell)} are no references. Give a string or a list of them.")
+    return tuple(answer_after_reasoning(text).strip() for text in group)
+
+
+def _checked_captions(captions: Any, expected: int, kind: str, weights: Any) -> list[str]:
+    texts = _in_order(captions, "captions")
+    if len(texts) != expected:
+        raise BlindcapError(
+            f"Got {expected:,} {kind} but {len(texts):,} captions. Give as many of each."
+        )
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise BlindcapError(f"captions[{index}] is {excerpt(text)}, but must be a string.")
+    if weights is not None and not _are_weights(weights):
+        raise BlindcapError(
+            f'weights is {excerpt(weights)}. Give a number for each score: {{"cider_d": 1}}.'
+        )
+    return texts
 
 
 def _in_order(values: Any, name: str) -> list[Any]:

@@ -61,7 +61,8 @@ def _role_columns(parser: Parser, role: str) -> None:
 
 def _language(parser: Parser) -> None:
     parser.flag("language", "CODE", "the captions' language, such as de or zh (default: en)")
-    parser.flag("segmenter", "NAME", "spaces, characters, jieba or spacy (default: the usual one)")
+    text = "spaces, characters, jieba, spacy, or none for tokenized text (default: the usual one)"
+    parser.flag("segmenter", "NAME", text)
 
 
 def _tagger(parser: Parser) -> None:
@@ -124,7 +125,12 @@ def _adapt(parser: Parser) -> None:
 
 
 def _scoring(parser: Parser, default_metrics: str) -> None:
-    parser.several("predictions", "FILE", "one file for each system, or NAME=FILE", required=True)
+    parser.several(
+        "predictions",
+        "FILE",
+        "a file for each system, or NAME=FILE; files with one NAME are runs of one system",
+        required=True,
+    )
     _references(
         parser, "human captions; several files are merged; some metrics need none", required=False
     )
@@ -133,6 +139,12 @@ def _scoring(parser: Parser, default_metrics: str) -> None:
     parser.flag("system-column", "NAME", text)
     parser.switch("common-images", "score all systems on the images that they share")
     parser.switch("first-sentence", "score only the first sentence of each prediction")
+    parser.switch("whole-sentences", "drop a prediction's last sentence if it was cut off")
+    parser.switch("clean", "remove echoed prompts, chat tokens, reasoning and Markdown first")
+    parser.flag(
+        "by", "COLUMN|FILE", "also score subsets: a column of the references, or {id: label}"
+    )
+    parser.switch("costly-controls", "run costly metrics, such as a judge, on all controls too")
     parser.flag("baseline", "NAME", "compare each system with this one only, and mark the table")
     parser.flag("item", "WORD", "what is captioned, for the wording (default: image, or clip)")
     parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")

@@ -57,13 +57,17 @@ class Table:
         columns = range(len(self.header))
         return [any(isinstance(row[column], Number) for row in self.rows) for column in columns]
 
-    def text(self) -> str:
-        """Each interval goes under its value, which keeps the table narrow."""
+    def text(self, is_short: bool = False) -> str:
+        """Each interval goes under its value, which keeps the table narrow. If it `is_short`, they
+        stand side by side."""
         lines = [list(map(printable, self.header))]
         for row in self.rows:
-            lines.append([printable(str(cell)) + getattr(cell, "mark", "") for cell in row])
-            if any(spans := _spans(row)):
-                lines.append([span.replace(" ", "") for span in spans])
+            values = [printable(str(cell)) + getattr(cell, "mark", "") for cell in row]
+            spans = [span.replace(" ", "") for span in _spans(row)]
+            if is_short:
+                lines.append([" ".join(both).strip() for both in zip(values, spans, strict=True)])
+            else:
+                lines += [values, spans] if any(spans) else [values]
         widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         body, numeric = [], self.numeric

@@ -10,6 +10,8 @@ from blindcap.studies.core.study import Study, View
 STUDIES = [
     "blindcap.studies.scores.run:ScoresStudy",
     "blindcap.studies.comparison.run:ComparisonStudy",
+    "blindcap.studies.ranks.run:RanksStudy",
+    "blindcap.studies.subsets.run:SubsetsStudy",
     "blindcap.studies.hallucination.run:HallucinationStudy",
     "blindcap.studies.bounds.run:BoundsStudy",
     "blindcap.studies.room.run:RoomStudy",

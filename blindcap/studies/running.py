@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from blindcap.reading.systems import Source, System
-from blindcap.scoring.output import Output
+from blindcap.reading import cleaning
+from blindcap.reading.sources import Source
+from blindcap.reading.systems import System
+from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.registry import check_keys
 from blindcap.scoring.signature import has_brevity_penalty, metric_fields, signature
 from blindcap.studies.catalogue import study_classes
 from blindcap.studies.core.audit import Audit
 from blindcap.studies.core.checks import check_audit
+from blindcap.studies.core.costs import add_costly_scores, costly_steps
+from blindcap.studies.core.fitness import advice_for_descriptions, unfit_outputs
 from blindcap.studies.core.items import captioned_item
 from blindcap.studies.core.options import Options
 from blindcap.studies.core.pairs import tested_pairs
 from blindcap.studies.core.results import FORMAT_VERSION, Comparison, Results, SystemResult
+from blindcap.studies.core.runs import over_runs, variances
 from blindcap.studies.core.study import Study
 from blindcap.studies.report import saving
 from blindcap.studies.report.notebook import ShownResults
 from blindcap.support import progress
-from blindcap.support.notices import collecting_warnings
+from blindcap.support.notices import GRAVE, HeldWarnings, holding_warnings, warn
 from blindcap.support.results_files import check_results_file, write_results_file
 
 _WRITING = 3  # Figures and a page, in steps of the progress bar for each system.
@@ -29,8 +35,12 @@ _RESERVED_KEYS = ("images", "empty_predictions", "image_set", "intervals")
 
 
 def run_audit(options: Options, references: Source, predictions: Source) -> ShownResults:
-    with collecting_warnings() as warnings:
+    with holding_warnings() as warnings:
         audit = Audit(options, references, predictions)
+        for system in audit.systems:
+            warnings.subjects[system.name] = system.name
+            for source in (run.file.source for run in system.runs):
+                warnings.subjects[source] = source if system.more_runs else system.name
         _check_keys([output for metric in audit.chosen_metrics for output in metric.outputs])
         studies: list[Study] = []
         for kind in study_classes():
@@ -43,6 +53,8 @@ def run_audit(options: Options, references: Source, predictions: Source) -> Show
         systems = len(audit.systems)
         writing = systems * _WRITING if destination and options.command != "blind" else 0
         steps = systems * (1 + sum(study.steps for study in studies)) + systems // 2
+        files = sum(len(system.runs) for system in audit.systems)
+        steps += sum(costly_steps(files) for metric in audit.metrics if metric.is_costly)
         with progress.whole_run(steps + writing):
             results = _results(audit, studies, warnings)
             if destination:
@@ -62,11 +74,17 @@ def _check_keys(outputs: Sequence[Output]) -> None:
     check_keys([scores], reserved=[*_RESERVED_KEYS, *of_studies])
 
 
-def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Results:
-    """`warnings` goes into them as it is, so that they also get those of later steps."""
+def _results(audit: Audit, studies: Sequence[Study], warnings: HeldWarnings) -> Results:
+    """Their list of warnings is the held one itself, which also gets those of later steps."""
     audit.score_systems()
-    _check_keys(audit.outputs)
+    if advice := advice_for_descriptions(audit):
+        warn(advice, GRAVE)
     check_audit(audit)
+    warnings.say(down_to=GRAVE)  # Before the long work, which these may make pointless.
+    if any(metric.is_costly for metric in audit.metrics):
+        add_costly_scores(audit, sum(study.costly_calls for study in studies))
+    next(iter(audit.scored.values())).statistics.check_keys()
+    _check_keys(audit.outputs)
     if audit.categories:
         progress.step("Tagging")
         audit.tag_everything(audit.categories)
@@ -81,7 +99,7 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Res
         signature=_signature(audit, studies),
         outputs=audit.outputs,
         resamples=audit.estimator.resamples,
-        warnings=warnings,
+        warnings=warnings.merged,
         systems=entries,
         comparisons=_comparisons(audit, studies) if audit.estimator.resamples else [],
         baseline=audit.options.baseline or None,
@@ -90,6 +108,8 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Res
         item=audit.options.item or captioned_item(audit.references),
         has_references=audit.has_references,
         swaps=audit.tester.resamples,
+        unfit=unfit_outputs(audit),
+        advice=advice,
     )
     for study in studies:
         study.conclude(results)
@@ -98,13 +118,19 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: list[str]) -> Res
 
 def _entry(audit: Audit, system: System) -> SystemResult:
     scored = audit.scored[system.name]
-    return SystemResult(
+    entry = SystemResult(
         images=len(scored.rows),
-        scores=audit.estimate(scored).scores,
+        scores=over_runs(audit.estimator, scored.of_runs).scores,
         empty_predictions=scored.texts.tokens.count(""),
         image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
         distinct=len(set(scored.texts.tokens)),
+        cleaned=system.file.cleaned,
     )
+    if scored.more_runs:
+        runs = audit.estimator.estimates(scored.of_runs)
+        entry.runs = [run.scores for run in runs]
+        entry.standard_deviation = Scores({n: math.sqrt(v) for n, v in variances(runs).items()})
+    return entry
 
 
 def _comparisons(audit: Audit, studies: Sequence[Study]) -> list[Comparison]:
@@ -114,7 +140,8 @@ def _comparisons(audit: Audit, studies: Sequence[Study]) -> list[Comparison]:
         names = f"{comparison.first} and {comparison.second}"
         progress.step(f"Comparing {names}", 1 / len(audit.systems))
         for study in studies:
-            study.add_to_pair(comparison, first, second)
+            if study.handles_runs or not (first.more_runs or second.more_runs):
+                study.add_to_pair(comparison, first, second)
         comparisons.append(comparison)
     order = list(audit.scored)
     return sorted(comparisons, key=lambda pair: (order.index(pair.first), order.index(pair.second)))
@@ -123,8 +150,11 @@ def _comparisons(audit: Audit, studies: Sequence[Study]) -> list[Comparison]:
 def _signature(audit: Audit, studies: Sequence[Study]) -> str:
     categories = next((study.categories for study in studies if study.categories), ())
     others = audit.language.fields | metric_fields(audit.chosen_metrics)
-    if audit.options.first_sentence:
-        others["predictions"] = "first_sentence"
+    cuts = [name for name in ("whole_sentences", "first_sentence") if getattr(audit.options, name)]
+    if cuts:
+        others["predictions"] = ",".join(cuts)
+    if audit.options.clean:
+        others["clean"] = str(cleaning.VERSION)
     for study in studies:
         others |= study.signature
     return signature(

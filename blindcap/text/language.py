@@ -12,20 +12,21 @@ from functools import cache
 from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.formats.tagged import TaggedCaption
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.notices import warn
+from blindcap.support.notices import GRAVE, warn
 from blindcap.text import scripts
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import given_tags, tokens_of
 from blindcap.text.tokenizer import TOKENIZER
 from blindcap.text.whole_words import WHOLE_WORDS, whole_words
 
-SEGMENTERS = ("spaces", "characters", "jieba", "spacy")
+SEGMENTERS = ("spaces", "characters", "jieba", "spacy", "none")
 _USUAL_SEGMENTERS = {"zh": "jieba", "ja": "spacy", "th": "spacy"}
 _USUAL_SEGMENTERS |= dict.fromkeys(("lo", "km", "my"), "characters")
 # The languages for which spaCy has a pipeline that is named after news text.
 _NEWS = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk".split()
 # Full stops and question marks of other scripts, which need no space after them.
 _SENTENCE_END = re.compile("(?<=[。！？।॥؟۔։።፧။។།])")
+_FINISHED = re.compile(r"""[.!?。！？।॥؟۔։።፧။។།][\s"'”’»)\]*_]*$""")
 # NFKC takes the Thai and Lao vowel "am" apart, but the segmenters' dictionaries have it whole.
 _SPLIT_AM = {
     "\u0e33": re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32"),
@@ -51,7 +52,7 @@ class Language:
             raise BlindcapError(
                 f"There is no segmenter {segmenter!r}. Choose from {', '.join(SEGMENTERS)}."
             )
-        if short == "en" and chosen != "spaces":
+        if short == "en" and chosen not in ("spaces", "none"):
             raise BlindcapError(
                 f"--segmenter {chosen} is for other languages than English. Add --language."
             )
@@ -71,12 +72,14 @@ class Language:
         """For the signature."""
         if self._has_coco_tokens:
             return TOKENIZER
+        if self.segmenter == "none":
+            return "none"
         return WHOLE_WORDS if self.segmenter == "spaces" else "nfkc-2"
 
     @property
     def fields(self) -> dict[str, str]:
-        """What a signature or a model's record says of it, which for English is nothing."""
-        return {} if self.is_english else {"language": self.code, "segmenter": self.segmenter}
+        """What a signature or a model's record says of it. For plain English, nothing."""
+        return {} if self == ENGLISH else {"language": self.code, "segmenter": self.segmenter}
 
     @property
     def flags(self) -> str:
@@ -95,7 +98,10 @@ class Language:
         return "zh_core_web_sm" if self.code == "zh" else f"{self.code}_core_news_sm"
 
     def tokens(self, caption: str) -> str:
-        """Lower-cased, without punctuation, and joined by spaces."""
+        """Joined by spaces. They are in lower case and without punctuation, unless there is no
+        segmenter, and the text's own spaces alone decide."""
+        if self.segmenter == "none" and not isinstance(caption, TaggedCaption):
+            return " ".join(caption.split())
         if self._has_coco_tokens:
             return tokens_of(caption)
         if isinstance(caption, TaggedCaption):
@@ -109,7 +115,7 @@ class Language:
     def segments(self, caption: str) -> list[str]:
         """The segmenter's pieces, with capitals and punctuation."""
         text = unicodedata.normalize("NFKC", caption)
-        if self.segmenter == "spaces":
+        if self.segmenter in ("spaces", "none"):
             return text.split()
         if self.segmenter != "characters":
             for vowel, halves in _SPLIT_AM.items():
@@ -130,10 +136,17 @@ class Language:
         parts = (part for text in split_sentences(caption) for part in _SENTENCE_END.split(text))
         return [part for part in parts if any(map(str.isalnum, part))] or [caption]
 
+    def whole_sentences(self, caption: str) -> str:
+        """Without a last sentence that was cut off. A caption's only sentence always stays."""
+        *earlier, last = self.sentences(caption)
+        if not earlier or isinstance(caption, TaggedCaption) or _FINISHED.search(last):
+            return caption
+        return caption[: caption.rindex(last)].rstrip()
+
     def check(self, source: str, texts: Sequence[str]) -> None:
         """Refuse text that these tokens make no sense of, and warn of text in another language."""
         sample = scripts.sample_of(texts)
-        if self.segmenter == "spaces" and (code := scripts.unsegmented_language(sample)):
+        if self.segmenter in ("spaces", "none") and (code := scripts.unsegmented_language(sample)):
             usual = Language.named(code).segmenter
             advice = f"Add --language {code}" if self.is_english else f"Use --segmenter {usual}"
             if not self.is_english and self.code not in _USUAL_SEGMENTERS:
@@ -142,14 +155,17 @@ class Language:
                 f"{source} is in a script without spaces between words, so each caption would "
                 f"count as a word or two. {advice}."
             )
-        if self.segmenter != "characters" and (code := scripts.spaced_out_language(sample)):
+        if self.segmenter not in ("characters", "none") and (
+            code := scripts.spaced_out_language(sample)
+        ):
             warn(
                 f"{source} has a space between all characters, so each counts as a word, and the "
                 "scores are not those of words. Remove the spaces, or score characters on all "
-                f"sides with --language {code} --segmenter characters."
+                f"sides with --language {code} --segmenter characters.",
+                GRAVE,
             )
         if finding := scripts.other_language(sample, self.code):
-            warn(f"{source}: {finding}")
+            warn(f"{source}: {finding}", GRAVE)
 
 
 ENGLISH = Language()

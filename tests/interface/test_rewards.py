@@ -124,3 +124,22 @@ def test_parts_without_text_and_ms_swifts_order_of_arguments():
     completions = ["a dog", [{"role": "assistant", "content": parts}]]
     expected = scorer.rewards([1, 1], ["a dog"] * 2).tolist()
     assert scorer.reward_function()(completions, image_id=[1, 1], solution=None) == expected
+
+
+def test_references_from_a_column_of_the_batch(caplog):
+    completions = ["<answer>a dog runs</answer>", "a dog", "two cats"]
+    column = [REFERENCES[1], REFERENCES[1], REFERENCES[2][0]]
+    expected = blindcap.Scorer(REFERENCES, "rouge_l").reward_function()(
+        completions, image_id=[1, 1, 2]
+    )
+    reward = blindcap.Scorer(metrics="rouge_l").reward_function(reference_column="solution")
+    assert pickle.loads(pickle.dumps(reward))(completions=completions, solution=column) == expected
+
+    # CIDEr-D has the weights of the whole dataset if the scorer knows it, and else says so.
+    whole = blindcap.Scorer(REFERENCES)
+    expected = whole.reward_function()(completions, image_id=[1, 1, 2])
+    assert whole.reward_function(reference_column="r")(completions, r=column) == expected
+    assert not caplog.text
+    alone = blindcap.Scorer(metrics="cider_d").reward_function(reference_column="r")
+    assert alone(completions, r=column) == alone(completions, r=column) != expected
+    assert caplog.text.count("depends on its batch") == 1

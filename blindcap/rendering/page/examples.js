@@ -1,6 +1,7 @@
 "use strict";
 // The examples: which images to show, in what order, and the controls for that.
 const PAGE_SIZE = 10;
+const MOST_LISTED_WORDS = 12;  // More are only marked where they stand.
 const formatted = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${formatted(number)} ${noun}${number === 1 ? "" : "s"}`;
 const categoryAt = (letters, index) => letters.charCodeAt(index) - "a".charCodeAt(0);
@@ -157,7 +158,7 @@ class Examples {
         if (note === undefined) byKind.set(kind, (byKind.get(kind) ?? new Set()).add(caption.quote(start, end).toLowerCase()));
       }
     });
-    return [...byKind].map(([kind, words]) => element("div", "note", `${kind}: ${[...words].join(", ")}`));
+    return [...byKind].filter(([, words]) => words.size <= MOST_LISTED_WORDS).map(([kind, words]) => element("div", "note", `${kind}: ${[...words].join(", ")}`));
   }
 
   // Each mark that has a note, beside that note.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -21,6 +22,7 @@ from blindcap.studies.agreement.correlation import Correlation
 from blindcap.studies.agreement.result import AgreementSet, MetricComparison
 from blindcap.studies.core.audit import check_references
 from blindcap.studies.core.checks import check_judged
+from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.text.language import ENGLISH, Language
 
@@ -63,6 +65,27 @@ def _judged_statistics(
     statistics = Prepared(metrics, documents).measure(predictions)
     statistics.check_keys()
     return statistics
+
+
+def _answered(judgments: Judgments, statistics: Statistics) -> tuple[Judgments, Statistics]:
+    """Without the rows for which a costly metric gave no score."""
+    has_score = np.ones(len(statistics), dtype=bool)
+    for metric, rows in statistics.rows.items():
+        if metric.is_costly:
+            has_score &= rows.any(axis=1)
+    by_side = has_score.reshape(-1, len(judgments.rows))
+    is_kept = np.asarray(by_side.all(axis=0))
+    if is_kept.all():
+        return judgments, statistics
+    if not is_kept.any():
+        raise BlindcapError(f"{judgments.source}: no row got a score for all its captions.")
+    warn(
+        f"{judgments.source}: {counted(int((~is_kept).sum()), 'row')} got no score, and all "
+        "metrics leave those out."
+    )
+    kept = [row for row, keeps in zip(judgments.rows, is_kept, strict=True) if keeps]
+    places = np.flatnonzero(np.tile(is_kept, len(by_side)))
+    return replace(judgments, rows=kept), statistics.take(places)
 
 
 def _ranked_scores(judgments: Judgments, statistics: Statistics) -> dict[Output, Floats]:
@@ -124,6 +147,7 @@ def agreement(
     """The agreement, and the outputs that the metrics turned out to give."""
     measure = _of_ratings if judgments.is_rated else _of_preferences
     statistics = _judged_statistics(judgments, metrics, pictures, language)
+    judgments, statistics = _answered(judgments, statistics)
     agreements = {
         o.name: measure(judgments, s) for o, s in _ranked_scores(judgments, statistics).items()
     }

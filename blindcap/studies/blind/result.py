@@ -85,7 +85,7 @@ BLIND_LEAD = Finding[BlindLead]("blind_lead", is_spread=True)
 
 def sighted(entry: SystemResult, blind: Blind) -> Scores:
     """A system's own scores on the images of its blind captions."""
-    return (blind.system or entry).scores
+    return blind.system.scores if blind.system else entry.first_run
 
 
 def blind_parts(results: Results) -> dict[str, Blind]:

@@ -89,6 +89,12 @@ class BlindStudy(Study):
     def steps(self) -> int:
         return (_TRANSLATING + 1) * len(self._models)
 
+    @property
+    def costly_calls(self) -> int:
+        """The blind captions, again for a translator that learns, and one side cut for each."""
+        passes = sum(2 if model.learns_style != "if_unfair" else 4 for model in self._models)
+        return passes * sum(len(scored.rows) for scored in self.audit.scored.values())
+
     @contextmanager
     def working_ahead(self) -> Iterator[None]:
         """The translators work in the background, while the studies before this one run."""

@@ -11,8 +11,9 @@ from dataclasses import replace
 from blindcap.reading.captions import Captions
 from blindcap.reading.matching import keyed_like
 from blindcap.reading.reader import read_source
+from blindcap.reading.sources import Source, is_path_list
 from blindcap.reading.splits import EVERY_SPLIT
-from blindcap.reading.systems import Source, System, is_path_list, load_captions
+from blindcap.reading.systems import System, load_captions
 from blindcap.studies.core.audit import Audit
 from blindcap.support.errors import BlindcapError, counted, listed
 from blindcap.support.notices import warn
@@ -65,23 +66,24 @@ def _read(audit: Audit, source: Source) -> Captions:
 
 
 def _by_owner(name: str | None, file: Captions, systems: list[str]) -> dict[str, Captions]:
-    if len(file.by_system) > 1:
+    by_system = {system: captions for (system, _), captions in file.by_system.items()}
+    if len(by_system) > 1:
         wanted = [name] if name else systems
-        parts = {system: file.by_system[system] for system in wanted if system in file.by_system}
+        parts = {system: by_system[system] for system in wanted if system in by_system}
         if not parts:
             raise BlindcapError(
-                f"{file.source} holds the systems {listed(list(file.by_system))}, and not "
+                f"{file.source} holds the systems {listed(list(by_system))}, and not "
                 f"{listed(wanted)}. Give --style-from the outputs of a system that is scored."
             )
         return parts
-    labelled = next((system for system in file.by_system if system in systems), None)
+    labelled = next((system for system in by_system if system in systems), None)
     owner = name or labelled or (systems[0] if len(systems) == 1 else None)
     if owner is None:
         raise BlindcapError(
             f"There are several systems, so say whose outputs {file.source} holds, as in "
             f"--style-from {systems[0]}={file.source}."
         )
-    return {owner: next(iter(file.by_system.values()), file)}
+    return {owner: next(iter(by_system.values()), file)}
 
 
 def _on_other_images(file: Captions, system: System) -> Captions:

@@ -47,7 +47,7 @@ def bounds_figure(results: Results, system: str, outputs: Sequence[Output]) -> F
 
 def _panel(axes: Axes, entry: SystemResult, output: Output, labels: Sequence[str]) -> None:
     categories = BOUNDS.of(entry) or {}
-    score = point(number(entry.scores, output))
+    score = point(number(entry.first_run, output))
     places = range(len(categories))
     for side, colour, marker in (("upper", BLUE, "^"), ("lower", ORANGE, "v")):
         sides = (getattr(bounds, side) for bounds in categories.values())

@@ -26,6 +26,7 @@ from blindcap.studies.bounds.result import (
     WORD_ERRORS,
     bounded_outputs,
 )
+from blindcap.studies.core.fitness import LONG
 from blindcap.studies.core.ranking import comparability
 from blindcap.studies.core.results import (
     Results,
@@ -43,7 +44,7 @@ BOUNDS_NOTE = (
 
 def bounds_table(name: str, entry: SystemResult, outputs: Sequence[Output]) -> Table:
     columns = [f"{o.label} {side}" for o in outputs for side in ("lower", "upper", "loss", "gain")]
-    scores = ", ".join(f"{output.label} {number(entry.scores, output)}" for output in outputs)
+    scores = ", ".join(f"{output.label} {number(entry.first_run, output)}" for output in outputs)
     table = Table(
         f"Bounds of {name}: {scores}, {entry.images:,} images",
         ["Category", *columns],
@@ -109,7 +110,9 @@ class BoundsView(View):
         return self._named("categories", name, categories_table(self.results, name))
 
     def answers(self, subject: str) -> list[Section]:
-        return [Section("", [self._words(subject)])]
+        """Single words say little about a long description."""
+        is_long = self.results.systems[subject].length >= LONG
+        return [] if is_long else [Section("", [self._words(subject)])]
 
     def of_system(self, name: str) -> list[Block]:
         entry = self.results.systems[name]

@@ -9,7 +9,6 @@ import numpy as np
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
-from blindcap.scoring.output import Scores
 from blindcap.scoring.statistics import Statistics
 from blindcap.studies.comparison.result import (
     EqualLength,
@@ -19,9 +18,9 @@ from blindcap.studies.core.audit import Audit, Scored
 _CLEARLY_LONGER = 1.1
 
 
-def differ_in_length(first: Scored, second: Scored) -> bool:
-    shorter, longer = sorted(len(system.texts.words.words) for system in (first, second))
-    return longer > _CLEARLY_LONGER * shorter
+def differ_in_length(*systems: Scored) -> bool:
+    lengths = [np.mean([run.texts.words.lengths.mean() for run in s.runs]) for s in systems]
+    return bool(max(lengths) > _CLEARLY_LONGER * min(lengths))
 
 
 def _cut(
@@ -58,13 +57,21 @@ def at_shortest_length(
     ]
 
 
+def runs_at_shortest_length(
+    audit: Audit, systems: Sequence[Scored], counts_empty: bool = True
+) -> list[list[Statistics]]:
+    """The same for all runs of the systems: for each system, its runs."""
+    cut = iter(at_shortest_length(audit, [r for s in systems for r in s.runs], counts_empty))
+    return [[next(cut) for _ in system.runs] for system in systems]
+
+
 def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
-    both = at_shortest_length(audit, [first, second])
-    of_first, of_second = audit.estimator.estimates(both)
-    return EqualLength((of_first - of_second).scores, Scores(audit.tester.p_values(*both)))
+    return EqualLength(*audit.tested(*runs_at_shortest_length(audit, [first, second])))
 
 
 def _words(texts: Texts) -> list[list[str]]:
     """Punctuation that stands alone, as in "a dog .", is no word."""
+    if texts.language.segmenter == "none":
+        return [text.split() for text in texts.tokens]
     captions = texts.text if texts.language.segmenter == "spaces" else texts.tokens
     return [[w for w in text.split() if any(map(str.isalnum, w))] for text in captions]

@@ -29,6 +29,7 @@ from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.study import View
 from blindcap.support.files import file_stems
 
+_MOST_PRINTED_PAIRS = 3
 _MOST_FIGURES = 45  # All pairs of ten systems. With more, neighbours in a ranking get one.
 
 
@@ -74,7 +75,12 @@ class ComparisonView(View):
         return [*self._tests(), folded]
 
     def printed(self, command: str) -> list[Table | str]:
-        return [*self._tests()] if command == "score" else []
+        pairs = len(self.results.comparisons)
+        if command != "score":
+            return []
+        if pairs > _MOST_PRINTED_PAIRS:
+            return [f"--json and `blindcap report` have the paired tests of all {pairs} pairs."]
+        return [*self._tests()]
 
     def remarks_on_pairs(self, command: str) -> bool:
         return command != "score"

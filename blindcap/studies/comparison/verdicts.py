@@ -19,9 +19,35 @@ from blindcap.studies.comparison.result import (
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
+    Comparison,
     Results,
 )
 from blindcap.support.errors import listed
+
+_FEW_RUNS = 3
+
+
+def _runs(results: Results, pair: Comparison) -> list[int]:
+    return [len(results.systems[name].runs or [None]) for name in (pair.first, pair.second)]
+
+
+def has_too_few_runs(results: Results, pair: Comparison) -> bool:
+    """Whether the test rests on how a system varies among only two or three runs."""
+    return any(1 < runs <= _FEW_RUNS for runs in _runs(results, pair))
+
+
+def _about_runs(results: Results, lead: Lead) -> str:
+    pair = lead.comparison
+    runs = _runs(results, pair)
+    if max(runs) == 1:
+        return ""
+    single = pair.first if runs[0] == 1 else pair.second
+    is_untold = has_too_few_runs(results, pair) and not pair.is_clear(lead.output)
+    return sentences(
+        "The test allows for luck in the runs as well as in the images.",
+        when(min(runs) == 1, f"{single} has one run, and is taken to vary as much as the other."),
+        when(is_untold, "So few runs are too few to tell, and more of them might show a lead."),
+    )
 
 
 def title(lead: Lead) -> str:
@@ -36,6 +62,7 @@ def verdict(results: Results, lead: Lead) -> str:
     """The lead and its test, what speaks against it, and what it comes from."""
     return sentences(
         _lead(results, lead),
+        _about_runs(results, lead),
         _other_scores(results, lead),
         _equal_length(results, lead),
         _causes(results, lead),

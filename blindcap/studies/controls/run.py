@@ -47,7 +47,7 @@ def controls(
     retriever: Retriever | None,
 ) -> Controls:
     def estimate(on: Scored, captions: list[str]) -> Estimate:
-        return audit.estimate(audit.measure(on.rows, captions, are_tokens=True))
+        return audit.estimate(audit.measure(on.rows, captions, True, audit.control_metrics))
 
     seed = audit.estimator.seed
     system = audit.estimate(scored)
@@ -116,6 +116,12 @@ class ControlsStudy(Study):
     @classmethod
     def is_wanted(cls, audit: Audit) -> bool:
         return audit.with_controls
+
+    @property
+    def costly_calls(self) -> int:
+        """Four controls, and the system and a person on one reference fewer."""
+        captions = sum(len(scored.rows) for scored in self.audit.scored.values())
+        return 6 * captions if self.audit.options.costly_controls else 0
 
     def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
         blind = self.earlier(BlindStudy)

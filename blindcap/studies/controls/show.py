@@ -5,14 +5,26 @@ from __future__ import annotations
 from dataclasses import replace
 
 from blindcap.rendering.blocks import Block
-from blindcap.rendering.cells import difference, number
-from blindcap.rendering.prose import direction_note, heading, sentences, when
+from blindcap.rendering.cells import (
+    difference,
+    number,
+)
+from blindcap.rendering.prose import (
+    direction_note,
+    heading,
+    sentences,
+    when,
+)
 from blindcap.rendering.table import Table
 from blindcap.studies.blind.result import BLIND
 from blindcap.studies.controls.result import CONTROLS
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import plural
-from blindcap.studies.core.results import Results, Versus
+from blindcap.studies.core.results import (
+    Measured,
+    Results,
+    Versus,
+)
 from blindcap.studies.core.study import View
 
 
@@ -57,7 +69,7 @@ def controls_table(results: Results, name: str) -> Table:
     )
     words = plural(blind.keep if blind else ["noun"])
     rows = {
-        "the system": entry,
+        "the system": Measured(entry.images, entry.first_run),
         f"the system, on the blind translation's {item}s": blind.system if blind else None,
         f"the blind translation of its {words}": blind,
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,8 @@ import numpy as np
 
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
-from blindcap.reading.systems import Source, System, load_systems, paths_in
+from blindcap.reading.sources import Source, paths_in
+from blindcap.reading.systems import System, load_systems
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.estimate import Estimate, Estimator
@@ -23,11 +25,14 @@ from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.studies.core.options import Options, path_or_none
 from blindcap.studies.core.results import Output, Versus
+from blindcap.studies.core.runs import Runs, Tested, paired_test
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, counted, listed
 from blindcap.support.notices import warn
 from blindcap.text.tagging.categories import Category, parse_categories
 from blindcap.text.tagging.tagger import Tagger
+
+logger = logging.getLogger(__name__)
 
 _KEPT_IMAGE_SETS = 2
 
@@ -42,6 +47,15 @@ class Scored:
     texts: Texts
     statistics: Statistics
     mask: Category | None = None  # Hidden on both sides, as for the upper bound.
+    more_runs: tuple[Scored, ...] = ()  # The fields above are those of the first.
+
+    @property
+    def runs(self) -> list[Scored]:
+        return [replace(self, more_runs=()) if self.more_runs else self, *self.more_runs]
+
+    @property
+    def of_runs(self) -> list[Statistics]:
+        return [self.statistics, *(run.statistics for run in self.more_runs)]
 
 
 @dataclass(frozen=True)
@@ -90,7 +104,8 @@ class Audit:
         groups = [self.truth.by_image[image] for image in images]
         self.references = References.of(images, groups, self._tag, pictures, self.language)
         sources = [references, options.split, *options.metric_settings.values(), options.train]
-        sources += [options.style_from, *(system.path for system in self.systems)]
+        sources += [options.style_from, options.by]
+        sources += [run.path for system in self.systems for run in system.runs]
         self.input_files = [path for source in sources for path in paths_in(source)]
         self.scored: dict[str, Scored] = {}
         self._prepared: dict[bytes, Prepared] = {}
@@ -105,9 +120,12 @@ class Audit:
     def tester(self) -> Estimator:
         """For paired tests. Holm's adjustment multiplies the smallest p by the number of pairs, so
         with many systems it takes more resamples before any pair can be told apart."""
+        return self.estimator.enough_for(self.pairs)
+
+    @property
+    def pairs(self) -> int:
         systems = len(self.systems)
-        pairs = systems - 1 if self.options.baseline else systems * (systems - 1) // 2
-        return self.estimator.enough_for(pairs)
+        return systems - 1 if self.options.baseline else systems * (systems - 1) // 2
 
     @property
     def with_controls(self) -> bool:
@@ -143,20 +161,45 @@ class Audit:
             )
         return truth, systems
 
+    def captions_of(self, run: System) -> list[str]:
+        """As they are scored, after --whole-sentences and --first-sentence."""
+        captions = run.captions
+        if self.options.whole_sentences:
+            captions = list(map(self.language.whole_sentences, captions))
+            dropped = sum(map(str.__ne__, captions, run.captions))
+            logger.info(
+                "%s: --whole-sentences dropped an unfinished last sentence from %s.",
+                run.file.source,
+                counted(dropped, "caption"),
+            )
+        if self.options.first_sentence:
+            captions = [self.language.sentences(text)[0] for text in captions]
+        return captions
+
     def score_systems(self) -> None:
-        for file in (self.truth, *(system.file for system in self.systems)):
+        """With all but the costly metrics, which `costs.py` adds once the files are checked."""
+        for file in (self.truth, *(run.file for system in self.systems for run in system.runs)):
             self.language.check(file.source, list(file.texts()))
         if self.has_references:
             check_references(self.references, self.truth.source)
         row_of = {image: row for row, image in enumerate(self.references.image_ids)}
         for system in self.systems:
-            captions = system.captions
-            if self.options.first_sentence:
-                captions = [self.language.sentences(text)[0] for text in captions]
             rows = np.array([row_of[image] for image in system.images])
             progress.step(f"Scoring {system.name}", 1)
-            self.scored[system.name] = self.measure(rows, captions)
-            self.scored[system.name].statistics.check_keys()
+            first, *others = (
+                self.measure(rows, self.captions_of(run), metrics=self.cheap_metrics)
+                for run in system.runs
+            )
+            self.scored[system.name] = replace(first, more_runs=tuple(others))
+
+    @property
+    def cheap_metrics(self) -> list[Metric]:
+        return [metric for metric in self.metrics if not metric.is_costly]
+
+    @property
+    def control_metrics(self) -> list[Metric]:
+        """Those that controls are scored with."""
+        return self.metrics if self.options.costly_controls else self.cheap_metrics
 
     @property
     def outputs(self) -> list[Output]:
@@ -198,10 +241,16 @@ class Audit:
         references = self.on(scored.rows).references
         return Predictions(scored.texts, references, scored.mask, masks_references=True)
 
-    def measure(self, rows: Ints, captions: Sequence[str], are_tokens: bool = False) -> Scored:
+    def measure(
+        self,
+        rows: Ints,
+        captions: Sequence[str],
+        are_tokens: bool = False,
+        metrics: Sequence[Metric] | None = None,
+    ) -> Scored:
         prepared = self.on(rows)
         predictions = prepared.references.predicted(captions, are_tokens)
-        return Scored(rows, predictions.texts, prepared.measure(predictions))
+        return Scored(rows, predictions.texts, prepared.measure(predictions, metrics))
 
     def narrow(self, scored: Scored, rows: Ints) -> Scored:
         """The same captions, on those of their images that are in `rows`."""
@@ -212,10 +261,14 @@ class Audit:
         texts = scored.texts.take(places)
         predictions = Predictions(texts, prepared.references, scored.mask, masks_references=True)
         statistics = prepared.narrow(predictions, scored.statistics, places)
-        return replace(scored, rows=rows, texts=texts, statistics=statistics)
+        more_runs = tuple(self.narrow(run, rows) for run in scored.more_runs)
+        return replace(scored, rows=rows, texts=texts, statistics=statistics, more_runs=more_runs)
 
     def estimate(self, scored: Scored) -> Estimate:
         return self.estimator.estimate(scored.statistics)
+
+    def tested(self, first: Runs, second: Runs) -> Tested:
+        return paired_test(self.estimator, self.tester, first, second)
 
     def tagger_for(self, recorded: str | None) -> Tagger:
         files = [system.file for system in self.systems]

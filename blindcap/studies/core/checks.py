@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.support.errors import counted, excerpt
-from blindcap.support.notices import warn
+from blindcap.support.notices import GRAVE, warn
 
 _SAMPLE = 400
 _FEWEST_TO_JUDGE_FIT = 5
@@ -22,7 +22,7 @@ _OTHER_IMAGES = 8
 _LEAST_FITTING_SHARE = 0.4
 _MOST_COPIED_SHARE = 0.5
 _MOST_REPEATED_SHARE = 0.05
-_FAR_LONGER = 2.0
+FAR_LONGER = 2.0
 MUCH_LONGER = 1.5
 _JOINT = re.compile(r"&&|\|\|\|| \| |\t|<sep>|\[SEP\]|##|['\"], ?['\"]")
 
@@ -33,16 +33,19 @@ def check_audit(audit: Audit) -> None:
     if audit.has_references:
         _check_references(audit.truth.source, audit.references, max(lengths.values()))
     tokens = audit.references.grouped(audit.references.texts.tokens)
-    for name, scored in audit.scored.items():
-        if empty := scored.texts.tokens.count(""):
-            warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
-        is_collapsed = _check_variety(name, scored.texts.tokens)
-        if audit.has_references:
-            references = [tokens[row] for row in scored.rows]
-            _check_copies(name, scored.texts.tokens, references)
-            if not is_collapsed:  # Otherwise no ids could make it fit.
-                _check_fit(name, scored, references)
+    for system in audit.systems:
+        for run, scored in zip(system.runs, audit.scored[system.name].runs, strict=True):
+            name = run.file.source if system.more_runs else system.name
+            if empty := scored.texts.tokens.count(""):
+                warn(f"{name}: {counted(empty, 'empty prediction')}, scored as such.")
+            is_collapsed = _check_variety(name, scored.texts.tokens)
+            if audit.has_references:
+                references = [tokens[row] for row in scored.rows]
+                _check_copies(name, scored.texts.tokens, references)
+                if not is_collapsed:  # Otherwise no ids could make it fit.
+                    _check_fit(name, scored, references)
         if any(metric.counts_overlap for metric in audit.metrics):
+            name = system.name
             advice = " --first-sentence scores only each one's first sentence."
             _check_length(name, lengths[name], totals[name]["reference_length"], advice)
     shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
@@ -66,7 +69,7 @@ def check_judged(source: str, distinct: References, judged: Predictions) -> None
 
 
 def _check_length(name: str, length: float, reference_length: float, advice: str = "") -> None:
-    if length > _FAR_LONGER * reference_length:
+    if length > FAR_LONGER * reference_length:
         warn(
             f"{name}: the predictions are far longer than the references ({length:.1f} words "
             f"against {reference_length:.1f}), and n-gram scores then mostly measure "
@@ -81,19 +84,22 @@ def _check_references(source: str, references: References, predicted_length: flo
         warn(
             f"{source}: {repeats:,} of {len(texts):,} references repeat another of their image. "
             "Repeats count twice, and a person is then scored against a copy of their own "
-            "caption. List each reference once."
+            "caption. List each reference once.",
+            GRAVE,
         )
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
     joints = [found[0] for text in sample if (found := _JOINT.search(text.strip()))]
     if 2 * len(joints) > len(sample):
         warn(
             f"{source}: the references look joined by {joints[0]!r}, and each such string counts "
-            "as one long reference. Give every reference its own entry."
+            "as one long reference. Give every reference its own entry.",
+            GRAVE,
         )
     elif len(texts) == len(tokens) and _look_like_several(sample, predicted_length):
         warn(
             f"{source}: each image has one reference of several sentences, far longer than the "
-            "predictions. If they are several references joined, give each its own entry."
+            "predictions. If they are several references joined, give each its own entry.",
+            GRAVE,
         )
 
 
@@ -109,7 +115,8 @@ def _check_copies(name: str, predictions: Sequence[str], references: Sequence[li
         warn(
             f"{name}: {copied:,} of {len(predictions):,} predictions equal one of their "
             "references, so the scores are too high. If a column of truths was read, name the "
-            "system's with --prediction-column."
+            "system's with --prediction-column.",
+            GRAVE,
         )
 
 
@@ -127,7 +134,8 @@ def _check_variety(name: str, predictions: Sequence[str]) -> bool:
     warn(
         f"{name} writes only {counted(len(counts), 'distinct prediction')} for {images:,} images, "
         f"and the same text, {excerpt(commonest)}, for {repeats:,} of them. Its scores then say "
-        "more about what the references have in common than about what it sees."
+        "more about what the references have in common than about what it sees.",
+        GRAVE,
     )
     return True
 
@@ -145,7 +153,8 @@ def _check_fit(name: str, scored: Scored, references: Sequence[list[str]]) -> No
     warn(
         f"{name}: the predictions fit their own images {'little' if is_above_chance else 'no'} "
         "better than other images. Check the ids, which may be row counters, and the order of the "
-        "lines; --prediction-id-column names another column of ids."
+        "lines; --prediction-id-column names another column of ids.",
+        GRAVE,
     )
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from blindcap.reading.captions import ReadOptions
+from blindcap.reading.labels import is_column
 from blindcap.reading.pictures import Pictures
-from blindcap.reading.systems import Source
+from blindcap.reading.sources import Source
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.registry import DEFAULT, load_metrics
@@ -45,6 +46,10 @@ FOR_AUDITS = (
     "system_column",
     "common_images",
     "first_sentence",
+    "whole_sentences",
+    "clean",
+    "by",
+    "costly_controls",
     "baseline",
     "item",
     "per_image",
@@ -79,6 +84,10 @@ class Options:
     system_column: str | None = None
     common_images: bool = False
     first_sentence: bool = False
+    whole_sentences: bool = False
+    clean: bool = False
+    by: PathLike | Mapping[Any, Any] | None = None
+    costly_controls: bool = False
     baseline: str | None = None
     resamples: int = 1000
     seed: int = 0
@@ -123,6 +132,8 @@ class Options:
             role_id_columns=names(ids),
             role_caption_columns=names(captions),
             system_column=self.system_column,
+            label_column=str(self.by) if is_reference and is_column(self.by) else None,
+            cleans=self.clean and not is_reference,
         )
 
     @property

@@ -30,6 +30,7 @@ def _by_common_images(audit: Audit) -> list[list[tuple[str, str]]]:
     """Every two systems, or else each with the baseline. Pairs with the same images come together,
     so that those images are prepared once."""
     groups: dict[bytes, list[tuple[str, str]]] = {}
+    apart = []
     for first, second in combinations(audit.scored, 2):
         if audit.options.baseline not in (None, first, second):
             continue
@@ -37,7 +38,9 @@ def _by_common_images(audit: Audit) -> list[list[tuple[str, str]]]:
         if len(rows) > 1:
             groups.setdefault(rows.tobytes(), []).append((first, second))
         else:
-            warn(f"{first} and {second} share too few images to compare.")
+            apart.append(f"{first} and {second}")
+    if apart:
+        warn(f"{'; '.join(apart)} share too few images to compare.")
     return list(groups.values())
 
 
@@ -48,15 +51,9 @@ def tested_pairs(audit: Audit) -> list[Pair]:
         rows = common_rows(*(audit.scored[name] for name in group[0]))
         names = dict.fromkeys(name for both in group for name in both)
         narrowed = {name: audit.narrow(audit.scored[name], rows) for name in names}
-        estimates = {name: audit.estimate(scored) for name, scored in narrowed.items()}
         for first, second in group:
-            difference = estimates[first] - estimates[second]
-            p_values = audit.tester.p_values(
-                narrowed[first].statistics, narrowed[second].statistics
-            )
-            comparison = Comparison(
-                first, second, len(rows), difference.scores, Scores(p_values), Scores()
-            )
+            tested = audit.tested(narrowed[first].of_runs, narrowed[second].of_runs)
+            comparison = Comparison(first, second, len(rows), *tested, Scores())
             pairs.append(Pair(comparison, narrowed[first], narrowed[second]))
     comparisons = [pair.comparison for pair in pairs]
     for comparison, p_values_of_pair in zip(

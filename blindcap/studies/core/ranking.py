@@ -21,11 +21,13 @@ def length_output(results: Results) -> Output:
 
 
 def lead_output(results: Results) -> Output:
-    """The main score of the first metric that has a value for every system."""
+    """The main score of the first metric that has a value for every system. One that is unfit for
+    these captions gives way to any that is not."""
     headlines = results.outputs_with("headline")
     entries = results.systems.values()
-    defined = (o for o in headlines if all(entry.scores.of(o) is not None for entry in entries))
-    return next(defined, headlines[0])
+    defined = [o for o in headlines if all(entry.scores.of(o) is not None for entry in entries)]
+    fit = [output for output in defined if output.name not in results.unfit]
+    return [*fit, *defined, *headlines][0]
 
 
 def key_outputs(results: Results) -> list[Output]:

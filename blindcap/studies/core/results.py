@@ -7,7 +7,7 @@ and an optional field without a value is left out.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Generic, TypeVar
 
@@ -40,7 +40,15 @@ class SystemResult(Measured):
     empty_predictions: int
     image_set: str  # Equal for systems whose scores can be compared.
     distinct: int  # The number of different predictions.
+    cleaned: dict[str, int] | None = None  # For each rule of --clean, the captions that it changed.
+    runs: list[Scores] | None = None  # If there are several, `scores` are their mean.
+    standard_deviation: Scores | None = None  # Among those.
     findings: dict[Finding[Any], Any] = field(default_factory=dict)
+
+    @property
+    def first_run(self) -> Scores:
+        """The scores of the captions that the studies of words look at."""
+        return self.runs[0] if self.runs else self.scores
 
     @property
     def length(self) -> float:
@@ -126,6 +134,9 @@ class Results(AnyResults):
     item: str = field(default="image", metadata={"is_stored": False})  # What is captioned.
     has_references: bool = field(default=True, metadata={"is_stored": False})
     swaps: int = field(default=0, metadata={"is_stored": False})  # In each paired test.
+    # The names of the outputs that a warning calls unfit for these captions, and advice on that.
+    unfit: Collection[str] = field(default=(), metadata={"is_stored": False})
+    advice: str = field(default="", metadata={"is_stored": False})
 
 
 def _flattened(value: Any, outputs: Sequence[Output]) -> Any:

@@ -57,6 +57,10 @@ class View:
         """A paragraph that explains those columns."""
         return ""
 
+    def more_rankings(self) -> list[Table]:
+        """For the first screen, under the main ones."""
+        return []
+
     def answers(self, subject: str) -> list[Section]:
         """For the first screen, about one system. The terminal prints their paragraphs."""
         return []
@@ -101,6 +105,8 @@ class Study:
     view: ClassVar[type[View]] = View
     # Keys that it writes beside scores in the JSON, and that no metric may therefore have.
     reserved_keys: ClassVar[Sequence[str]] = ()
+    # Otherwise it sees only a system's first run, and is not asked about that system's pairs.
+    handles_runs: ClassVar[bool] = False
 
     def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
         self.audit = audit
@@ -118,6 +124,11 @@ class Study:
     @property
     def steps(self) -> int:
         """Its work on one system, in steps of the progress bar. A scoring is about one step."""
+        return 0
+
+    @property
+    def costly_calls(self) -> int:
+        """At most how many more captions it gives a costly metric, once the systems are read."""
         return 0
 
     def working_ahead(self) -> AbstractContextManager[object]:

@@ -16,6 +16,12 @@ MOST_SENTENCES = 12  # Later ones count together with the last of these.
 class ObjectCounts:
     mentions: int
     hallucinated: int
+    of_them_colours: int | None = None  # CHAIR takes every "orange" for the fruit.
+
+    @property
+    def as_objects(self) -> ObjectCounts:
+        colours = self.of_them_colours or 0
+        return ObjectCounts(self.mentions - colours, self.hallucinated - colours)
 
 
 @dataclass
@@ -40,6 +46,12 @@ class Hallucination:
     by_object: dict[str, ObjectCounts]  # The most often hallucinated first.
     by_sentence: list[InSentence]
     when_cut: list[Cut]
+
+    @property
+    def most_invented(self) -> list[tuple[str, ObjectCounts]]:
+        """For the page, without the colours."""
+        counts = [(name, found.as_objects) for name, found in self.by_object.items()]
+        return sorted((c for c in counts if c[1].hallucinated), key=lambda c: -c[1].hallucinated)
 
 
 @dataclass

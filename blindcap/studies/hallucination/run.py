@@ -115,6 +115,12 @@ def audit_hallucination(audit: Audit, chair: Chair, scored: Scored) -> Audited:
     labelled = [caption for caption in named if caption is not None]
     lengths = [len(own) for own, finding in zip(ends, findings, strict=True) if finding]
     result = Hallucination(_by_object(labelled), _by_sentence(labelled, lengths, sentences), points)
+    for finding in filter(None, findings):
+        for mention in (
+            m for m, is_invented in finding.judged if is_invented and m in finding.colours
+        ):
+            counts = result.by_object[mention.object]
+            counts.of_them_colours = (counts.of_them_colours or 0) + 1
     telling = [
         caption and [mention for mention in caption if not chair.is_always_safe(mention.object)]
         for caption in named
@@ -203,7 +209,8 @@ class HallucinationStudy(Study):
             return self.audit.spread(audited.rows, values)
 
         def invented(finding: Judged) -> list[tuple[str, int, int]]:
-            return [(m.object, m.start, m.end) for m, is_invented in finding.judged if is_invented]
+            mentions = (mention for mention, is_invented in finding.judged if is_invented)
+            return [(m.object, m.start, m.end) for m in mentions if m not in finding.colours]
 
         sentence = "Only where {system} names “{word}”, by this or another word, and none is there."
         examples.filters.append(Filter("object", sentence, for_each_image(invented)))

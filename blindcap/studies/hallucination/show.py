@@ -45,9 +45,7 @@ _FEWEST_MENTIONS = 100  # A sentence with fewer has too unsure a CHAIRi to be qu
 
 def _most_invented(name: str, found: Hallucination) -> str:
     worst = [
-        f"{word} ({counted(counts.hallucinated, 'time')})"
-        for word, counts in found.by_object.items()
-        if counts.hallucinated
+        f"{word} ({counted(counts.hallucinated, 'time')})" for word, counts in found.most_invented
     ]
     if not worst:
         return f"Of the objects that CHAIR knows, {name} names none that is not in its image."
@@ -146,7 +144,13 @@ class HallucinationView(View):
 
     def of_pair(self, lead: Lead) -> str:
         tests = INVENTED_OBJECTS.of(lead.comparison)
-        return _verdict(lead.comparison, tests) if tests else ""
+        if tests:
+            return _verdict(lead.comparison, tests)
+        has_runs = any(self.results.systems[name].runs for name in lead[:2])
+        return when(
+            self._found and has_runs,
+            "Whether one of them hallucinates less is tested only between single runs.",
+        )
 
     def beside_pair(self, lead: Lead) -> list[Block]:
         return [self._tests([lead.comparison])]

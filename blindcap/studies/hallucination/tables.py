@@ -57,15 +57,21 @@ def by_object_table(name: str, found: Hallucination, stem: str) -> Table:
     table = Table(
         f"The objects that {name} invents most often",
         ["Object", "Invented", "All mentions", "Invented %"],
-        note="The figures count mentions, of which one caption can have several. Synonyms count "
-        "together.",
+        note=sentences(
+            "The figures count mentions, of which one caption can have several. Synonyms count "
+            "together.",
+            when(
+                any(counts.of_them_colours for counts in found.by_object.values()),
+                "“Orange” as a colour is left out here, although the CHAIR scores count it as "
+                "the fruit, as published figures do.",
+            ),
+        ),
         stem=stem,
     )
-    for word, counts in list(found.by_object.items())[:_LISTED_OBJECTS]:
-        if counts.hallucinated:
-            row: list[Cell] = [Words(name, "", "object", [(word, None)])]
-            row += count(counts.hallucinated), count(counts.mentions)
-            table.rows.append([*row, Number(counts.hallucinated / counts.mentions)])
+    for word, counts in found.most_invented[:_LISTED_OBJECTS]:
+        row: list[Cell] = [Words(name, "", "object", [(word, None)])]
+        row += count(counts.hallucinated), count(counts.mentions)
+        table.rows.append([*row, Number(counts.hallucinated / counts.mentions)])
     return table
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.pictures import Pictures
-from blindcap.reading.systems import Source, load_captions, load_systems
+from blindcap.reading.sources import Source
+from blindcap.reading.systems import load_captions, load_systems
 from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats, Ints
 from blindcap.scoring.estimate import Estimator

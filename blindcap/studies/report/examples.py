@@ -13,6 +13,7 @@ from blindcap.rendering.examples import Examples, MarkKind, SystemExamples
 from blindcap.scoring.inputs import Texts
 from blindcap.scoring.output import Output
 from blindcap.studies.core.audit import Audit, Scored
+from blindcap.studies.core.fitness import has_descriptions
 from blindcap.studies.core.study import Study
 from blindcap.text.tagging.categories import Category
 
@@ -60,7 +61,9 @@ def _marks(
     first = predictions.references.first.tolist()
     numbers: list[list[int]] = [[] for _ in scored.rows]
     notes: list[dict[int, str]] = [{} for _ in scored.rows]
-    for metric in audit.metrics:
+    # In a description, marks on whole statements take the place of those on single words.
+    has_statements = has_descriptions(audit) and any(m.is_for_long_text for m in audit.metrics)
+    for metric in (m for m in audit.metrics if not (has_statements and m.is_for_short_text)):
         for marks in prepared.counter(metric).marks(predictions):
             kind = MarkKind(metric.label, *marks.kind)
             if kind not in kinds:

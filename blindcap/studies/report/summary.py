@@ -27,7 +27,8 @@ from blindcap.studies.core.results import (
     Results,
 )
 from blindcap.studies.core.study import Column, View
-from blindcap.support.errors import counted
+from blindcap.studies.ranks.result import RANK, rank_in_words
+from blindcap.support.errors import counted, listed
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,22 @@ def _about(results: Results, views: Sequence[View]) -> str:
             f"This report scores {systems} against captions that people wrote for the same images "
             f"(the references){more}."
         )
+    with_runs = [name for name, entry in results.systems.items() if entry.runs]
     return sentences(
+        results.advice,
         next(filter(None, (view.about() for view in views)), usual),
         when(
             results.baseline,
             f"The baseline is {results.baseline}, and each other system is compared with it.",
+        ),
+        when(
+            with_runs,
+            f"{listed(with_runs)} {'has' if len(with_runs) == 1 else 'have'} several runs. Scores, "
+            "ranks and tests use all the runs, and everything else looks at the first run alone.",
+        ),
+        when(
+            any(entry.cleaned for entry in results.systems.values()),
+            "Echoed prompts, chat tokens, reasoning and Markdown were removed before scoring.",
         ),
     )
 
@@ -100,7 +112,8 @@ def _ranking(
     values = [results.systems[name].scores.of(lead) for name in names]
     for name, value in zip(names, values, strict=True):
         entry = results.systems[name]
-        row: list[Cell] = [f"{values.index(value) + 1}. {name}" if is_ranked else name]
+        rank = rank_in_words(RANK.of(entry) or [values.index(value) + 1] * 2)
+        row: list[Cell] = [f"{rank}. {name}" if is_ranked else name]
         row.append(number(entry.scores, lead))
         row += [column.cell(name) for column in columns]
         row += [
@@ -166,7 +179,7 @@ def summary(results: Results, views: Sequence[View]) -> Summary:
     return Summary(
         about=_about(results, views),
         subject=subject,
-        rankings=_rankings(results, columns),
+        rankings=[*_rankings(results, columns), *(t for v in views for t in v.more_rankings())],
         terms=list(filter(None, terms)),
         answers=[*_leads(results, views), *answers],
     )

@@ -21,17 +21,33 @@ from blindcap.studies.scores.paper_table import paper_table
 from blindcap.support.console import printable
 
 _SCALE_NOTE = "Scores are times 100. Brackets hold 95% bootstrap intervals over images."
-_MOST_LEADS = 3  # The results have those of all pairs.
+_SCREEN = 44  # Lines, before the signature.
+_MOST_LEADS = 3
 
 
 def _report(results: Results) -> list[str]:
+    """The ranking, and as much of the rest as fits one screen. The page has all of it."""
     answer = summary(results, views(results))
     worded = wording(results).of
-    blocks = [wrapped(worded(answer.about)), *(table.text() for table in worded(answer.rankings))]
-    blocks += map(wrapped, worded(answer.terms))
-    for section in worded(answer.answers):
-        if text := sentences(*(block for block in section.blocks if isinstance(block, str))):
-            blocks.append(f"{printable(section.title)}\n{wrapped(text)}")
+    rankings = [table.text(is_short=True) for table in worded(answer.rankings)]
+    always = sum(table.stem.startswith("ranking") for table in answer.rankings)
+    blocks = [wrapped(worded(answer.about)), *rankings[:always]]
+    terms = [wrapped(worded(text)) for text in answer.terms]
+    answers = [
+        f"{printable(section.title)}\n{wrapped(text)}"
+        for section in worded(answer.answers)
+        if (text := sentences(*(block for block in section.blocks if isinstance(block, str))))
+    ]
+    lines = sum(block.count("\n") + 1 for block in blocks)
+    fitting = set()
+    for block in [*answers[:1], *rankings[always:], *answers[1:], *terms]:
+        if lines + block.count("\n") + 1 <= _SCREEN or block in answers[:1]:
+            lines += block.count("\n") + 1
+            fitting.add(block)
+    rest = [*rankings[always:], *terms, *answers]
+    blocks += [block for block in rest if block in fitting]
+    if len(fitting) < len(rest):
+        blocks.append("The report's page has more, and explains every column.\n")
     return blocks
 
 
@@ -42,7 +58,8 @@ def audit_text(command: str, results: Results | ProbeResults) -> str:
     if command == "report":
         return "\n".join([*_report(results), results.signature])
     shown = views(results)
-    blocks = [block for view in shown for block in view.printed(command)]
+    blocks: list[Table | str] = [results.advice] if results.advice else []
+    blocks += [block for view in shown for block in view.printed(command)]
     if any(view.remarks_on_pairs(command) for view in shown):
         leads = ranking.leads(results)
         blocks += [about_pair(shown, lead) for lead in leads[:_MOST_LEADS]]

@@ -27,7 +27,7 @@ from blindcap.studies.core.study import Study
 from blindcap.studies.room.result import ROOM, Room
 from blindcap.studies.room.show import RoomView
 from blindcap.support import progress
-from blindcap.support.notices import warn
+from blindcap.support.notices import MINOR, warn
 from blindcap.text.tagging.categories import Category
 
 
@@ -67,11 +67,11 @@ def beside_people(
     rows = next(iter(systems.values())).rows
     places = np.flatnonzero(audit.references.counts[rows] > 1)
     if single := len(rows) - len(places):
-        warn(f"The comparison with people leaves out images with one reference: {single:,}.")
+        warn(f"The comparison with people leaves out images with one reference: {single:,}.", MINOR)
     if not len(places):
         return {}
     person = _held_out(audit, rows[places])
-    prepared = Prepared(audit.metrics, person.references)
+    prepared = Prepared(audit.control_metrics, person.references)
 
     def score_and_room(predictions: Predictions) -> tuple[Estimate, list[Estimate]]:
         plain = prepared.measure(predictions)

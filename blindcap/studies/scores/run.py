@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from blindcap.scoring.output import Scores
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.results import (
@@ -32,8 +34,10 @@ def _explaining_words(audit: Audit, scored: Scored) -> dict[str, Sequence[list[s
 def per_image_scores(
     audit: Audit, scored: Scored, spellings: Sequence[str]
 ) -> dict[str, ImageResult]:
-    columns = {name: values.tolist() for name, values in scored.statistics.per_image().items()}
-    words = _explaining_words(audit, scored)
+    """Of several runs, the mean score. Words would be one run's, and are left out."""
+    runs = [statistics.per_image() for statistics in scored.of_runs]
+    columns = {name: np.mean([run[name] for run in runs], axis=0).tolist() for name in runs[0]}
+    words = {} if scored.more_runs else _explaining_words(audit, scored)
     return {
         image: ImageResult(
             Scores({name: column[row] for name, column in columns.items()}),

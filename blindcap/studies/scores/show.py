@@ -25,7 +25,11 @@ from blindcap.studies.core.results import (
     Results,
 )
 from blindcap.studies.core.study import View
+from blindcap.studies.ranks.result import RANK, rank_in_words
+from blindcap.studies.ranks.show import ranks_note
 from blindcap.studies.scores.paper_table import paper_table
+
+_MOST_WITH_DETAILS = 3  # Systems, in the terminal.
 
 
 def _table(results: Results, title: str, stem: str, outputs: Sequence[Output], note: str) -> Table:
@@ -60,8 +64,43 @@ def details_table(results: Results) -> Table | None:
     return _table(results, title, "precisions", outputs, sentences(*meanings))
 
 
+def runs_table(results: Results) -> Table | None:
+    outputs = ranking.tested_outputs(results)
+    table = Table(
+        "Each run of the systems that have several",
+        ["System", "Run", *map(heading, outputs)],
+        note="A system's scores are the mean of its runs, and their intervals allow for luck in "
+        "the runs as well as in the images. The runs are in the order in which they were given.",
+        stem="runs",
+    )
+    for name, entry in results.systems.items():
+        if entry.runs and entry.standard_deviation:
+            rows = {str(place): run for place, run in enumerate(entry.runs, 1)}
+            rows |= {"mean": entry.scores, "standard deviation": entry.standard_deviation}
+            for label, scores in rows.items():
+                table.rows.append([name, label, *(number(scores, o, bare=True) for o in outputs)])
+    return table if table.rows else None
+
+
+def ranked_scores_table(results: Results) -> Table:
+    """For the terminal: the scores in the order of the ranking, with each system's ranks."""
+    table = scores_table(results)
+    ranks = RANK.by_system(results)
+    if len(ranks) < 2:
+        return table
+    rows = dict(zip(results.systems, table.rows, strict=True))
+    for name, rank in ranks.items():
+        rows[name][0] = f"{rank_in_words(rank)}. {rows[name][0]}"
+    return replace(
+        table,
+        title=f"Scores, ranked by {ranking.lead_output(results).label}",
+        rows=[rows[name] for name in ranking.ranked_names(results)],
+        note=sentences(ranks_note(results), table.note),
+    )
+
+
 class ScoresView(View):
-    table_stems = ("scores", "paper", "precisions")
+    table_stems = ("scores", "paper", "precisions", "runs")
     figure_stems = ("systems",)
     place = 10
 
@@ -70,6 +109,7 @@ class ScoresView(View):
 
         blocks: list[Block] = [
             scores_table(self.results),
+            runs_table(self.results),
             Drawing("systems", "Each system's scores.", partial(systems_figure, self.results)),
             details_table(self.results),
             Section("The table for a paper", [paper_table(self.results)]),
@@ -79,11 +119,13 @@ class ScoresView(View):
     def printed(self, command: str) -> list[Table | str]:
         if command != "score":
             return []
-        tables = [scores_table(self.results), details_table(self.results)]
+        tables = [ranked_scores_table(self.results), runs_table(self.results)]
+        if len(self.results.systems) <= _MOST_WITH_DETAILS:
+            tables.append(details_table(self.results))
         if self.results.baseline:
             against = paper_table(self.results, has_bold=False)
             tables.append(replace(against, title=f"Against {self.results.baseline}"))
         return [table for table in tables if table]
 
     def in_notebook(self) -> list[Table]:
-        return [scores_table(self.results)]
+        return [ranked_scores_table(self.results), *filter(None, [runs_table(self.results)])]

@@ -115,3 +115,11 @@ def test_release_0_3_0s_audit_is_still_there(cli):
     flags += ["--objects", folder / "objects.json", "--synonyms", folder / "synonyms.txt"]
     cli("report", *flags, "--metrics", "chair", "--output-dir", "out")
     assert_still_there(load(folder / "hallucination/results.json"), load("out/results.json"))
+
+
+def test_orange_as_a_colour_counts_as_published_but_is_no_invented_fruit_on_the_page():
+    captions = {1: "An orange cat sits.", 2: "Its fur is orange.", 3: "A cat eats an orange."}
+    chair = blindcap.Chair(dict.fromkeys(captions, ["cat"]), write("s.txt", "cat\norange"))
+    entry = blindcap.report(None, captions, "out", metrics=chair)["systems"]["predictions"]
+    assert entry["chair_s"] == 1
+    assert "orange,1,1,100" in Path("out/tables/hallucination-predictions.csv").read_text()

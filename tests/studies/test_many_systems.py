@@ -1,0 +1,221 @@
+"""Files as they lie, runs, subsets, ranks, cleaning, and warnings that are said once."""
+
+import json
+import statistics
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import write
+from pycocoevalcap.cider.cider import Cider
+
+import blindcap
+from blindcap.scoring.contract import mean_rows
+from blindcap.scoring.estimate import Estimator
+from blindcap.scoring.rouge import RougeL
+from blindcap.scoring.statistics import Statistics
+from blindcap.studies.core.runs import over_runs, paired_test
+
+IMAGES = range(40)
+REFERENCES = {n: [f"a dog{n} runs in the park{n}"] for n in IMAGES}
+
+
+def right_on(count, wrong="a thing sits at some place"):
+    """BLEU-1 is 1 on so many images, and 1/6 on the others."""
+    return {n: REFERENCES[n][0] if n < count else wrong.replace("thing", f"x{n}") for n in IMAGES}
+
+
+def bleu_1(count):
+    return (count + (40 - count) / 6) / 40
+
+
+def scored(cli, *flags):
+    printed = cli("score", "--references", write("r.json", REFERENCES), "--json", *flags).out
+    return json.loads(printed)
+
+
+def test_files_of_one_name_are_named_by_the_part_of_their_path_that_differs(cli):
+    paths = [write(f"runs/{name}/out/preds.json", right_on(9)) for name in ("a/1", "a/2", "b/1")]
+    results = scored(cli, "--predictions", *paths, write("runs/other.json", right_on(9)))
+    assert list(results["systems"]) == ["a/1", "a/2", "b/1", "other"]
+
+
+def test_runs_give_their_mean_and_deviation_from_files_a_pattern_or_a_table(cli):
+    counts = (10, 14, 18)
+    files = [write(f"s{count}.json", right_on(count)) for count in counts]
+    rows = [f"{n},ours,{c},{text}" for c in counts for n, text in right_on(c).items()]
+    table = write("long.csv", "\n".join(["id,model,seed,caption", *rows]))
+    entries = [
+        scored(cli, "--predictions", *given)["systems"]["ours"]
+        for given in ([f"ours={file}" for file in files], ["ours=s*.json"], [table])
+    ]
+    for given in (files, list(map(right_on, counts))):
+        entries.append(blindcap.score(REFERENCES, {"ours": given})["systems"]["ours"])
+    expected = list(map(bleu_1, counts))
+    for entry in entries:
+        assert [run["bleu"][0] for run in entry["runs"]] == pytest.approx(expected)
+        assert entry["bleu"][0] == pytest.approx(statistics.mean(expected))
+        assert entry["standard_deviation"]["bleu"][0] == pytest.approx(statistics.stdev(expected))
+
+
+def test_a_lucky_seed_is_no_lead_and_the_report_says_that_the_runs_are_too_few():
+    systems = {"ours": [right_on(36), right_on(16), right_on(20)], "theirs": right_on(18)}
+    (lucky,) = blindcap.score(REFERENCES, systems | {"ours": right_on(36)})["comparisons"]
+    results = blindcap.report(REFERENCES, systems, "out", metrics="bleu", model="none")
+    assert (
+        lucky["p_values"]["bleu"][3] < 0.01 < 0.3 < results["comparisons"][0]["p_values"]["bleu"][3]
+    )
+    assert any("too few runs" in warning for warning in results["warnings"])
+    assert f"ours: BLEU-1 {100 * bleu_1(36):.1f}" in Path("out/tables/bounds-ours.md").read_text()
+
+
+def test_runs_that_are_copies_or_cover_other_images_are_named(cli):
+    fewer = dict(list(right_on(12).items())[:30])
+    files = {"one.json": right_on(10), "copy.json": right_on(10), "fewer.json": fewer}
+    results = scored(cli, "--predictions", *(f"ours={write(*file)}" for file in files.items()))
+    warnings = " ".join(results["warnings"])
+    assert "copy.json is a copy of one.json" in warnings and "fewer.json has 30" in warnings
+    entry = results["systems"]["ours"]
+    assert (entry["images"], len(entry["runs"])) == (30, 2)
+
+
+@pytest.mark.parametrize("runs", [(2, 2), (3, 3), (5, 5), (3, 1)])
+@pytest.mark.parametrize("luck", [0, 0.3])
+def test_equally_good_systems_are_told_apart_one_time_in_twenty_at_most(runs, luck):
+    generator = np.random.default_rng(0)
+    metric = RougeL()
+    trials = 250
+    alarms = covered = 0
+    for seed in range(trials):
+        difficulty = generator.normal(size=60)
+
+        def system(count, difficulty=difficulty):
+            own = difficulty + generator.normal(size=60)
+            scores = (
+                own + generator.normal(generator.normal(0, luck), 0.5, 60) for _ in range(count)
+            )
+            return [Statistics({metric: mean_rows(values)}) for values in scores]
+
+        estimator = Estimator(200, seed)
+        first, second = map(system, runs)
+        alarms += paired_test(estimator, estimator, first, second).p_values.values["rouge_l"] < 0.05
+        low, high = over_runs(estimator, first).scores.intervals["rouge_l"]
+        covered += low < 0 < high
+    # 20 in 250 is two standard deviations above one in twenty.
+    assert alarms <= 20 and covered >= trials - 20
+
+
+def test_a_real_lead_is_found_with_three_runs():
+    systems = {"ours": list(map(right_on, (33, 34, 35))), "theirs": list(map(right_on, (8, 9, 11)))}
+    results = blindcap.score(REFERENCES, systems)
+    assert [entry["rank"] for entry in results["systems"].values()] == [[1, 1], [2, 2]]
+
+
+LABELS = {n: "near" if n < 20 else "far" for n in range(38)}
+
+
+def test_subsets_from_a_column_a_file_or_a_dict(cli):
+    coco = {
+        "images": [{"id": n, "Domain": LABELS.get(n)} for n in IMAGES],
+        "annotations": [{"image_id": n, "caption": REFERENCES[n][0]} for n in IMAGES],
+    }
+    records = [row | {"domain": LABELS.get(row["image_id"])} for row in coco["annotations"]]
+    table = "Labels\nkind;image_id\n" + "\n".join(f"{label};{n}.jpg" for n, label in LABELS.items())
+    systems = {"good": right_on(20), "bad": right_on(0)}
+    _, cider = Cider().compute_score(REFERENCES, {n: [text] for n, text in right_on(20).items()})
+    for references, by in (
+        (write("coco.json", coco), "domain"),
+        (records, "domain"),
+        (REFERENCES, write("labels.json", LABELS)),
+        (REFERENCES, write("labels.csv", table)),
+        (REFERENCES, LABELS),
+    ):
+        results = blindcap.score(references, systems, by=by, resamples=100)
+        entry = results["systems"]["good"]
+        groups = {label: (g["images"], g["bleu"][0]) for label, g in entry["groups"].items()}
+        assert groups == {"far": (18, pytest.approx(1 / 6)), "near": (20, pytest.approx(1))}
+        assert entry["groups"]["near"]["cider_d"] == pytest.approx(cider[:20].mean())
+        tests = results["comparisons"][0]["groups"]
+        assert (
+            tests["near"]["adjusted_p_values"]["bleu"][0]
+            < 0.05
+            < tests["far"]["p_values"]["bleu"][0]
+        )
+        assert entry["images_without_label"] == 2
+    flags = ["--references", "coco.json", "--predictions", write("p.json", right_on(20))]
+    printed = " ".join(cli("score", *flags, "--by", "domain").out.split())
+    assert "document frequencies of all the scored images" in printed
+    with pytest.raises(blindcap.BlindcapError, match="no file, and no column"):
+        blindcap.score(REFERENCES, systems, by="domain")
+
+
+@pytest.mark.parametrize("baseline", [None, "last"])
+def test_ranks_are_ranges_and_length_is_taken_out_of_a_second_ranking(baseline):
+    padded = {n: f"{text} and so on and so on" for n, text in right_on(39).items()}
+    systems = {"top": right_on(39), "twin": right_on(38), "padded": padded, "last": right_on(0)}
+    entries = blindcap.score(REFERENCES, systems, baseline=baseline)["systems"].values()
+    assert [entry["rank"] for entry in entries] == [[1, 2], [1, 2], [3, 3], [4, 4]]
+    assert [e["at_common_length"]["rank"] for e in entries] == [[1, 3], [1, 3], [1, 3], [4, 4]]
+
+
+def test_so_many_systems_can_still_be_told_apart_and_fit_one_screen(cli):
+    files = [write(f"s{n}.json", right_on(n) | {39: "" if n < 3 else "x"}) for n in range(11)]
+    flags = ["--references", write("r.json", REFERENCES), "--metrics", "bleu", "--predictions"]
+    flags += [*files, write("best.json", right_on(40, wrong=""))]
+    printed = cli("score", *flags)
+    assert "1. best" in printed.out and len(printed.out.splitlines()) < 45
+    assert "warning: s0, s1 and s2: 1 empty prediction, scored as such." in printed.err
+    assert printed.err.index("equal one of their references") < printed.err.index("1 empty")
+
+
+@pytest.mark.parametrize(
+    ("form", "rule"),
+    [
+        ("USER: <image>\nWhat is it? ASSISTANT: {}", "echoed_prompt"),
+        ("system\nYou are helpful.\nuser\nDescribe it.\nassistant\n{}", "echoed_prompt"),
+        ("Describe the image in detail. {}", "echoed_prompt"),
+        ("a photography of {}", "echoed_prompt"),
+        ("<think>a cat?</think>\n<answer>{}</answer>", "reasoning"),
+        ("<s> {}<|im_end|> and more", "chat_tokens"),
+        ("### **{}**", "markdown"),
+        ('```json\n{{"caption": "{}"}}\n```', "markdown"),
+    ],
+)
+def test_the_warning_names_clean_and_clean_gives_the_plain_score(form, rule):
+    wrapped = {n: form.format(text) for n, text in right_on(18).items()}
+    assert "--clean" in " ".join(blindcap.score(REFERENCES, wrapped, resamples=0)["warnings"])
+    results = blindcap.score(REFERENCES, wrapped, clean=True, resamples=0)
+    entry = results["systems"]["predictions"]
+    assert entry["bleu"][0] == pytest.approx(bleu_1(18)) and entry["cleaned"][rule] == 40
+    assert "clean:1" in results["signature"] and not results["warnings"]
+
+
+def test_clean_leaves_real_plain_captions_as_they_are(data):
+    for path in (data / "long/llava-1.5_greedy.jsonl.gz", data / "systems/blip2.json"):
+        results = blindcap.score(
+            None, path, metrics=lambda predictions: [0] * len(predictions), clean=True
+        )
+        (entry,) = results["systems"].values()
+        assert set(entry["cleaned"].values()) == {0}
+
+
+def test_whole_sentences_and_text_as_it_was_tokenized():
+    captions = {0: 'A dog runs. It says "hi." Then it', 1: "A cat sits. It sleeps!", 2: "a bus"}
+    results = blindcap.score(REFERENCES, captions, whole_sentences=True)
+    assert results["systems"]["predictions"]["length"] == (6 + 5 + 2) / 3
+    assert "whole_sentences" in results["signature"]
+    results = blindcap.score({1: ["A dog 's ball ."]}, {1: "a dog 's ball ."}, segmenter="none")
+    assert results["systems"]["predictions"]["bleu"][0] == pytest.approx(4 / 5)
+    assert "tokenizer:none" in results["signature"]
+
+
+def test_long_descriptions_get_advice_first_and_no_unfit_score_ranks_them(cli):
+    long = {n: f"{text}. " * 8 for n, text in right_on(10).items()}
+    flags = ["--references", write("r.json", REFERENCES), "--predictions", write("p.json", long)]
+    first_lines = " ".join(cli("score", *flags).out.splitlines()[:3])
+    assert "made for short captions" in first_lines and "--metrics claims" in first_lines
+    write("mine.py", "def letters(predictions): return list(map(len, predictions))")
+    printed = cli(
+        "score", *flags, write("q.json", right_on(9)), "--metrics", "bleu", "mine:letters"
+    )
+    assert "ranked by letters" in printed.out
