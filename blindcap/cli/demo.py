@@ -10,10 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import blindcap
+from blindcap.rendering.prose import wrapped
 from blindcap.studies.blind.tables import blind_table
 from blindcap.studies.bounds.result import bounded_outputs
 from blindcap.studies.bounds.show import bounds_table
+from blindcap.studies.catalogue import views
+from blindcap.studies.core.ranking import leads
 from blindcap.studies.report.saving import file_patterns
+from blindcap.studies.report.summary import about_pair
 from blindcap.support.outputs import Destination
 from blindcap.translator.decoding.record import RECORD_FILE
 from blindcap.translator.sample import CREDIT, write_sample
@@ -24,9 +28,26 @@ logger = logging.getLogger(__name__)
 _EXAMPLES = ["plate food table woman", "dog frisbee park", "street bus building", "boat lake"]
 
 
+def _show_descriptions(folder: Path) -> None:
+    """Two systems' long descriptions of one image, and whether one of them invents less."""
+    systems = {name: folder / f"{name}.json" for name in ("baseline", "repaired")}
+    objects = blindcap.Chair(folder / "objects.json", folder / "synonyms.txt")
+    results: Any = blindcap.score(None, systems, metrics=objects, per_image=True)
+    first, second = (entry["per_image"] for entry in results["systems"].values())
+    image = next(i for i in first if first[i]["chair_s"] > second[i]["chair_s"])
+    print(f"Two long descriptions of image {image}, and the objects that they invent\n")
+    for name, path in systems.items():
+        (description,) = blindcap.read_captions(path)[image]
+        invented = results["systems"][name]["per_image"][image]["hallucinated"]
+        print(wrapped(f"{name}: {description} Invented: {', '.join(invented) or 'nothing'}."))
+    (lead,) = leads(results.typed)
+    print(wrapped(about_pair(views(results.typed), lead)))
+
+
 def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
     Destination(folder / "report", "report").check(file_patterns("report", ["sample"]))
-    sample, model = write_sample(folder / "sample"), str(folder / "model")
+    sample = write_sample(folder / "sample")
+    model = str(folder / "model")
     logger.info("1/3 Building the pairs and training a small translator.")
     record = Path(model, RECORD_FILE)
     is_earlier_demo = record.exists() and CREDIT.encode() in record.read_bytes()
@@ -60,6 +81,7 @@ def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
     shown = bounded_outputs(results, results.systems["sample"])[:2]
     print(blind_table(results).text())
     print(bounds_table("sample", results.systems["sample"], shown).text())
+    _show_descriptions(folder / "sample/descriptions")
     print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds-sample.png'}")
     print(f"Report: {folder / 'report/index.html'}")
     return 0

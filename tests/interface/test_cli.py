@@ -110,7 +110,7 @@ def test_public_names_exist():
 
 
 def test_the_docs_commands_parse_and_their_links_resolve():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     assert len(pages) >= 8
     for page in pages:
         text = page.read_text().replace("\\\n", " ")

@@ -122,4 +122,4 @@ def test_what_is_clear_alone_but_not_among_all_pairs_is_not_called_clear():
     pair = results["comparisons"][0]
     assert pair["p_values"]["misses"] < 0.05 < pair["adjusted_p_values"]["misses"]
     text = answers_of(results)["top and next cannot be told apart by BLEU-4"]
-    assert "clearly better" not in text and "allowing for all 10 pairs" in text
+    assert "clearly better" not in text and "allowing for the 10 pairs" in text

@@ -82,7 +82,7 @@ def _lead(results: Results, lead: Lead) -> str:
         return f"{lead.ahead} is ahead of {lead.behind} by {amount} {images}, which has no test."
     pairs = len(results.comparisons)
     test = p_in_words(ranking.adjusted_p_cell(results, pair, output))
-    test += when(pairs > 1, f", allowing for all {pairs} pairs")
+    test += when(pairs > 1, f", allowing for the {pairs} pairs that were tested")
     if pair.is_clear(output):
         return f"{lead.ahead} leads {lead.behind} by {amount} {images} ({test})."
     return (

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from blindcap.support.files import dump_json
 from blindcap.support.outputs import Destination
+from blindcap.translator.sample.descriptions import description_files, object_names
 
 CREDIT = "The captions are blindcap's model-written sample; scores on them are not results."
 
@@ -55,20 +56,51 @@ def _in_coco_format(references: dict[int, list[str]]) -> dict[str, object]:
     }
 
 
+def _guess(
+    scene: _Scene, sentences: list[str], words: dict[str, str], generator: random.Random
+) -> str:
+    """The stand-in captioner often words things its own way, and guesses one blank."""
+    slot = generator.choice(list(words))
+    return _caption(generator.choice(sentences), words | {slot: scene.draw(generator)[slot]})
+
+
+def _write_runs(folder: Path, images: dict[int, tuple[_Scene, dict[str, str]]]) -> None:
+    """Three seeds each of three captioners. The first two are equally good."""
+    for name, chance_of_wrong_words in (("small", 0.0), ("large", 0.0), ("old", 0.9)):
+        for seed in (1, 2, 3):
+            generator = random.Random(f"{name} {seed}")
+            captions = {}
+            for image, (scene, words) in images.items():
+                if generator.random() < chance_of_wrong_words:
+                    words = scene.draw(generator)
+                captions[image] = _guess(scene, scene.sentences, words, generator)
+            (folder / name / f"seed{seed}").mkdir(parents=True)
+            dump_json(folder / name / f"seed{seed}" / "preds.json", captions)
+
+
+def _write_descriptions(folder: Path) -> None:
+    folder.mkdir()
+    files = description_files()
+    for name, content in files.items():
+        dump_json(folder / name, content)
+    (folder / "synonyms.txt").write_text("\n".join(object_names()) + "\n", encoding="utf-8")
+    (folder / "first-ten.txt").write_text("\n".join(map(str, range(1000, 1010))) + "\n", "utf-8")
+
+
 def write_sample(folder: Path) -> Sample:
     """Fill the scenes' blanks at random: 400 training images, 40 validation and 100 test."""
-    generator, scenes = random.Random(0), _scenes()
-    captions, predictions = [], []
+    generator = random.Random(0)
+    scenes = _scenes()
+    captions = []
+    predictions = []
+    images = {}
     for image in range(540):
         scene = scenes[image % len(scenes)]
         words = scene.draw(generator)
+        images[image] = scene, words
         chosen = generator.sample(scene.sentences, len(scene.sentences))
         captions.append([_caption(sentence, words) for sentence in chosen[:4]])
-        # The stand-in captioner often words things its own way, and guesses one blank.
-        slot = generator.choice(list(words))
-        predictions.append(
-            _caption(generator.choice(chosen[3:]), words | {slot: scene.draw(generator)[slot]})
-        )
+        predictions.append(_guess(scene, chosen[3:], words, generator))
     references = {image: captions[image] for image in range(440, 540)}
     contents = (
         {image: captions[image] for image in range(400)},
@@ -80,5 +112,7 @@ def write_sample(folder: Path) -> Sample:
         for name, content in zip(Sample._fields, contents, strict=True):
             dump_json(staging / f"{name}.json", content)
         dump_json(staging / "annotations.json", _in_coco_format(references))
+        _write_runs(staging / "runs", {image: images[image] for image in references})
+        _write_descriptions(staging / "descriptions")
         (staging / "README.txt").write_text(CREDIT + "\n", encoding="utf-8")
     return Sample(*(folder / f"{name}.json" for name in Sample._fields))
