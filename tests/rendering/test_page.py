@@ -245,7 +245,8 @@ def test_the_reader_chooses_two_systems_and_back_closes_what_a_link_opened(visit
     page.mouse.wheel(0, 600)
     page.wait_for_function("() => history.state.scroll === scrollY && scrollY > 600")
     place = page.evaluate("scrollY")
-    page.click("nav a:text('All scores')")
+    link = page.locator("nav a:text('All scores')").bounding_box()
+    page.mouse.click(link["x"] + 5, link["y"] + 5)  # Playwright's own click would scroll first.
     page.go_back()
     page.wait_for_function(f"() => scrollY === {place} && !byId('scores').open")
     assert page.input_value("#one") == NASTY

@@ -15,7 +15,7 @@ from blindcap.support.notices import GRAVE, warn
 _SAMPLE = 400
 _FEWEST_TO_JUDGE_FIT = 5
 _FEWEST_TO_JUDGE_VARIETY = 3
-# The least varied of ten real systems has about one different caption for three images.
+# The least varied of ten real systems has about one different caption for six images.
 _FEWEST_DISTINCT_SHARE = 0.1
 _OTHER_IMAGES = 8
 # Real systems fit their own image best on over 90% of images, and shuffled ones on under 20%.
