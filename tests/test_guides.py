@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recipes") / "blindcap-demo"
+    folder = tmp_path_factory.mktemp("guides") / "blindcap-demo"
     command = "import sys; from blindcap.cli.main import main; sys.exit(main())"
     done = python("-c", OFFLINE + command, "demo", "--output-dir", folder)
     (folder.parent / "printed.txt").write_text(done.stdout)

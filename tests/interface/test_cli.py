@@ -1,3 +1,4 @@
+import argparse
 import json
 import re
 import shlex
@@ -117,5 +118,17 @@ def test_the_docs_commands_parse_and_their_links_resolve():
         commands = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
         for line in re.findall(r"^blindcap (?!train)([^>\n]+)", commands, re.MULTILINE):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert (page.parent / target).exists(), (page, target)
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                titles = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+                assert anchor in anchors, (page, file, anchor)
+
+
+def test_the_page_of_flags_names_every_flag_of_the_audits():
+    commands = next(a for a in build_parser()._actions if a.dest == "command").choices
+    actions = [a for name in ("score", "bounds", "blind", "report") for a in commands[name]._actions]
+    flags = {a.option_strings[0] for a in actions if a.help != argparse.SUPPRESS} - {"-h"}
+    assert flags == set(re.findall(r"`(--[a-z-]+)`", (ROOT / "docs/flags.md").read_text()))

@@ -50,8 +50,8 @@ class Claims(DirectMetric):
         Output(
             "claims",
             "claims",
-            meaning="It checks each statement of a description against the references, and each "
-            "of theirs against the description.",
+            meaning="The score called claims checks each statement of a description against the "
+            "references, and each of theirs against the description.",
             use_for_one_image=5,
         ),
         Output("claims_precision", "claims precision", role="score"),
