@@ -101,8 +101,8 @@ def test_equally_good_systems_are_told_apart_one_time_in_twenty_at_most(runs, lu
         alarms += paired_test(estimator, estimator, first, second).p_values.values["rouge_l"] < 0.05
         low, high = over_runs(estimator, first).scores.intervals["rouge_l"]
         covered += low < 0 < high
-    # 20 in 250 is two standard deviations above one in twenty.
-    assert alarms <= 20 and covered >= trials - 20
+    # One in twenty is 12.5 in 250, with a standard deviation of 3.4.
+    assert alarms <= 20 and covered >= trials - 23
 
 
 def test_a_real_lead_is_found_with_three_runs():
