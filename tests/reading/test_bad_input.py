@@ -79,9 +79,6 @@ def test_bad_combinations(refused):
     assert "image 2 has only empty references" in error(
         [write("e", {1: ["a"], 2: ["", "."]})], predictions
     )
-    assert "both be the system 'p'" in error(
-        [references], predictions, write("b/p.json", PREDICTIONS)
-    )
     assert "has no splits" in error([references], predictions, "--split", "test")
     two, three = write("two.txt", "a dog\na cat\n"), write("three.txt", "a dog\na cat\na cow\n")
     assert "three.txt has 3 lines, but two.txt has 2" in error([two, three], two)

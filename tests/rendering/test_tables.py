@@ -50,7 +50,7 @@ def test_csv_holds_plain_numbers_and_adjusted_p_values(cli, files):
 
 
 def test_a_p_at_its_floor_and_a_tiny_difference_are_not_shown_as_exact(cli, files):
-    assert "<0.001" in cli(*files).out
+    assert "<0.003" in cli(*files).out, "the floor of 1 in 1,001, adjusted for three pairs"
     assert str(difference(Scores({"x": -0.00003}), Output("x", "x"))) == "-0.003"
 
 

@@ -132,7 +132,7 @@ def caption():
     return " ".join(f"w{generator.randrange(500)}" for _ in range(10))
 references = {image: [caption() for _ in range(5)] for image in range(200)}
 systems = {f"s{n}": {i: caption() for i in range(200) if i != n} for n in range(%d)}
-blindcap.score(references, systems, resamples=40)
+blindcap.score(references, systems, resamples=1320)  # Enough for 66 pairs, so both use as many.
 """
     few, many = (int(python("-c", PEAK_MEMORY.format(work % n)).stdout) for n in (3, 12))
     assert many < 1.5 * few, "66 pairs take little more than 3"

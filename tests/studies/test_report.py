@@ -142,7 +142,7 @@ def test_only_systems_on_the_same_images_are_ranked(cli):
     captions = {n: text.replace("the_", "a_") for n, text in scenes(12).items()}
     systems = {"a": captions, "b": captions, "few": dict(list(captions.items())[:5])}
     printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
-    assert "on the same 12 images" in printed and "1. a" in printed and "1. b" in printed
+    assert "on the same 12 images" in printed and "1–2. a" in printed and "1–2. b" in printed
     assert "Not ranked" in printed and ". few" not in printed
     assert [pair["images"] for pair in load("out/results.json")["comparisons"]] == [12, 5, 5]
 
