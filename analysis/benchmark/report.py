@@ -1,18 +1,28 @@
-"""The whole audit as a newcomer runs it: default flags and an empty cache, beside
-release 0.2.0 from this repository's history."""
+"""The whole audit as a newcomer runs it, with an empty cache, beside release 0.3.0 from this
+repository's history. Both sides use the shipped translator."""
 
 from __future__ import annotations
 
 import compileall
+import json
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+import blindcap
 from analysis.benchmark.timing import Setup, plain, python
+from analysis.weights.spice.data import read_rows
 from blindcap.rendering.table import Table
 
-_RELEASE = "7d4591c"
+_RELEASE = "9452ac7"
+
+
+class Job(NamedTuple):
+    name: str
+    references: Path
+    systems: list[Path]
 
 
 def _released_source(setup: Setup) -> Path:
@@ -23,31 +33,75 @@ def _released_source(setup: Setup) -> Path:
     return folder
 
 
-def _report(
-    setup: Setup, systems: list[Path], cache: Path, source: Path | None = None
-) -> tuple[float, float]:
+def _report(setup: Setup, job: Job, cache: Path, source: Path | None = None) -> tuple[float, float]:
     """Seconds and megabytes."""
-    flags = ["--references", setup.references, "--output-dir", setup.empty_folder()]
-    if not source:  # The release trains no translator in a system's own style.
-        flags += ["--model", "blindcap", "--skip-training-images"]
+    flags = ["--references", job.references, "--output-dir", setup.empty_folder()]
+    flags += ["--model", "blindcap", "--skip-training-images", "--predictions", *job.systems]
     start = time.perf_counter()
-    done = python(
-        "-m", "blindcap", "report", *flags, "--predictions", *systems, cache=cache, folder=source
-    )
+    done = python("-m", "blindcap", "report", *flags, cache=cache, folder=source)
     return time.perf_counter() - start, done.megabytes
 
 
-def run(setup: Setup) -> Iterator[Table]:
-    header = ["Systems", "0.2.0, s", "Now, s", "Times as fast", "Now, MB"]
+def _written(setup: Setup, name: str, captions: object) -> Path:
+    path = setup.empty_folder() / f"{name}.json"
+    path.write_text(json.dumps(captions))
+    return path
+
+
+def _descriptions(setup: Setup) -> Job:
+    rows = read_rows(setup.file("descriptions/dci_8_systems.jsonl.gz"))
+    systems: dict[str, dict[str, str]] = {}
+    for row in rows:
+        systems.setdefault(row["system"], {})[row["image_id"]] = row["candidate"]
+    references = {row["image_id"]: [row["dci_reference"]] for row in rows}
+    files = [_written(setup, name, captions) for name, captions in systems.items()]
+    return Job("8 of DCI", _written(setup, "references", references), files)
+
+
+def _many(setup: Setup, count: int) -> Job:
+    """Each system is BLIP-2 on so many of 1,000 images, and M2 on the others."""
+    better, worse = (blindcap.read_captions(setup.system(name)) for name in ("blip2", "m2"))
+    files = []
+    for index in range(count):
+        mixed = {
+            image: (better if place % count < index else worse)[image][0]
+            for place, image in enumerate(list(better)[:1000])
+        }
+        files.append(_written(setup, f"system-{index}", mixed))
+    return Job(f"{count} of 1,000 images", setup.references, files)
+
+
+def _beside_the_release(setup: Setup) -> Table:
+    header = ["Systems", "0.3.0, s", "Now, s", "Times as fast", "Now, MB"]
     table, released = Table("The report, whole process", header), _released_source(setup)
-    two = [setup.system("blip2"), setup.system("m2")]
-    every = sorted(setup.file("systems").iterdir())
-    for systems in [two, every] if setup.repeats > 1 else [two]:  # One repeat is for a quick look.
-        slow, _ = _report(setup, systems, setup.empty_folder(), released)
-        fast, megabytes = _report(setup, systems, cache := setup.empty_folder())
+    two = Job("2", setup.references, [setup.system("blip2"), setup.system("m2")])
+    jobs = [two]
+    if setup.repeats > 1:  # One repeat is for a quick look.
+        jobs += [Job("10", setup.references, sorted(setup.file("systems").iterdir()))]
+    if setup.repeats > 2:
+        jobs += [_descriptions(setup)]
+    for job in jobs:
+        slow, _ = _report(setup, job, setup.empty_folder(), released)
+        fast, megabytes = _report(setup, job, cache := setup.empty_folder())
         seconds = plain(slow, 1), plain(fast, 1), plain(slow / fast, 1)
-        table.rows.append([str(len(systems)), *seconds, plain(megabytes, 0)])
-        if systems is two:
-            fast, megabytes = _report(setup, systems, cache)
+        table.rows.append([job.name, *seconds, plain(megabytes, 0)])
+        if job is two:
+            fast, megabytes = _report(setup, job, cache)
             table.rows.append(["2, cached", "", plain(fast, 1), "", plain(megabytes, 0)])
-    yield table
+    return table
+
+
+def _growth(setup: Setup) -> Table:
+    table = Table("The report on many systems", ["Systems", "Pairs", "Seconds", "MB"])
+    for count in (10, 30):
+        job = _many(setup, count)
+        seconds, megabytes = _report(setup, job, setup.empty_folder())
+        pairs = str(count * (count - 1) // 2)
+        table.rows.append([job.name, pairs, plain(seconds, 1), plain(megabytes, 0)])
+    return table
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    yield _beside_the_release(setup)
+    if setup.repeats > 2:
+        yield _growth(setup)
