@@ -129,6 +129,8 @@ def test_the_docs_commands_parse_and_their_links_resolve():
 
 def test_the_page_of_flags_names_every_flag_of_the_audits():
     commands = next(a for a in build_parser()._actions if a.dest == "command").choices
-    actions = [a for name in ("score", "bounds", "blind", "report") for a in commands[name]._actions]
+    actions = [
+        a for name in ("score", "bounds", "blind", "report") for a in commands[name]._actions
+    ]
     flags = {a.option_strings[0] for a in actions if a.help != argparse.SUPPRESS} - {"-h"}
     assert flags == set(re.findall(r"`(--[a-z-]+)`", (ROOT / "docs/flags.md").read_text()))
