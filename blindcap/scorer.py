@@ -26,6 +26,7 @@ from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.studies.core.audit import check_references
+from blindcap.studies.core.checks import check_joined
 from blindcap.studies.core.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import each_kind_once, warn
@@ -111,30 +112,41 @@ class Scorer:
         weights: Mapping[str, float] | None = None,
     ) -> Floats:
         """As `rewards`, with each caption's own references: one string, or a list of them."""
+        if _is_transposed(references):
+            raise BlindcapError(
+                "The references are a list of tuples, as torch's default collation gives them, so "
+                "each tuple may hold one reference of every image. Give a list for each caption: "
+                "[list(own) for own in zip(*column)] turns a collated column into that."
+            )
         groups = [_group(cell) for cell in _in_order(references, "references")]
         texts = _checked_captions(captions, len(groups), "references", weights)
         if not texts:
             return np.zeros(0)
-        if self._whole and all(group in self._row_of_group for group in groups):
-            rows = [self._row_of_group[group] for group in groups]
+        unknown = [g for g in groups if not self._whole or _key(g) not in self._row_of_group]
+        if self._whole and not unknown:
+            rows = [self._row_of_group[_key(group)] for group in groups]
             return self._weighted(self._whole, rows, texts, weights)
         row_of = {group: row for row, group in enumerate(dict.fromkeys(groups))}
         names = [f"{row + 1} of the batch" for row in row_of.values()]
         truth = References.of(names, list(row_of), language=self._language)
         with each_kind_once(self._warned_of):
             check_references(truth, "The column of references")
+            length = np.mean([len(text.split()) for text in texts])
+            check_joined("The column of references", truth, float(length))
+            fix = "To fix the weights, give Scorer the references of the whole dataset."
+            if self._whole:
+                fix = "The batch has references that this Scorer lacks. Give it those too."
             for metric in (metric for metric in self._needed(weights) if metric.depends_on_set):
                 warn(
                     f"{metric.label} weighs words by how rare they are among the references of "
-                    "the batch, so a caption's reward depends on its batch. To fix the weights, "
-                    "give Scorer the references of the whole dataset."
+                    f"the batch, so a caption's reward depends on its batch. {fix}"
                 )
             batch = _Rewards(self._needed(weights), truth, self._has_end_token)
         return self._weighted(batch, [row_of[group] for group in groups], texts, weights)
 
     @cached_property
     def _row_of_group(self) -> dict[tuple[str, ...], int]:
-        return {tuple(group): row for row, group in enumerate(self._truth.by_image.values())}
+        return {_key(group): row for row, group in enumerate(self._truth.by_image.values())}
 
     def _weighted(
         self,
@@ -268,6 +280,22 @@ def _group(cell: Any) -> tuple[str, ...]:
     if not group or not all(isinstance(text, str) for text in group):
         raise BlindcapError(f"{excerpt(cell)} are no references. Give a string or a list of them.")
     return tuple(answer_after_reasoning(text).strip() for text in group)
+
+
+def _key(references: Sequence[str]) -> tuple[str, ...]:
+    """The same for one image's references in a file and in a batch, whatever their order or
+    spaces."""
+    return tuple(sorted(" ".join(text.split()) for text in references if text.strip()))
+
+
+def _is_transposed(references: Any) -> bool:
+    """torch's default collation turns a column of lists into a list of tuples, of which the first
+    holds every image's first reference. Only a square batch would then pass unnoticed."""
+    return (
+        isinstance(references, list)
+        and len(references) > 1
+        and all(isinstance(cell, tuple) and len(cell) == len(references) for cell in references)
+    )
 
 
 def _checked_captions(captions: Any, expected: int, kind: str, weights: Any) -> list[str]:

@@ -58,6 +58,8 @@ def _table_entries(source: str, lines: list[str]) -> list[tuple[object, object]]
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",;|\t ")]
     delimiter = max("\t;|,", key=lambda mark: sum(mark in line for _, line in filled))
     rows = [(number, cells_of(line, delimiter)) for number, line in filled]
+    if rows and len(rows[0][1]) == 3 and not rows[0][1][0].strip():  # pandas' nameless index.
+        rows = [(number, cells[1:]) for number, cells in rows]
     id_place = 0
     for index, (_, cells) in enumerate(rows[:10]):
         are_id_names = [is_id_name(cell, ReadOptions()) for cell in cells]

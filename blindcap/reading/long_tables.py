@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 from blindcap.reading.captions import ReadOptions, Rows
-from blindcap.support.errors import BlindcapError
+from blindcap.support.errors import BlindcapError, listed
+from blindcap.support.notices import GRAVE, warn
 
 
 def _names(rows: Rows) -> list[tuple[str, str]]:
@@ -13,7 +16,7 @@ def _names(rows: Rows) -> list[tuple[str, str]]:
         ["" if cell is None else str(cell).strip() for cell in cells or [""] * size]
         for cells in (rows.systems, rows.runs)
     )
-    return list(zip(systems, runs, strict=True))
+    return list(zip(systems, (re.sub(r"^(\d+)\.0+$", r"\1", run) for run in runs), strict=True))
 
 
 def rows_by_system(source: str, rows: Rows, options: ReadOptions) -> dict[tuple[str, str], Rows]:
@@ -34,6 +37,13 @@ def rows_by_system(source: str, rows: Rows, options: ReadOptions) -> dict[tuple[
         )
     # Likewise, a seed may differ from row to row within one run.
     has_runs = len(set(zip(systems, images, strict=True))) < len(images)
+    runs = list(dict.fromkeys(run for _, run in names))
+    if has_runs and not any(systems) and len({re.sub(r"\d+", "", run) for run in runs}) > 1:
+        warn(
+            f"{source}: {listed(runs)} are read as runs of one system, and averaged. If they are "
+            "different systems, name their column with --system-column.",
+            GRAVE,
+        )
     indices: dict[tuple[str, str], list[int]] = {}
     for index, (system, run) in enumerate(names):
         indices.setdefault((system, run if has_runs else ""), []).append(index)

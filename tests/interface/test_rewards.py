@@ -143,3 +143,21 @@ def test_references_from_a_column_of_the_batch(caplog):
     alone = blindcap.Scorer(metrics="cider_d").reward_function(reference_column="r")
     assert alone(completions, r=column) == alone(completions, r=column) != expected
     assert caplog.text.count("depends on its batch") == 1
+
+
+def test_a_columns_references_are_known_whatever_their_spaces_and_order(caplog):
+    typed = {image: [f" {text} \n" for text in texts] for image, texts in REFERENCES.items()}
+    scorer = blindcap.Scorer(typed)
+    expected = scorer.rewards([1, 1], ["a dog runs", "a dog"])
+    column = [typed[1], REFERENCES[1][::-1]]
+    assert list(scorer.rewards_against(column, ["a dog runs", "a dog"])) == list(expected)
+    assert not caplog.text
+
+
+def test_a_collated_or_joined_column_does_not_pass_in_silence(caplog):
+    scorer = blindcap.Scorer(metrics="rouge_l")
+    collated = list(zip(["a dog", "a puppy"], ["a cat", "a kitten"], strict=True))
+    with pytest.raises(blindcap.BlindcapError, match="default collation"):
+        scorer.rewards_against(collated, ["a dog", "a cat"])
+    scorer.rewards_against(["a dog&&a puppy", "a cat&&a kitten"], ["a dog", "a cat"])
+    assert "look joined by '&&'" in caplog.text

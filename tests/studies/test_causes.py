@@ -123,3 +123,12 @@ def test_what_is_clear_alone_but_not_among_all_pairs_is_not_called_clear():
     assert pair["p_values"]["misses"] < 0.05 < pair["adjusted_p_values"]["misses"]
     text = answers_of(results)["top and next cannot be told apart by BLEU-4"]
     assert "clearly better" not in text and "allowing for the 10 pairs" in text
+
+
+def test_a_lead_over_an_empty_opening_is_put_down_to_those_words(real):
+    references, tagged = real
+    plain = {image: " ".join(word for word, _ in words) for image, words in tagged.items()}
+    opened = {image: f"the image shows {text}" for image, text in plain.items()}
+    results = audited(references, {"plain": plain, "opened": opened})
+    assert results["comparisons"][0]["causes"] == []
+    assert "What explains the lead: extra words 100%" in answers_of(results)["plain leads"]

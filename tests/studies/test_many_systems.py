@@ -219,3 +219,19 @@ def test_long_descriptions_get_advice_first_and_no_unfit_score_ranks_them(cli):
         "score", *flags, write("q.json", right_on(9)), "--metrics", "bleu", "mine:letters"
     )
     assert "ranked by letters" in printed.out
+
+
+def test_names_in_a_column_of_runs_are_not_averaged_in_silence():
+    references = {1: ["a dog runs"], 2: ["a cat sleeps"]}
+    rows = "blip,1,a dog runs\nblip,2,a cat\nm2,1,a dog\nm2,2,a bird\n"
+    path = write("long.csv", "run,image_id,caption\n" + rows)
+    assert "--system-column" in " ".join(blindcap.score(references, path)["warnings"])
+    assert list(blindcap.score(references, path, system_column="run")["systems"]) == ["blip", "m2"]
+
+    rows = "1,1,a dog runs\n1.0,2,a cat\n2,1,a dog\n2.0,2,a bird\n"
+    labels = write("labels.csv", ",image_id,kind\n0,1,dogs\n1,2,cats\n")
+    results = blindcap.score(
+        references, write("s.csv", "seed,image_id,caption\n" + rows), by=labels
+    )
+    assert len(results["systems"]["s"]["runs"]) == 2
+    assert set(results["systems"]["s"]["groups"]) == {"dogs", "cats"}

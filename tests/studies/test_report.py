@@ -116,7 +116,7 @@ def test_room_is_named_only_where_it_exceeds_a_persons(cli):
     wrong_verbs = {n: text.replace("runs", "sits") for n, text in scenes(30).items()}
     systems = {"human_like": scenes(30), "wrong_verbs": wrong_verbs}
     printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
-    assert "No word category stands out for human_like" in printed
+    assert "no word category stands out for human_like" in printed
     room = load("out/results.json")["systems"]["wrong_verbs"]["room"]
     assert [room["noun"][side]["bleu"][0] for side in ("system", "people", "excess")] == (
         pytest.approx([1 / 7, 1 / 7, 0], abs=1e-6)

@@ -64,6 +64,10 @@ class Blind(Versus):
     weak_translator: list[str] | None = None
 
     @property
+    def is_shipped(self) -> bool:
+        return not self.own_style and self.model.startswith("blindcap-translator-")
+
+    @property
     def compared(self) -> Blind | EqualLengthShare:
         """What has the gap and the share that are shown."""
         return self.at_equal_length or self

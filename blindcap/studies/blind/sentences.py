@@ -119,11 +119,19 @@ def _verdict(name: str, blind: Blind, output: Output, item: str) -> str:
     )
 
 
+def needs_translator_column(blinds: Iterable[Blind]) -> bool:
+    return any(b.own_style or b.weak_translator or b.at_equal_length for b in blinds)
+
+
 def translator_terms(blinds: Iterable[Blind], output: Output, item: str) -> str:
     """What the words in the columns of shares and of translators mean, for those that occur."""
     blinds = list(blinds)
     reasons = {blind.compared.no_share.get(output.name) for blind in blinds}
     return sentences(
+        when(
+            needs_translator_column(blinds) and any(blind.is_shipped for blind in blinds),
+            "“Shipped” is blindcap's own translator, which writes like COCO's captions.",
+        ),
         when(
             any(blind.own_style for blind in blinds),
             "“Own style” means that the translator first learned to write like that system, from "
@@ -211,4 +219,6 @@ def blind_lead(results: Results, lead: Lead) -> str:
             f"{text}. That much comes from the {plural(both[0].keep)} and from style, since each "
             "system had a different translator."
         )
+    if size.value >= (lead.size(lead.comparison.difference).value or 0):
+        return f"{text}, so all of the lead survives blind."
     return f"{text}, so that much of the lead survives blind."

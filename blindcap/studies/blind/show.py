@@ -9,12 +9,17 @@ from blindcap.rendering.cells import Cell
 from blindcap.rendering.prose import when
 from blindcap.rendering.table import Table
 from blindcap.studies.blind.result import LADDER, blind_parts
-from blindcap.studies.blind.sentences import blind_lead, introduction, recovery, share_terms
+from blindcap.studies.blind.sentences import (
+    blind_lead,
+    introduction,
+    needs_translator_column,
+    recovery,
+    share_terms,
+)
 from blindcap.studies.blind.tables import (
     blind_table,
     floor_table,
     ladder_table,
-    needs_translator_column,
     share_cell,
     translator_cell,
 )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from blindcap.rendering.cells import Cell, Number, difference, number, percentage
 from blindcap.rendering.prose import direction_note, heading, sentences, when
 from blindcap.rendering.table import Table
 from blindcap.scoring.output import Output, Scores
 from blindcap.studies.blind.result import LADDER, Blind, blind_parts, rung_name, sighted
-from blindcap.studies.blind.sentences import translator_terms
+from blindcap.studies.blind.sentences import needs_translator_column, translator_terms
 from blindcap.studies.controls.result import ABOVE_FLOOR, CONTROLS
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import comparability, labels, plural
@@ -93,17 +91,13 @@ def share_cell(blind: Blind, output: Output) -> Cell:
 
 def translator_cell(blind: Blind) -> str:
     """Which translator a system had, and what a reader of its share must know."""
-    kind = "shipped" if blind.model.startswith("blindcap-translator-") else blind.model
+    kind = "shipped" if blind.is_shipped else blind.model
     remarks = [
         "own style" if blind.own_style else kind,
         when(blind.weak_translator, "weak"),
         when(blind.at_equal_length, "at equal length"),
     ]
     return ", ".join(filter(None, remarks))
-
-
-def needs_translator_column(blinds: Iterable[Blind]) -> bool:
-    return any(b.own_style or b.weak_translator or b.at_equal_length for b in blinds)
 
 
 def ladder_table(results: Results) -> Table:
@@ -153,7 +147,7 @@ def floor_table(results: Results) -> Table:
     header = ["System", "Score", "System's", "Blind", f"Wrong {item}", "Same for all"]
     table = Table(
         "How much survives blind, beyond what any caption scores",
-        [*header, "Survives blind %"],
+        [*header, "Survives beyond those %"],
         stem="floor",
     )
     shown = []

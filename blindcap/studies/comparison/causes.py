@@ -30,9 +30,12 @@ from blindcap.studies.comparison.result import (
     EMPTY,
     EXTRA_WORDS,
     LENGTH,
+    SIZEABLE,
+    SURELY,
     WORD_ORDER,
     Cause,
     Explanation,
+    is_sizeable,
 )
 from blindcap.studies.core.audit import Audit, Scored
 from blindcap.studies.core.results import (
@@ -40,8 +43,6 @@ from blindcap.studies.core.results import (
 )
 from blindcap.support.machine import in_threads
 
-_SIZEABLE = 0.2  # The least share of a named cause.
-_SURELY = 0.1  # And of the low end of its interval.
 _NEGLIGIBLE = 0.005  # A cause with a smaller share of the differing words is not measured.
 # A lead whose interval reaches below this share of it is too near zero to be divided by.
 _FIRM_LEAD = 0.3
@@ -133,8 +134,8 @@ def _cutting_agrees(
     both = at_shortest_length(audit, systems, counts_empty=False, metrics=[metric])
     of_ahead, of_behind = audit.estimator.estimates(both)
     gone = ((lead - (of_ahead - of_behind)) / lead).scores
-    is_enough = gone.values[name] >= max(_SIZEABLE, min(length.share, 1) / 2)
-    return is_enough and gone.intervals[name][0] >= _SURELY
+    is_enough = gone.values[name] >= max(SIZEABLE, min(length.share, 1) / 2)
+    return is_enough and gone.intervals[name][0] >= SURELY
 
 
 def explain(audit: Audit, pair: Comparison, first: Scored, second: Scored) -> Explanation:
@@ -166,14 +167,10 @@ def explain(audit: Audit, pair: Comparison, first: Scored, second: Scored) -> Ex
             points=output.direction * points.values[output.name],
             points_interval=sorted(output.direction * end for end in points.intervals[output.name]),
         )
-        is_long = name == LENGTH and cause.share >= _SIZEABLE
+        is_long = name == LENGTH and cause.share >= SIZEABLE
         if is_long and not _cutting_agrees(audit, metric, systems, lead, cause):
             cause.cause = EXTRA_WORDS
         shares.append(cause)
     shares.sort(key=lambda cause: -cause.share)
-    named = [
-        cause
-        for cause in shares
-        if cause.cause != EXTRA_WORDS and cause.share >= _SIZEABLE and cause.interval[0] >= _SURELY
-    ]
+    named = [cause for cause in shares if cause.cause != EXTRA_WORDS and is_sizeable(cause)]
     return Explanation(named, shares, output.name)

@@ -17,6 +17,12 @@ WORD_ORDER = "word_order"
 EMPTY = "empty"
 # The longer captions' surplus where the lead stays at equal length. It is never named as a cause.
 EXTRA_WORDS = "extra_words"
+EXTRA_WORDS_NOTE = (
+    "Extra words are those that only the longer captions have. We do not call them length here, "
+    "because the lead stays when both captions are cut to the same length."
+)
+SIZEABLE = 0.2  # The least share of a named cause.
+SURELY = 0.1  # And of the low end of its interval.
 
 
 @dataclass
@@ -49,6 +55,10 @@ AT_EQUAL_LENGTH = Finding[EqualLength]("at_equal_length")
 EXPLANATION = Finding[Explanation]("explanation", is_spread=True)
 
 
+def is_sizeable(cause: Cause) -> bool:
+    return cause.share >= SIZEABLE and cause.interval[0] >= SURELY
+
+
 def cause_name(cause: str) -> str:
-    names = {WORD_ORDER: "word order", EMPTY: "empty captions", EXTRA_WORDS: "other words"}
+    names = {WORD_ORDER: "word order", EMPTY: "empty captions", EXTRA_WORDS: "extra words"}
     return names.get(cause) or plural([cause])

@@ -15,9 +15,9 @@ from blindcap.studies.blind.result import BLIND_LEAD
 from blindcap.studies.comparison.result import (
     EXPLANATION,
     EXTRA_WORDS,
+    EXTRA_WORDS_NOTE,
 )
 from blindcap.studies.comparison.tables import (
-    OTHER_WORDS_NOTE,
     causes_table,
     comparisons_table,
     leads_table,
@@ -60,7 +60,7 @@ class ComparisonView(View):
             when(
                 causes, "Each grey point is how much of the lead one kind of difference explains."
             ),
-            when(EXTRA_WORDS in causes, OTHER_WORDS_NOTE),
+            when(EXTRA_WORDS in causes, EXTRA_WORDS_NOTE),
         )
         stem = f"lead-{stems[lead.ahead]}-over-{stems[lead.behind]}"
         return [table, Drawing(stem, description, partial(lead_figure, self.results, lead))]

@@ -23,6 +23,7 @@ from blindcap.studies.comparison.result import (
     AT_EQUAL_LENGTH,
     EXPLANATION,
     EXTRA_WORDS,
+    EXTRA_WORDS_NOTE,
     EqualLength,
     cause_name,
 )
@@ -36,10 +37,6 @@ from blindcap.studies.core.results import (
 from blindcap.support.errors import counted
 
 _LEAD_NOTE = "A lead is positive where the first system is the better one"
-OTHER_WORDS_NOTE = (
-    "Other words are those that only the longer captions have, where the lead does not go away at "
-    "equal length. It is then not their number that matters."
-)
 _P_NOTE = "p is how often two equally good systems would differ so much by chance."
 _EQUAL_LENGTH_NOTE = (
     "At equal length, the longer of an image's two captions is cut to as many words as the shorter "
@@ -124,7 +121,7 @@ def causes_table(results: Results) -> Table | None:
             "and the other way round. If that moves each score by 3 of the 10 points between them, "
             "verbs explain 30%. A share can be negative or over 100, and a row need not sum to "
             "100.",
-            when(EXTRA_WORDS in causes, OTHER_WORDS_NOTE),
+            when(EXTRA_WORDS in causes, EXTRA_WORDS_NOTE),
             "n/a means that the two systems hardly differ in that. Pairs whose lead is unclear or "
             "near zero are left out.",
         ),

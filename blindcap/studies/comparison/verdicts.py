@@ -14,7 +14,10 @@ from blindcap.rendering.prose import (
 from blindcap.studies.comparison.result import (
     AT_EQUAL_LENGTH,
     EXPLANATION,
+    EXTRA_WORDS,
+    EXTRA_WORDS_NOTE,
     cause_name,
+    is_sizeable,
 )
 from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
@@ -132,6 +135,11 @@ def _equal_length(results: Results, lead: Lead) -> str:
         f"of {lead.ahead} in {output.label} becomes {with_interval(size)}.",
         outcome,
         *(f"By {listed(by)}, {n} is clearly better at equal length." for n, by in others.items()),
+        when(
+            any(not other.higher_is_better for other in clear),
+            "For a score that counts errors this proves little, since cutting favours captions "
+            "that open with empty words.",
+        ),
     )
 
 
@@ -148,18 +156,21 @@ def _causes(results: Results, lead: Lead) -> str:
         f"To see where {whose} comes from, we swap one kind of difference at a time between the "
         "two systems' captions, such as their verbs, and see how far the scores move."
     )
-    if not explanation.causes:
+    extra = [part for part in explanation.shares if part.cause == EXTRA_WORDS and is_sizeable(part)]
+    found = [*explanation.causes, *extra]
+    if not found:
         return f"{method} No one kind of difference clearly explains as much as a fifth of it."
     parts = [
         f"{cause_name(cause.cause)} "
         + with_interval(Number(cause.share, cause.interval, digits=0), "%")
-        for cause in explanation.causes
+        for cause in found
     ]
-    rest = 100 - sum(round(100 * cause.share) for cause in explanation.causes)
+    rest = 100 - sum(round(100 * cause.share) for cause in found)
     return sentences(
         method,
         f"What explains the lead: {listed(parts)}.",
-        when(rest > 0, f"No one kind of difference clearly explains the other {rest}%."),
+        when(extra, EXTRA_WORDS_NOTE),
+        when(rest > 0, f"The other {rest}% lies in parts that are too small or unsure to name."),
         when(
             rest < 0, "That is more than the whole lead, since other differences work against it."
         ),

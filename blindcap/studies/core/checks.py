@@ -87,6 +87,12 @@ def _check_references(source: str, references: References, predicted_length: flo
             "caption. List each reference once.",
             GRAVE,
         )
+    check_joined(source, references, predicted_length)
+
+
+def check_joined(source: str, references: References, predicted_length: float) -> None:
+    """Warn where each image's references seem to have been joined into one text."""
+    texts = references.texts.text
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
     joints = [found[0] for text in sample if (found := _JOINT.search(text.strip()))]
     if 2 * len(joints) > len(sample):
@@ -95,7 +101,7 @@ def _check_references(source: str, references: References, predicted_length: flo
             "as one long reference. Give every reference its own entry.",
             GRAVE,
         )
-    elif len(texts) == len(tokens) and _look_like_several(sample, predicted_length):
+    elif len(texts) == len(references.counts) and _look_like_several(sample, predicted_length):
         warn(
             f"{source}: each image has one reference of several sentences, far longer than the "
             "predictions. If they are several references joined, give each its own entry.",

@@ -27,8 +27,11 @@ def ranks_note(results: Results) -> str:
 
 
 def common_length_tables(results: Results) -> list[Table]:
-    """One for each set of images whose systems differ in length by over a tenth."""
+    """One for each set of images whose systems differ in length by over a tenth. There is none
+    for a score that counts errors, where a system that opens with filler would come first."""
     lead = ranking.lead_output(results)
+    if not lead.higher_is_better:
+        return []
     others = [output for output in ranking.tested_outputs(results) if output != lead]
     length = ranking.length_output(results)
     cut = AT_COMMON_LENGTH.by_system(results)
@@ -38,7 +41,8 @@ def common_length_tables(results: Results) -> list[Table]:
             f"Ranked by {lead.label} at one common length",
             ["System", heading(lead), *map(heading, others), "Length"],
             note="These systems differ in length, which alone moves a score. So here, for each "
-            "image, every caption is cut to as many words as the shortest one has.",
+            "image, every caption is cut to as many words as the shortest one has. One very "
+            "short system thus shortens all others, which can hide a real lead between them.",
             stem=f"common-length-{len(tables) + 1}",
         )
         for name in sorted(names, key=lambda n: -lead.direction * (cut[n].scores.of(lead) or 0)):

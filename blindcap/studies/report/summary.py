@@ -144,6 +144,7 @@ def _score_terms(results: Results) -> str:
     return sentences(
         *(output.meaning for output in outputs),
         direction_note(outputs),
+        when(all(output.scale == 100 for output in outputs), "Scores are shown times 100."),
         "Length is the mean number of words in a caption.",
         when(
             results.resamples,

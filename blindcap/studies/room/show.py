@@ -78,8 +78,8 @@ def room_sentences(results: Results, name: str) -> str:
     ]
     if not clear:
         return (
-            f"No word category stands out for {name}. If all the words of any one category were "
-            f"right, its {output.label} would not clearly gain more than a person's caption would."
+            f"By {output.label}, no word category stands out for {name}. If all the words of any "
+            "one category were right, it would not clearly gain more than a person's caption would."
         )
     first, *rest = sorted(clear, key=lambda category: -(excess[category].value or 0))
     gains = [
