@@ -24,6 +24,7 @@ from blindcap.support import progress
 from blindcap.support.cache import TextCache
 from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.machine import thread_pool
+from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,9 @@ class Answers:
         self.known: dict[str, Answer | None] = {}  # None, for no score, is not kept on disk.
         self.left_out: set[str] = set()  # The images that it is not to score for any system.
         self.is_announced = False
+        self.has_scored_systems = (
+            False  # What it is asked from then on is made from their captions.
+        )
         self.width = 0  # Of a row.
 
 
@@ -95,6 +99,10 @@ class Remembering(PreparedMetric):
         for question, stored in self.answers.cache.get(rows).items():
             self._note(question, json.loads(stored))
         return {question: row for question, row in rows.items() if question not in known}
+
+    def announce_at_most(self, calls: int) -> None:
+        logger.info("%s: at most %s in all.", self._metric.label, counted(calls, "call"))
+        self.answers.is_announced = True
 
     def _note(self, question: str, answer: Answer | None) -> None:
         self.answers.known[question] = answer
@@ -172,6 +180,11 @@ class Remembering(PreparedMetric):
             if not self.answers.is_announced:
                 logger.info("%s: %s to make.", self._metric.label, counted(len(missing), "call"))
             self.ask(predictions, missing)
+            if self.answers.has_scored_systems and not all(map(self.answers.known.get, missing)):
+                warn(
+                    f"{self._metric.label} gave no score for some shortened, blind or control "
+                    "captions. A comparison with those leaves their images out on both sides."
+                )
         if not self.answers.width:
             raise self._no_score_at_all()
         return [self.answers.known[q] if q else None for q in self._questions(predictions)]

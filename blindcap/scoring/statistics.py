@@ -45,6 +45,16 @@ class Statistics:
         summed = self.by_name(lambda rows: rows.sum(axis=0))
         return {name: float(value) for name, value in summed.items()} | dict(self.corpus_scores)
 
+    def scored_images(self) -> dict[str, int] | None:
+        """For each score of a costly metric that left images out, the number that it rests on."""
+        counts = {
+            output.name: int(rows.any(axis=1).sum())
+            for metric, rows in self.rows.items()
+            if metric.is_costly and not rows.any(axis=1).all()
+            for output in metric.outputs_of(rows)
+        }
+        return counts or None
+
     def take(self, places: Ints) -> Statistics:
         """Some images' rows as they are, so CIDEr-D keeps the weights of the whole set."""
         return Statistics({metric: rows[places] for metric, rows in self.rows.items()})

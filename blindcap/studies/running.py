@@ -125,6 +125,7 @@ def _entry(audit: Audit, system: System) -> SystemResult:
         image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
         distinct=len(set(scored.texts.tokens)),
         cleaned=system.file.cleaned,
+        scored_images=scored.statistics.scored_images(),
     )
     if scored.more_runs:
         runs = audit.estimator.estimates(scored.of_runs)

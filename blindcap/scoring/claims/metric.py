@@ -31,7 +31,7 @@ _VERSION = 1  # Of the rules and constants in this folder.
 _KINDS = (
     Kind(verdicts.SUPPORTED, "prediction", "a statement that the references support", "good"),
     Kind(verdicts.CONTRADICTED, "prediction", "a statement that the references contradict"),
-    Kind(verdicts.UNVERIFIABLE, "prediction", "a statement that they do not settle", "neutral"),
+    Kind(verdicts.UNVERIFIABLE, "prediction", "an unverifiable statement", "neutral"),
     Kind(verdicts.COVERED, "reference", "a statement that the chosen system covers", "good"),
     Kind(verdicts.LEFT_OUT, "reference", "a statement that the chosen system leaves out"),
 )

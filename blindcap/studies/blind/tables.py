@@ -65,6 +65,7 @@ def blind_table(results: Results) -> Table:
         "The rows “blind” score the captions that a translator wrote from only the "
         f"{plural(blind.keep)} of the system's captions. The gap is the system's score minus that "
         "one, and length is in words.",
+        *dict.fromkeys(output.meaning for output in results.outputs_with("detail")),
         _translators_note(results),
         when(
             any(part.at_equal_length for part in blind_parts(results).values()),
@@ -129,8 +130,8 @@ def ladder_table(results: Results) -> Table:
     table.note = sentences(
         f"The scores are those of the blind translation. The gap is the system's {lead.label} "
         f"minus the blind one, and “Survives blind” is the blind {lead.label} as a percentage of "
-        "the system's. “Words used” says how many of the words that the translator was given "
-        "appear in what it wrote.",
+        "the system's. Read it as “at least”, since a better translator might earn more. “Words "
+        "used” says how many of the words that the translator was given appear in what it wrote.",
         when(
             has_spread,
             "“SD over orders” is the standard deviation of the blind BLEU-4 when those words are "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
-from blindcap.scoring.statistics import Statistics
+from blindcap.scoring.statistics import Statistics, on_common_answers
 from blindcap.studies.comparison.result import (
     EqualLength,
 )
 from blindcap.studies.core.audit import Audit, Scored
 
 _CLEARLY_LONGER = 1.1
+_WORD = re.compile(r"\S+\s*")
 
 
 def differ_in_length(*systems: Scored) -> bool:
@@ -27,7 +29,7 @@ def _cut(
     audit: Audit, system: Scored, words: list[list[str]], lengths: Ints, metrics: Sequence[Metric]
 ) -> Statistics:
     """Only the captions that lose words are scored again, unless a score is no sum over images."""
-    texts = [" ".join(caption[:size]) for caption, size in zip(words, lengths, strict=True)]
+    texts = ["".join(caption[:size]).strip() for caption, size in zip(words, lengths, strict=True)]
     prepared = audit.on(system.rows)
     if system.statistics.corpus_scores:
         return prepared.measure(prepared.references.predicted(texts), metrics)
@@ -51,10 +53,11 @@ def at_shortest_length(
     words = [_words(system.texts) for system in systems]
     sizes = np.array([list(map(len, captions)) for captions in words])
     lengths = (sizes if counts_empty else np.where(sizes, sizes, sizes.max())).min(axis=0)
-    return [
+    cut = [
         _cut(audit, *system, lengths, metrics or audit.metrics)
         for system in zip(systems, words, strict=True)
     ]
+    return list(on_common_answers(cut))
 
 
 def runs_at_shortest_length(
@@ -70,8 +73,9 @@ def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
 
 
 def _words(texts: Texts) -> list[list[str]]:
-    """Punctuation that stands alone, as in "a dog .", is no word."""
+    """Each word with the space or line break after it, so that paragraphs and lists stay as they
+    are. Punctuation that stands alone, as in "a dog .", is no word."""
     if texts.language.segmenter == "none":
-        return [text.split() for text in texts.tokens]
+        return [_WORD.findall(text) for text in texts.tokens]
     captions = texts.text if texts.language.segmenter == "spaces" else texts.tokens
-    return [[w for w in text.split() if any(map(str.isalnum, w))] for text in captions]
+    return [[w for w in _WORD.findall(text) if any(map(str.isalnum, w))] for text in captions]

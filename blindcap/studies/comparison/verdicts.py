@@ -24,6 +24,7 @@ from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
     Comparison,
     Results,
+    images_behind,
 )
 from blindcap.support.errors import listed
 
@@ -76,7 +77,8 @@ def _lead(results: Results, lead: Lead) -> str:
     pair = lead.comparison
     output = lead.output
     size = lead.size(pair.difference)
-    images = f"on the {pair.images:,} images that both have"
+    images = f"on the {images_behind(pair, output):,} images that both have"
+    images += when(images_behind(pair, output) < pair.images, " a score for")
     amount = with_interval(size, f" {output.label}")
     if not size.value:
         return f"{lead.ahead} and {lead.behind} have the same {output.label} {images}."

@@ -14,6 +14,7 @@ from blindcap.support.notices import GRAVE, warn
 
 _SAMPLE = 400
 _FEWEST_TO_JUDGE_FIT = 5
+_ENOUGH_TO_JUDGE_FIT = 15
 _FEWEST_TO_JUDGE_VARIETY = 3
 # The least varied of ten real systems has about one different caption for six images.
 _FEWEST_DISTINCT_SHARE = 0.1
@@ -153,6 +154,9 @@ def _check_fit(name: str, scored: Scored, references: Sequence[list[str]]) -> No
     predicted = [_runs([text], run) for text in scored.texts.tokens[::step]]
     share = _fitting_share(predicted, [_runs(group, run) for group in references[::step]])
     if share >= _LEAST_FITTING_SHARE:
+        return
+    # Among few images, a sound system can fall below the limit by chance.
+    if len(predicted) < _ENOUGH_TO_JUDGE_FIT and share > 1 / min(len(predicted), _OTHER_IMAGES + 1):
         return
     chance = 1 / (_OTHER_IMAGES + 1)
     is_above_chance = share > chance + 3 * math.sqrt(chance * (1 - chance) / len(predicted))

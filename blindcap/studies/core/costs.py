@@ -58,6 +58,7 @@ def add_costly_scores(audit: Audit, later_calls: int) -> None:
         for number, (run, table) in enumerate(zip(runs, tables, strict=True), 1):
             progress.step(f"{metric.label}, file {number} of {len(runs)}", costly_steps(1))
             table[metric] = _remembering(audit, metric, run).statistics(audit.predictions(run))
+        _remembering(audit, metric, runs[0]).answers.has_scored_systems = True
         failed = [
             run.rows[~table[metric].any(axis=1)] for run, table in zip(runs, tables, strict=True)
         ]

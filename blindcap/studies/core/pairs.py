@@ -53,7 +53,8 @@ def tested_pairs(audit: Audit) -> list[Pair]:
         narrowed = {name: audit.narrow(audit.scored[name], rows) for name in names}
         for first, second in group:
             tested = audit.tested(narrowed[first].of_runs, narrowed[second].of_runs)
-            comparison = Comparison(first, second, len(rows), *tested, Scores())
+            scored = narrowed[first].statistics.scored_images()
+            comparison = Comparison(first, second, len(rows), *tested, Scores(), scored)
             pairs.append(Pair(comparison, narrowed[first], narrowed[second]))
     comparisons = [pair.comparison for pair in pairs]
     for comparison, p_values_of_pair in zip(

@@ -130,3 +130,14 @@ def p_cell(results: Results, value: float | None, unadjusted: float | None = Non
 
 def adjusted_p_cell(results: Results, pair: Comparison, output: Output) -> Number:
     return p_cell(results, pair.adjusted_p_values.of(output), pair.p_values.of(output))
+
+
+def fewer_images_note(results: Results) -> str:
+    """For tables that give the number of images, where a main score rests on fewer."""
+    notes = (
+        f"{output.label} gave a score for only {scored:,} of the {entry.images:,} images."
+        for entry in results.systems.values()
+        for output in results.outputs_with("headline")
+        if (scored := (entry.scored_images or {}).get(output.name))
+    )
+    return " ".join(dict.fromkeys(notes))

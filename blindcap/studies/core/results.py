@@ -1,6 +1,6 @@
 """What every audit finds, and the one flattening of it into what `--json` prints.
 
-A study adds its own findings to a system or to a pair. docs/python-api.md describes the JSON for
+A study adds its own findings to a system or to a pair. docs/results.md describes the JSON for
 users. A field's name is its key there, a field named `scores` is spread out among its neighbours,
 and an optional field without a value is left out.
 """
@@ -43,6 +43,7 @@ class SystemResult(Measured):
     cleaned: dict[str, int] | None = None  # For each rule of --clean, the captions that it changed.
     runs: list[Scores] | None = None  # If there are several, `scores` are their mean.
     standard_deviation: Scores | None = None  # Among those.
+    scored_images: dict[str, int] | None = None  # For the scores that rest on fewer than `images`.
     findings: dict[Finding[Any], Any] = field(default_factory=dict)
 
     @property
@@ -69,6 +70,7 @@ class Comparison:
     difference: Scores
     p_values: Scores
     adjusted_p_values: Scores
+    scored_images: dict[str, int] | None = None  # As for a system.
     findings: dict[Finding[Any], Any] = field(default_factory=dict)
 
     def is_clear(self, output: Output) -> bool:
@@ -78,6 +80,11 @@ class Comparison:
     def better_by(self, output: Output) -> str:
         is_first = self.difference.values[output.name] * output.direction >= 0
         return self.first if is_first else self.second
+
+
+def images_behind(owner: SystemResult | Comparison, output: Output) -> int:
+    """The number of images that one score rests on."""
+    return (owner.scored_images or {}).get(output.name, owner.images)
 
 
 @dataclass(frozen=True)

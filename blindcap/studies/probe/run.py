@@ -14,6 +14,7 @@ from blindcap.reading.sources import Source
 from blindcap.reading.systems import load_captions, load_systems
 from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats, Ints
+from blindcap.scoring.costly import Remembering
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output, Scores
@@ -175,6 +176,9 @@ def probe(
 ) -> tuple[dict[str, EditKind], list[Output]]:
     """Each kind of edit that fits any caption, and the outputs that were measured."""
     prepared = Prepared(metrics, predictions.references)
+    for counter in map(prepared.counter, metrics):
+        if isinstance(counter, Remembering):  # Each caption has two plain forms, and its edits.
+            counter.announce_at_most((KINDS + 2) * len(predictions.image_ids))
     # Words are edited as tokens, so the plain captions are scored as tokens too.
     tokens = dict(enumerate(text.split() for text in predictions.texts.tokens))
     plain = _measure_tokens(prepared, predictions, tokens)

@@ -33,7 +33,8 @@ def probe_table(results: ProbeResults) -> Table:
     costs = [f"{number(yardstick, output)} {output.label}" for output in results.outputs]
     table.note = sentences(
         f"A wrong object costs a caption {listed(costs)} on average.",
-        "The harmless edit should cost nothing, and no edit should earn anything.",
+        when("harmless" in results.kinds, "The harmless edit should cost nothing."),
+        "No edit should earn anything.",
         "A negative figure is a gain.",
         when(
             any(found.trained_against for found in results.kinds.values()),

@@ -25,6 +25,7 @@ from blindcap.studies.core import ranking
 from blindcap.studies.core.ranking import Lead
 from blindcap.studies.core.results import (
     Results,
+    images_behind,
 )
 from blindcap.studies.core.study import Column, View
 from blindcap.studies.ranks.result import RANK, rank_in_words
@@ -129,7 +130,9 @@ def _rankings(results: Results, columns: Sequence[Column]) -> list[Table]:
     label = ranking.lead_output(results).label
     tables = []
     for names in (names for names in groups if len(names) > 1):
-        images = counted(results.systems[names[0]].images, "image")
+        images = counted(
+            images_behind(results.systems[names[0]], ranking.lead_output(results)), "image"
+        )
         title = f"Ranked by {label}, on the same {images}"
         tables.append(_ranking(results, columns, title, names, is_ranked=True))
     if alone := [names[0] for names in groups if len(names) == 1]:
@@ -144,6 +147,7 @@ def _score_terms(results: Results) -> str:
     return sentences(
         *(output.meaning for output in outputs),
         direction_note(outputs),
+        ranking.fewer_images_note(results),
         when(all(output.scale == 100 for output in outputs), "Scores are shown times 100."),
         "Length is the mean number of words in a caption.",
         when(

@@ -66,7 +66,7 @@ def beside_people(
     """For systems that share their images. Images with a single reference cannot take part."""
     rows = next(iter(systems.values())).rows
     places = np.flatnonzero(audit.references.counts[rows] > 1)
-    if single := len(rows) - len(places):
+    if len(places) and (single := len(rows) - len(places)):  # With none, a sentence says so.
         warn(f"The comparison with people leaves out images with one reference: {single:,}.", MINOR)
     if not len(places):
         return {}

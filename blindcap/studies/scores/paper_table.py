@@ -108,6 +108,7 @@ def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = 
             has_bold and any(best.values()),
             "Bold marks the best score in each column" + when(is_mixed, " for each letter") + ".",
         ),
+        ranking.fewer_images_note(results),
         direction_note(outputs),
         _marks_note(results),
     )

@@ -36,7 +36,12 @@ def _table(results: Results, title: str, stem: str, outputs: Sequence[Output], n
     table = Table(
         title,
         ["System", "Images", *map(heading, outputs)],
-        note=sentences(note, direction_note(outputs), comparability(results)),
+        note=sentences(
+            note,
+            ranking.fewer_images_note(results),
+            direction_note(outputs),
+            comparability(results),
+        ),
         stem=stem,
     )
     for name, label in labels(results).items():

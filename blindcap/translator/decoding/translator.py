@@ -202,7 +202,10 @@ class Translator:
             found = found | {one.source: one for one in results}
         if cut := sum(not found[fed[key][0]].has_ended for key in keys):
             limit = self.decoder.search.max_new_tokens
-            warn(f"{counted(cut, 'caption')} ran into the limit of {limit} tokens.")
+            warn(
+                f"The translator ran into the limit of {limit} tokens in {counted(cut, 'sentence')}"
+                ", which end there. If those are many, the blind scores are too low."
+            )
         chosen = {key: _best([found[source] for source in group]) for key, group in fed.items()}
         return [chosen[key] for key in keys]
 
