@@ -11,7 +11,9 @@ import pytest
 from helpers import OFFLINE, ROOT, load, python
 from stand_in_hub import running_hub
 
-GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
+# A study can be taken out, and its guide and its verdict then go with it.
+HAS_VERDICT = (ROOT / "blindcap/studies/hallucination/run.py").exists()
+GUIDES = sorted(p for p in ROOT.glob("docs/guides/*.md") if HAS_VERDICT or p.stem != "hallucination")
 BLOCK = re.compile(r"```(sh|python|text)( varies)?\n(.*?)```", re.DOTALL)
 
 pytestmark = pytest.mark.slow
@@ -29,7 +31,7 @@ def demo(tmp_path_factory):
 def test_the_demo_learns_offline_and_says_that_its_scores_are_no_results(demo):
     printed = (demo.parent / "printed.txt").read_text()
     assert "scores on them are not results" in printed and "dog frisbee park -> a " in printed
-    assert "repaired hallucinates less than baseline" in " ".join(printed.split())
+    assert ("repaired hallucinates less than baseline" in " ".join(printed.split())) == HAS_VERDICT
     assert load(demo / "report/results.json")["systems"]["sample"]["blind"]["noun_coverage"] > 0.8
 
 
