@@ -13,7 +13,9 @@ from stand_in_hub import running_hub
 
 # A study can be taken out, and its guide and its verdict then go with it.
 HAS_VERDICT = (ROOT / "blindcap/studies/hallucination/run.py").exists()
-GUIDES = sorted(p for p in ROOT.glob("docs/guides/*.md") if HAS_VERDICT or p.stem != "hallucination")
+GUIDES = sorted(
+    path for path in ROOT.glob("docs/guides/*.md") if HAS_VERDICT or path.stem != "hallucination"
+)
 BLOCK = re.compile(r"```(sh|python|text)( varies)?\n(.*?)```", re.DOTALL)
 
 pytestmark = pytest.mark.slow
