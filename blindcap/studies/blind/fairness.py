@@ -8,9 +8,9 @@ import numpy as np
 
 from blindcap.scoring.estimate import Estimate
 from blindcap.studies.blind.result import Blind, EqualLengthShare, OwnStyle
-from blindcap.studies.comparison.equal_length import at_shortest_length
 from blindcap.studies.core.audit import Audit, Scored, versus
 from blindcap.studies.core.checks import MUCH_LONGER
+from blindcap.studies.core.equal_length import at_shortest_length
 from blindcap.studies.core.results import Measured
 
 LENGTH_TOLERANCE = 0.1  # Of the system's length.

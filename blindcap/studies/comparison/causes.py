@@ -16,7 +16,6 @@ from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.inputs import Composed, Predictions
 from blindcap.scoring.output import Output
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.comparison.equal_length import at_shortest_length
 from blindcap.studies.comparison.hybrids import (
     NONE,
     Side,
@@ -38,6 +37,7 @@ from blindcap.studies.comparison.result import (
     is_sizeable,
 )
 from blindcap.studies.core.audit import Audit, Scored
+from blindcap.studies.core.equal_length import at_shortest_length
 from blindcap.studies.core.results import (
     Comparison,
 )

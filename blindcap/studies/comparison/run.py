@@ -5,16 +5,17 @@ from __future__ import annotations
 from itertools import combinations
 
 from blindcap.studies.comparison.causes import explain
-from blindcap.studies.comparison.equal_length import at_equal_length, differ_in_length
 from blindcap.studies.comparison.result import (
     AT_EQUAL_LENGTH,
     EXPLANATION,
     LENGTH,
+    EqualLength,
 )
 from blindcap.studies.comparison.show import ComparisonView
 from blindcap.studies.comparison.verdicts import has_too_few_runs
 from blindcap.studies.core import ranking
 from blindcap.studies.core.audit import Scored
+from blindcap.studies.core.equal_length import differ_in_length, runs_at_shortest_length
 from blindcap.studies.core.pairs import adjusted, common_rows
 from blindcap.studies.core.results import (
     Comparison,
@@ -53,7 +54,8 @@ class ComparisonStudy(Study):
             EXPLANATION.add(pair, explanation)
             is_length_named = any(cause.cause == LENGTH for cause in explanation.causes)
         if is_length_named or self._always_cuts or differ_in_length(first, second):
-            AT_EQUAL_LENGTH.add(pair, at_equal_length(audit, first, second))
+            shortened = runs_at_shortest_length(audit, [first, second])
+            AT_EQUAL_LENGTH.add(pair, EqualLength(*audit.tested(*shortened)))
 
     def conclude(self, results: Results) -> None:
         tests = list(filter(None, map(AT_EQUAL_LENGTH.of, results.comparisons)))

@@ -9,9 +9,9 @@ from itertools import combinations
 
 from blindcap.scoring.output import Output
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.comparison.equal_length import differ_in_length, runs_at_shortest_length
 from blindcap.studies.core import ranking
 from blindcap.studies.core.audit import Scored
+from blindcap.studies.core.equal_length import differ_in_length, runs_at_shortest_length
 from blindcap.studies.core.pairs import adjusted
 from blindcap.studies.core.results import (
     Comparison,

@@ -11,9 +11,6 @@ from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Texts
 from blindcap.scoring.statistics import Statistics, on_common_answers
-from blindcap.studies.comparison.result import (
-    EqualLength,
-)
 from blindcap.studies.core.audit import Audit, Scored
 
 _CLEARLY_LONGER = 1.1
@@ -66,10 +63,6 @@ def runs_at_shortest_length(
     """The same for all runs of the systems: for each system, its runs."""
     cut = iter(at_shortest_length(audit, [r for s in systems for r in s.runs], counts_empty))
     return [[next(cut) for _ in system.runs] for system in systems]
-
-
-def at_equal_length(audit: Audit, first: Scored, second: Scored) -> EqualLength:
-    return EqualLength(*audit.tested(*runs_at_shortest_length(audit, [first, second])))
 
 
 def _words(texts: Texts) -> list[list[str]]:
