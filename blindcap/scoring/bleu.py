@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from blindcap.scoring.contract import DirectMetric
+from blindcap.scoring.contract import DirectMetric, PreparedMetric
 from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.flags import BUILT_IN_FLAGS
-from blindcap.scoring.inputs import Predictions
+from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
 from blindcap.scoring.output import Output
 
@@ -21,6 +22,10 @@ _REFERENCE_LENGTH = 2 * ORDERS
 
 # coco-caption adds these to matches and totals, so a missing order gives a tiny score and not 0.
 _TINY, _SMALL = 1e-15, 1e-9
+_FEW_SETS = 3
+
+# For each order, where matching n-grams start, and what each earns after clipping.
+Credits = Iterator[tuple[Ints, Floats]]
 
 
 class Bleu(DirectMetric):
@@ -68,43 +73,88 @@ class Bleu(DirectMetric):
             predictions.words, predictions.reference_words, predictions.references.image
         )
 
+    def prepare(self, references: References) -> PreparedMetric:
+        return BleuCounter(references)
+
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         precisions, bleu, penalty = bleu_from_counts(sums, self.brevity_penalty)
         values = [*np.moveaxis(precisions, -1, 0), *np.moveaxis(bleu, -1, 0), penalty]
         return {output.name: value for output, value in zip(self.outputs, values, strict=True)}
 
 
-def clipped_credits(
-    predictions: Corpus, references: Corpus, image: Ints
-) -> Iterator[tuple[Ints, Floats]]:
-    """For each order, where matching n-grams start, and what each earns after clipping.
+class Limits(NamedTuple):
+    """The references' n-grams under each image, and how often each may match: at most as often as
+    any one reference has it."""
 
-    An n-gram matches at most as often as any one of its image's references has it.
-    """
+    base: int
+    tree: list[Ints]
+    most: list[NDArray[np.int32]]
+
+    @classmethod
+    def of(cls, references: Corpus, image: Ints) -> Limits:
+        base = int(references.words.max(initial=0)) + 1
+        limits = cls(base, [], [])
+        for counts in count_ngrams(references, image[references.caption], base):
+            most = np.ones(len(counts.keys), dtype=np.int64)
+            repeated = np.flatnonzero(counts.count > 1)
+            np.maximum.at(most, counts.node[repeated], counts.count[repeated])
+            limits.tree.append(counts.keys)
+            limits.most.append(most.astype(np.int32))
+        return limits
+
+    def credits(self, predictions: Corpus, rows: Ints) -> Credits:
+        """`rows` are the predictions' images, none of which may repeat."""
+        found = find_ngrams(self.tree, self.base, predictions, rows[predictions.caption])
+        for most, (positions, nodes) in zip(self.most, found, strict=True):
+            yield positions, np.minimum(1.0, most[nodes] / np.bincount(nodes)[nodes])
+
+
+class BleuCounter(PreparedMetric):
+    """For a few sets of captions, it is quickest to count only the references' words that they
+    share. A report scores hundreds of sets, so there all references are counted once."""
+
+    def __init__(self, references: References) -> None:
+        self._references = references
+        self._whole_sets = 0
+        self._limits: Limits | None = None
+
+    def statistics(self, predictions: Predictions) -> Floats:
+        words = predictions.words
+        references = predictions.references
+        self._whole_sets += references is self._references
+        if self._limits is None and self._whole_sets > _FEW_SETS:
+            self._limits = Limits.of(self._references.texts.words, self._references.image)
+        rows = references.rows_in(self._references)
+        are_masked = predictions.mask is not None and predictions.masks_references
+        if self._limits is None or are_masked or rows is None or (np.diff(rows) <= 0).any():
+            return bleu_counts(words, predictions.reference_words, references.image)
+        credits = self._limits.credits(words, rows)
+        return _rows(words, credits, references.texts.words.lengths, references.image)
+
+
+def clipped_credits(predictions: Corpus, references: Corpus, image: Ints) -> Credits:
     useful = references.only(maybe_predicted(predictions, references, image))
-    base = int(useful.words.max(initial=0)) + 1
-    orders = list(count_ngrams(useful, image[useful.caption], base))
-    found = find_ngrams([counts.keys for counts in orders], base, predictions, predictions.caption)
-    for counts, (positions, nodes) in zip(orders, found, strict=True):
-        limits = np.ones(len(counts.keys), dtype=np.int64)
-        repeated = np.flatnonzero(counts.count > 1)
-        np.maximum.at(limits, counts.node[repeated], counts.count[repeated])
-        yield positions, np.minimum(1.0, limits[nodes] / np.bincount(nodes)[nodes])
+    return Limits.of(useful, image).credits(predictions, np.arange(len(predictions.lengths)))
 
 
 def bleu_counts(predictions: Corpus, references: Corpus, image: Ints) -> Floats:
+    credits = clipped_credits(predictions, references, image)
+    return _rows(predictions, credits, references.lengths, image)
+
+
+def _rows(predictions: Corpus, credits: Credits, reference_lengths: Ints, image: Ints) -> Floats:
     """For each image: matches and n-grams by order, and the closest reference's length."""
     lengths = predictions.lengths
     matches = [
         np.rint(np.bincount(predictions.caption[positions], earned, len(lengths)))
-        for positions, earned in clipped_credits(predictions, references, image)
+        for positions, earned in credits
     ]
     totals = np.maximum(lengths[:, None] - np.arange(ORDERS), 0)
     # Distance and length in one integer, so that the minimum breaks a tie for the shorter.
-    scale = int(references.lengths.max()) + 1
+    scale = int(reference_lengths.max()) + 1
     closest = np.full(len(lengths), np.iinfo(np.int64).max)
-    distance = np.abs(references.lengths - lengths[image])
-    np.minimum.at(closest, image, distance * scale + references.lengths)
+    distance = np.abs(reference_lengths - lengths[image])
+    np.minimum.at(closest, image, distance * scale + reference_lengths)
     return np.column_stack([*matches, totals, closest % scale]).astype(np.float64)
 
 

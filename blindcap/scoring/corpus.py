@@ -46,6 +46,10 @@ class Corpus:
     def masked(self, where: Flags) -> Corpus:
         return replace(self, words=np.where(where, MASK, self.words))
 
+    def captions_with(self, where: Flags) -> Flags:
+        """For each caption, whether it has one of these words."""
+        return np.bincount(self.caption[where], minlength=len(self.lengths)) > 0
+
     def followed_by(self, other: Corpus) -> Corpus:
         return Corpus(
             np.concatenate([self.words, other.words]),

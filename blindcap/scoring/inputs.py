@@ -165,6 +165,7 @@ class References:
     texts: Texts
     counts: Ints  # For each image, its number of references.
     pictures: Pictures | None = None
+    taken_from: tuple[References, Ints] | None = None  # Other references, and the rows of those.
 
     @classmethod
     def of(
@@ -209,7 +210,18 @@ class References:
             return self
         indices = spans(self.first[rows], self.counts[rows])
         image_ids = [self.image_ids[row] for row in rows.tolist()]
-        return References(image_ids, self.texts.take(indices), self.counts[rows], self.pictures)
+        texts = self.texts.take(indices)
+        return References(image_ids, texts, self.counts[rows], self.pictures, (self, rows))
+
+    def rows_in(self, whole: References) -> Ints | None:
+        """Where these images are among those of `whole`, if they were taken from it."""
+        if self is whole:
+            return np.arange(len(self.counts))
+        if self.taken_from is None:
+            return None
+        parent, rows = self.taken_from
+        of_parent = parent.rows_in(whole)
+        return None if of_parent is None else of_parent[rows]
 
     def predicted(self, captions: Sequence[str], are_tokens: bool = False) -> Predictions:
         """These captions as the predictions for these images."""

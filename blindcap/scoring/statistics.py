@@ -14,6 +14,8 @@ from blindcap.scoring.output import Output
 from blindcap.scoring.registry import check_keys
 from blindcap.support.machine import WORDS_FOR_THREADS, thread_pool
 
+_MOST_IMAGES = 0.85  # Above this share, picking images out costs more than scoring all.
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -124,6 +126,18 @@ class Prepared:
             found = {metric: counter.measure(predictions) for metric, counter in counters.items()}
         corpus_scores = {n: score for _, scores in found.values() for n, score in scores.items()}
         return Statistics({metric: rows for metric, (rows, _) in found.items()}, corpus_scores)
+
+    def measure_changed(
+        self, predictions: Predictions, changed: Ints, before: Statistics, metrics: Sequence[Metric]
+    ) -> Statistics:
+        """For predictions that differ from those measured `before` only in the `changed` rows."""
+        if len(changed) > _MOST_IMAGES * len(before) or before.corpus_scores:
+            return self.measure(predictions, metrics)
+        tables = {metric: before.rows[metric].copy() for metric in metrics}
+        if len(changed):
+            for metric, table in self.measure(predictions.take(changed), metrics).rows.items():
+                tables[metric][changed] = table
+        return Statistics(tables)
 
     def narrow(self, predictions: Predictions, statistics: Statistics, rows: Ints) -> Statistics:
         """Some `rows` of other statistics: those of `predictions`, on the images prepared here."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -81,20 +81,29 @@ class AccordCounter(PreparedMetric):
         self._metric, self._references = metric, references
         # Scores, categories and marks all ask for the findings, which last as long as their texts.
         self._found: WeakKeyDictionary[Texts, Findings] = WeakKeyDictionary()
+        self._all_read: ReadReferences | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return AccordCounter, (self._metric, self._references)
 
-    @cached_property
-    def _read(self) -> ReadReferences:
-        return self._metric.model.read(self._references)
+    def _read(self, references: References) -> ReadReferences:
+        """Some of the images need no new reading, once all have had one."""
+        if references is self._references and self._all_read is None:
+            self._all_read = self._metric.model.read(references)
+        if self._all_read is None or (rows := references.rows_in(self._references)) is None:
+            return self._metric.model.read(references)
+        if references is self._references:
+            return self._all_read
+        return self._all_read.take(self._references, rows)
 
     def _findings(self, predictions: Predictions) -> Findings:
-        if predictions.references is not self._references:
-            return self._metric.model.findings(predictions)
-        if predictions.texts not in self._found:
-            self._found[predictions.texts] = self._metric.model.findings(predictions, self._read)
-        return self._found[predictions.texts]
+        is_whole = predictions.references is self._references
+        if is_whole and predictions.texts in self._found:
+            return self._found[predictions.texts]
+        found = self._metric.model.findings(predictions, self._read(predictions.references))
+        if is_whole:
+            self._found[predictions.texts] = found
+        return found
 
     def statistics(self, predictions: Predictions) -> Floats:
         """Each output as a sum and what it is divided by, which for a whole caption is 1."""

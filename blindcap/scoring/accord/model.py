@@ -11,7 +11,7 @@ from blindcap.scoring.accord.clues import CLUES
 from blindcap.scoring.accord.lexicon import Lexicon, WordTable
 from blindcap.scoring.accord.matching import PADDING, Batch, Side, batches, compare
 from blindcap.scoring.accord.sentences import denied_words, gist_of, mean_gists, signed
-from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary
+from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary, spans
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
@@ -31,7 +31,7 @@ class Findings:
     # For each word of the references:
     reference_weight: Floats
     reference_known: Flags
-    covered: Floats  # Its closeness to the caption's closest word.
+    covered: Singles  # Its closeness to the caption's closest word.
     # For each image:
     gist: Floats
 
@@ -41,6 +41,20 @@ class ReadReferences(NamedTuple):
     word_ids: Ints  # Of the table's rows.
     denied: Singles  # For each word.
     gists: Singles  # For each image.
+    weight: Floats  # For each word, as is `known`. All findings on these references share them.
+    known: Flags
+
+    def take(self, whole: References, rows: Ints) -> ReadReferences:
+        """What was read of some of these images."""
+        words = whole.texts.words
+        indices = spans(whole.first[rows], whole.counts[rows])
+        positions = spans(words.starts[indices], words.lengths[indices])
+        return self._replace(
+            denied=self.denied[positions],
+            gists=self.gists[rows],
+            weight=self.weight[positions],
+            known=self.known[positions],
+        )
 
 
 def sigmoid(values: Floats) -> Floats:
@@ -89,22 +103,25 @@ class Model:
         table, ids = self._table(words, references.texts.vocabulary, words.words[:0])
         rows = replace(words, words=_rows_by_id(ids)[words.words])
         denied = denied_words(table, rows, self.arrays)
-        return ReadReferences(
-            table, ids, denied, mean_gists(table, rows, denied, references.image, self.arrays)
-        )
+        gists = mean_gists(table, rows, denied, references.image, self.arrays)
+        weight = table.weights[rows.words].astype(np.float64)
+        return ReadReferences(table, ids, denied, gists, weight, table.known[rows.words])
 
     def findings(self, predictions: Predictions, read: ReadReferences | None = None) -> Findings:
         """`read` is what `read` gave for these references, if it is at hand."""
         captions, references = predictions.words, predictions.reference_words
-        table, ids, reference_denied, gists = read or self.read(predictions.references)
+        read = read or self.read(predictions.references)
+        table, ids, reference_denied, gists = read[:4]
         further, further_ids = self._table(captions, predictions.texts.vocabulary, ids)
         table, row_of = table.followed_by(further), _rows_by_id(np.append(ids, further_ids))
         caption_rows = row_of[captions.words]
         denied = denied_words(table, replace(captions, words=caption_rows), self.arrays)
         reference_rows = np.append(row_of[references.words], PADDING)
         reference_denied = np.append(reference_denied, np.float32(0))
-        match, covered = np.zeros(len(caption_rows)), np.zeros(len(reference_rows))
-        logits, gist = np.full((len(caption_rows), 3), -np.inf), np.zeros(len(captions.lengths))
+        match = np.zeros(len(caption_rows))
+        covered = np.zeros(len(reference_rows), dtype=np.float32)
+        logits = np.full((len(caption_rows), 3), -np.inf)
+        gist = np.zeros(len(captions.lengths))
 
         share = _shares(captions) if self.version > 1 else np.ones(len(caption_rows))
 
@@ -134,9 +151,9 @@ class Model:
             # The checker cannot find an unknown word plausible; only its spelling can speak for it.
             doubt=np.where(known, sigmoid(logits[:, 0]), 1 - match),
             conflict=sigmoid(logits[:, 2]),
-            disorder=logits[:, 1],
-            reference_weight=table.weights[reference_rows[:-1]].astype(np.float64),
-            reference_known=table.known[reference_rows[:-1]],
+            disorder=logits[:, 1].copy(),
+            reference_weight=read.weight,
+            reference_known=read.known,
             covered=covered[:-1],
             gist=gist,
         )

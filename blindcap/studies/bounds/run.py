@@ -40,8 +40,6 @@ from blindcap.support.machine import in_threads
 from blindcap.support.notices import warn
 from blindcap.text.tagging.categories import Category
 
-_MOST_IMAGES = 0.85  # Above this share, picking images out costs more than scoring all.
-
 
 @dataclass(frozen=True)
 class SystemBounds:
@@ -80,13 +78,7 @@ def masked_statistics(
     def measure(category: Category) -> Statistics:
         masked = predictions.masked(category, upper)
         rows = _touched_images(predictions, category, upper)
-        if len(rows) > _MOST_IMAGES * len(unmasked) or unmasked.corpus_scores:
-            return prepared.measure(masked, metrics)
-        tables = {metric: unmasked.rows[metric].copy() for metric in metrics}
-        if len(rows):
-            for metric, table in prepared.measure(masked.take(rows), metrics).rows.items():
-                tables[metric][rows] = table
-        return Statistics(tables)
+        return prepared.measure_changed(masked, rows, unmasked, metrics)
 
     return in_threads(measure, categories)
 

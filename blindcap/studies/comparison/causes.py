@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blindcap.scoring.contract import Metric
-from blindcap.scoring.corpus import Corpus, Ints, Vocabulary
+from blindcap.scoring.corpus import Ints, Vocabulary
 from blindcap.scoring.estimate import Estimate
 from blindcap.scoring.inputs import Composed, Predictions
 from blindcap.scoring.output import Output
@@ -113,14 +113,20 @@ def _hybrids(
     sizes = np.bincount(causes[causes != NONE], minlength=len(names))
     measured = [*np.flatnonzero(sizes > _NEGLIGIBLE * sizes.sum()).tolist(), len(names) - 1]
 
-    def measure(words: Corpus) -> Statistics:
-        predictions = Predictions(Composed(words, vocabulary), prepared.references)
-        return prepared.measure(predictions, [metric])
+    def measure(system: Scored, base: Side, donor: Side, cause: int) -> Statistics:
+        if names[cause] == WORD_ORDER:
+            words = in_others_order(base)
+            changed = base.corpus.captions_with(words.words != base.corpus.words)
+        else:
+            words = with_words_of(base, donor, cause)
+            changed = base.corpus.captions_with(base.cause == cause)
+            changed |= donor.corpus.captions_with(donor.cause == cause)
+        hybrid = Predictions(Composed(words, vocabulary), prepared.references)
+        rows = np.flatnonzero(changed)
+        return prepared.measure_changed(hybrid, rows, system.statistics, [metric])
 
     def both_ways(cause: int) -> list[Statistics]:
-        if names[cause] == WORD_ORDER:
-            return [measure(in_others_order(side)) for side in (worse, better)]
-        return [measure(with_words_of(*s, cause)) for s in ((worse, better), (better, worse))]
+        return [measure(behind, worse, better, cause), measure(ahead, better, worse, cause)]
 
     prepared.counter(metric)  # What the threads share is made before they start.
     return dict(zip((names[c] for c in measured), in_threads(both_ways, measured), strict=True))

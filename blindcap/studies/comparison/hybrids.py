@@ -113,7 +113,10 @@ def surplus(longer: Side, shorter: Side) -> Ints:
 
 
 def _in_order(words: Ints, caption: Ints, places: Floats, captions: int) -> Corpus:
-    return Corpus.of(words[np.lexsort((places, caption))], np.bincount(caption, minlength=captions))
+    # Complex numbers sort by one part and then the other, and far faster than `np.lexsort` where
+    # most are in order already.
+    order = np.argsort(caption + 1j * places, kind="stable")
+    return Corpus.of(words[order], np.bincount(caption, minlength=captions))
 
 
 def with_words_of(base: Side, donor: Side, cause: int) -> Corpus:

@@ -34,7 +34,7 @@ from blindcap.text.tagging.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
-_KEPT_IMAGE_SETS = 2
+_KEPT_IMAGES = 2  # Prepared sets may hold so many times the audit's images.
 
 Item = TypeVar("Item")
 
@@ -224,7 +224,8 @@ class Audit:
         """The metrics against these images' references. Only the latest few sets are kept, or
         memory would grow with the number of pairs of systems."""
         prepared = self._prepared.pop(rows.tobytes(), None)
-        while len(self._prepared) >= _KEPT_IMAGE_SETS:
+        room = _KEPT_IMAGES * len(self.references.counts) - len(rows)
+        while sum(len(kept.references.counts) for kept in self._prepared.values()) > room:
             del self._prepared[next(iter(self._prepared))]
         prepared = prepared or Prepared(self.metrics, self.references.take(rows))
         self._prepared[rows.tobytes()] = prepared
