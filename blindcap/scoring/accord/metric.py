@@ -96,18 +96,21 @@ class AccordCounter(PreparedMetric):
             return self._all_read
         return self._all_read.take(self._references, rows)
 
-    def _findings(self, predictions: Predictions) -> Findings:
-        is_whole = predictions.references is self._references
-        if is_whole and predictions.texts in self._found:
-            return self._found[predictions.texts]
+    def _new_findings(self, predictions: Predictions) -> Findings:
         found = self._metric.model.findings(predictions, self._read(predictions.references))
-        if is_whole:
-            self._found[predictions.texts] = found
+        if predictions.references is self._references:
+            self._found[predictions.texts] = found.compact()
         return found
+
+    def _findings(self, predictions: Predictions) -> Findings:
+        """In single precision, which is enough for marks and for a category's part."""
+        if predictions.references is self._references and predictions.texts in self._found:
+            return self._found[predictions.texts]
+        return self._new_findings(predictions).compact()
 
     def statistics(self, predictions: Predictions) -> Floats:
         """Each output as a sum and what it is divided by, which for a whole caption is 1."""
-        found = self._findings(predictions)
+        found = self._new_findings(predictions)
         for side, known in (("predictions", found.known), ("references", found.reference_known)):
             if len(known) and (unknown := 1 - known.mean()) > _MANY_UNKNOWN:
                 warn(

@@ -35,6 +35,11 @@ class Findings:
     # For each image:
     gist: Floats
 
+    def compact(self) -> Findings:
+        """In half the memory, for keeping."""
+        names = ("weight", "share", "match", "doubt", "conflict", "disorder")
+        return replace(self, **{name: getattr(self, name).astype(np.float32) for name in names})
+
 
 class ReadReferences(NamedTuple):
     table: WordTable

@@ -231,6 +231,11 @@ class Audit:
         self._prepared[rows.tobytes()] = prepared
         return prepared
 
+    def release(self) -> None:
+        """Free the memory of all that was prepared and scored, once the results are complete."""
+        self._prepared.clear()
+        self.scored.clear()
+
     def by_image_set(self) -> list[dict[str, Scored]]:
         """The systems, those with the same images together."""
         groups: dict[bytes, dict[str, Scored]] = {}

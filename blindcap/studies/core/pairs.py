@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -44,24 +44,31 @@ def _by_common_images(audit: Audit) -> list[list[tuple[str, str]]]:
     return list(groups.values())
 
 
-def tested_pairs(audit: Audit) -> list[Pair]:
-    """Those with the same images stay together."""
-    pairs = []
-    for group in _by_common_images(audit):
+def _on_common_images(
+    audit: Audit, groups: Sequence[Sequence[tuple[str, str]]]
+) -> Iterator[tuple[tuple[str, str], Scored, Scored]]:
+    """One group after the other, since all pairs' captions at once could fill the memory."""
+    for group in groups:
         rows = common_rows(*(audit.scored[name] for name in group[0]))
         names = dict.fromkeys(name for both in group for name in both)
         narrowed = {name: audit.narrow(audit.scored[name], rows) for name in names}
         for first, second in group:
-            tested = audit.tested(narrowed[first].of_runs, narrowed[second].of_runs)
-            scored = narrowed[first].statistics.scored_images()
-            comparison = Comparison(first, second, len(rows), *tested, Scores(), scored)
-            pairs.append(Pair(comparison, narrowed[first], narrowed[second]))
-    comparisons = [pair.comparison for pair in pairs]
-    for comparison, p_values_of_pair in zip(
-        comparisons, adjusted([comparison.p_values for comparison in comparisons]), strict=True
-    ):
-        comparison.adjusted_p_values = p_values_of_pair
-    return pairs
+            yield (first, second), narrowed[first], narrowed[second]
+
+
+def tested_pairs(audit: Audit) -> Iterator[Pair]:
+    """All are tested before the first is given, since each p is adjusted for the others."""
+    groups = _by_common_images(audit)
+    comparisons = {}
+    for names, first, second in _on_common_images(audit, groups):
+        tested = audit.tested(first.of_runs, second.of_runs)
+        scored = first.statistics.scored_images()
+        comparisons[names] = Comparison(*names, len(first.rows), *tested, Scores(), scored)
+    p_values = adjusted([comparison.p_values for comparison in comparisons.values()])
+    for comparison, of_pair in zip(comparisons.values(), p_values, strict=True):
+        comparison.adjusted_p_values = of_pair
+    for names, first, second in _on_common_images(audit, groups):
+        yield Pair(comparisons[names], first, second)
 
 
 def adjusted(p_values: Sequence[Scores]) -> list[Scores]:

@@ -61,9 +61,8 @@ def checked_destination(audit: Audit, studies: Sequence[Study]) -> Destination |
     return destination
 
 
-def save(
-    results: Results, audit: Audit, studies: Sequence[Study], destination: Destination
-) -> None:
+def save(results: Results, audit: Audit, studies: list[Study], destination: Destination) -> None:
+    """A report uses up the audit and its studies."""
     command = audit.options.command
     with destination.staged(last=RESULTS_FILE, removes_outdated=command == "report") as folder:
         for study in studies:
@@ -89,20 +88,23 @@ def _save_figures_of_systems(results: Results, folder: Path) -> None:
 
 
 def _save_report(
-    results: Results, audit: Audit, studies: Sequence[Study], folder: Path, final_folder: Path
+    results: Results, audit: Audit, studies: list[Study], folder: Path, final_folder: Path
 ) -> None:
     from blindcap.rendering.html import page_html
     from blindcap.rendering.pictures import picture_sources
     from blindcap.studies.report.examples import examples, picture_files
     from blindcap.studies.report.page import report_page
 
+    rows = examples(audit, studies)
+    # The processes that draw the figures need the memory.
+    audit.release()
+    studies.clear()
     page = report_page(results)
     with drawing(page.drawings, folder / "figures") as finish_drawing:
         (folder / "tables").mkdir()
         for stem, table in page.tables.items():
             for suffix, text in table.forms().items():
                 (folder / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
-        rows = examples(audit, studies)
         pictures = picture_sources(picture_files(audit), final_folder)
         panels = finish_drawing()
     pdfs = {stem: (folder / "figures" / f"{stem}.pdf").read_bytes() for stem in panels}

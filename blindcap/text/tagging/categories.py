@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -119,4 +120,5 @@ def kept_words(tokens: str, tags: str, categories: Sequence[Category]) -> list[s
     """The words of a tokenized caption that are in any of the categories, repeats kept."""
     words, word_tags = tokens.split(), tags.split()
     members = [category.members(words, word_tags) for category in categories]
-    return list(compress(words, map(any, zip(*members, strict=True))))
+    kept = compress(words, map(any, zip(*members, strict=True)))
+    return list(map(sys.intern, kept))  # Many captions' words are held at once, and most repeat.
