@@ -5,6 +5,8 @@ Under a mask, an n-gram keeps its weight from the unmasked text; docs/method.md 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from blindcap.scoring.contract import Metric, PreparedMetric, mean_rows
@@ -16,6 +18,7 @@ from blindcap.support.errors import counted
 from blindcap.support.notices import warn
 
 _SIGMA = 6.0
+_WORDS_AT_A_TIME = 60_000  # Their arrays stay in the processor's cache.
 
 
 class CiderD(Metric):
@@ -83,7 +86,7 @@ class CiderCounter(PreparedMetric):
             return np.zeros((len(references.counts), 2))
         words, reference_words = predictions.words, predictions.reference_words
         weights = self._weights_of(predictions.texts), self._weights_of(references.texts)
-        similarity = _summed_cosines(words, reference_words, references.image, *weights)
+        similarity = _in_blocks(words, reference_words, references.image, *weights)
         # coco-caption takes a caption's length from its bigrams.
         bigrams = np.maximum(words.lengths - 1, 0)[references.image]
         gap = bigrams - np.maximum(reference_words.lengths - 1, 0)
@@ -91,6 +94,33 @@ class CiderCounter(PreparedMetric):
         return mean_rows(
             np.bincount(references.image, similarity) / references.counts * 10 / ORDERS
         )
+
+
+def _in_blocks(
+    predictions: Corpus,
+    references: Corpus,
+    image: Ints,
+    predicted_weights: Floats,
+    reference_weights: Floats,
+) -> Floats:
+    """`_summed_cosines`, for some images after the other."""
+    images = len(predictions.lengths)
+    blocks = 1 + (len(predictions.words) + len(references.words)) // _WORDS_AT_A_TIME
+    step = math.ceil(images / blocks)
+    cosines = []
+    for first in range(0, images, step):
+        own = slice(first, first + step)
+        theirs = slice(*np.searchsorted(image, [own.start, own.stop]))
+        cosines.append(
+            _summed_cosines(
+                predictions.part(own),
+                references.part(theirs),
+                image[theirs] - first,
+                predicted_weights[:, predictions.positions_of(own)],
+                reference_weights[:, references.positions_of(theirs)],
+            )
+        )
+    return np.concatenate(cosines)
 
 
 def _summed_cosines(

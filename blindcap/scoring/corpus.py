@@ -50,6 +50,18 @@ class Corpus:
         """For each caption, whether it has one of these words."""
         return np.bincount(self.caption[where], minlength=len(self.lengths)) > 0
 
+    def positions_of(self, captions: slice) -> slice:
+        """Those of some consecutive captions' words."""
+        start = int(self.starts[captions.start])
+        return slice(start, start + int(self.lengths[captions].sum()))
+
+    def part(self, captions: slice) -> Corpus:
+        positions = self.positions_of(captions)
+        caption = self.caption[positions] - captions.start
+        return Corpus(
+            self.words[positions], caption, self.remaining[positions], self.lengths[captions]
+        )
+
     def followed_by(self, other: Corpus) -> Corpus:
         return Corpus(
             np.concatenate([self.words, other.words]),

@@ -27,6 +27,7 @@ from blindcap.studies.core.study import Study
 from blindcap.studies.report import saving
 from blindcap.studies.report.notebook import ShownResults
 from blindcap.support import progress
+from blindcap.support.machine import return_freed_memory
 from blindcap.support.notices import GRAVE, HeldWarnings, holding_warnings, warn
 from blindcap.support.results_files import check_results_file, write_results_file
 
@@ -94,6 +95,7 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: HeldWarnings) -> 
             stack.enter_context(study.working_ahead())
         for study in studies:
             study.add_to_systems(entries)
+            return_freed_memory()
     results = Results(
         format_version=FORMAT_VERSION,
         signature=_signature(audit, studies),
