@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -22,6 +23,7 @@ def _tune_process() -> None:
 
     share_memory_among_threads()
     gc.set_threshold(200_000)  # Captions make many small objects and no cycles.
+    atexit.register(gc.freeze)  # So Python need not look for any as it ends, either.
     # An audit has threads of its own, with which BLAS's would fight for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from blindcap.text import lexicon
 from blindcap.text.lexer import next_token
@@ -12,6 +11,7 @@ from blindcap.text.lexer import next_token
 # Raised whenever any caption's tokens change.
 TOKENIZER = "ptb-2"
 
+_MOST_KEPT_WORDS = 65_536
 _LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 # Words of ASCII letters with nothing attached but a hyphen, "'s", a comma or a period. Nearly
 # every caption is one such run, and its tokens can be had without the rules.
@@ -57,15 +57,23 @@ def tokenize(caption: str) -> list[str]:
 def tokenized(caption: str) -> str:
     """The tokens joined by spaces: the form in which captions are tagged, trained on and scored."""
     if caption.isascii() and caption.isprintable():
-        words = list(map(_plain_word, caption.split()))
+        words = list(map(_plain_words.__getitem__, caption.split()))
         if all(words):
             return " ".join(words)
     return " ".join(tokenize(caption))
 
 
-@lru_cache(maxsize=65_536)
-def _plain_word(word: str) -> str:
-    """The tokens of a word that no neighbour can change, or else nothing."""
-    if not _PLAIN_RUN.fullmatch(f"{word} ") or word.lower() in _NOT_PLAIN:
-        return ""
-    return word.lower().rstrip(",.").replace("'", " '")
+class _PlainWords(dict[str, str]):
+    """For a word that no neighbour can change its tokens, and for any other nothing. A dictionary
+    answers twice as fast as `lru_cache`."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _MOST_KEPT_WORDS:
+            self.clear()
+        is_plain = _PLAIN_RUN.fullmatch(f"{word} ") and word.lower() not in _NOT_PLAIN
+        tokens = word.lower().rstrip(",.").replace("'", " '") if is_plain else ""
+        self[word] = tokens
+        return tokens
+
+
+_plain_words = _PlainWords()
