@@ -45,7 +45,9 @@ def _as_one(texts: Sequence[str], names: Sequence[str]) -> str:
     """Each part of the wording is taken from the longest, which has the plurals."""
     columns = zip(*map(_PARTICULAR.split, texts), strict=True)
     text = "".join(_of_all(c) if place % 2 else max(c, key=len) for place, c in enumerate(columns))
-    return f"{listed(names)}: {text.removeprefix(f'{_SUBJECT}: ').replace(_SUBJECT, 'each')}"
+    if f"{_SUBJECT}: " in text:
+        return text.replace(_SUBJECT, listed(names))
+    return f"{listed(names)}: {text.replace(_SUBJECT, 'each')}"
 
 
 def merged(messages: Sequence[str], subjects: Mapping[str, str]) -> list[str]:

@@ -111,7 +111,7 @@ def test_a_translators_warning_names_each_system(model):
     long = [" and ".join(f"a {noun}" for noun in NOUNS * 30)]
     results = blindcap.blind([["a dog"]], {"one": long, "two": long}, model, metrics="bleu")
     cut = [text.partition(":")[0] for text in results["warnings"] if "source longer" in text]
-    assert cut == ["The blind translation of one", "The blind translation of two"]
+    assert cut == ["The blind translation of one and two"]
 
 
 def test_broken_models(refused, model):
