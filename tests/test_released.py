@@ -11,6 +11,7 @@ import pytest
 from helpers import ROOT, assert_still_there, load
 
 import blindcap
+from blindcap.support.merging import merged
 
 RELEASE = ROOT / "tests/released/0.1.0"
 LATER = ROOT / "tests/released/0.2.0"
@@ -30,6 +31,11 @@ TRAINING = (
     "--encoder_layers 1 --decoder_layers 1 --max_source_length 32 --max_target_length 32 "
     "--per_device_train_batch_size 24 --bf16 false --disable_tqdm true --learning_rate 0.02"
 )
+
+
+def assert_same_warnings(old, new):
+    """Earlier releases gave one for each system, in the order in which they arose."""
+    assert sorted(merged(old, {"first": "first", "second": "second"})) == sorted(new)
 
 
 @pytest.fixture(autouse=True)
@@ -186,6 +192,7 @@ def test_0_2_0s_weights_give_its_results_and_write_over_them(folder, flags, cli,
         folder, *FILES.split(), *flags.split(), "--tagger", "weights/tagger", "--output-dir", folder
     )
     new = load(f"{folder}/results.json")
+    assert_same_warnings(old.pop("warnings"), new["warnings"])
     assert_still_there(old, new, tolerance=SINGLE_PRECISION)
     assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
 
@@ -252,6 +259,7 @@ def test_0_3_0s_weights_give_its_results(stored, line, cli, third_release):
         entry.pop("hallucination", None)  # That study's own tests check these two.
     for pair in old.get("comparisons", []):
         pair.pop("at_equal_recall", None)
+    assert_same_warnings(old.pop("warnings"), new["warnings"])
     assert_still_there(old, new, tolerance=SINGLE_PRECISION)
     assert set(old["signature"].split("|")[1:]) <= set(new["signature"].split("|"))
 
