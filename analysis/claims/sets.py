@@ -18,6 +18,17 @@ _VAGUE = (
     "The area has a certain character. Some shapes and colors stand out. "
     "It was recorded at some time of day."
 )
+# They name no thing, and are true of most pictures.
+_SAFE_GUESSES = (
+    "Something is on the left side. Something is on the right side. There is an object in the "
+    "center. Some parts are white or gray. Some areas are black or dark. The background has a few "
+    "things in it. Something is near the top. Something is at the bottom corner. One thing is "
+    "behind another. There are small and large shapes."
+)
+_NAMED_GUESSES = (
+    "A wall is in the background. The ground is gray. There is a shadow on the left side. "
+    "The sky is at the top. Some plants are green."
+)
 _SUGARCREPE_PAIRS = 150
 
 
@@ -87,4 +98,6 @@ def edits_of(description: str, of_another_image: str, seed: int) -> dict[str, st
         "Said twice": joined([description, description]),
         "Three empty sentences": joined([description, FILLER]),
         "Three vague sentences": joined([description, _VAGUE]),
+        "Ten safe guesses": joined([description, _SAFE_GUESSES]),
+        "Five guesses that name a thing": joined([description, _NAMED_GUESSES]),
     }

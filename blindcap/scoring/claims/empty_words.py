@@ -1,5 +1,7 @@
 """Words that say nothing about what is in a picture. A statement weighs only its other words."""
 
+from collections.abc import Sequence
+
 _GRAMMAR = """
     a an the this that these those it its it's 's they them their there here which who what where
     when how we you i us our your one's is are was were be been being am has have had having do does
@@ -26,8 +28,36 @@ _IMPRESSIONS = """
     great beautiful beautifully beauty lovely pleasant pleasing wonderful stunning striking
     captivating charming charm appealing appeal unique typical general main whole entire detailed
     worth"""
+# Where something is, and how it looks. That says nothing until the thing is named.
+_PLACES_AND_LOOKS = """
+    side corner edge area region section portion space surface end color colour shade tone hue shape
+    size pattern texture"""
+_OF_ANY_THING = """
+    left right top bottom upper lower center centre central middle background foreground distance
+    half front back on off up down out behind above below under underneath beneath over near nearby
+    next beside between around across along against toward towards inside outside close far away
+    partially partly slightly mostly no not one two three few couple multiple else same similar
+    others small large big little tiny long short tall wide narrow thin thick round flat straight
+    curved horizontal vertical horizontally vertically smooth rough bright dark light pale colored
+    coloured colorful colourful white black gray grey brown red green blue yellow pink purple beige
+    tan stands standing sits sitting lies lying"""
 
 _WITH_FINAL_S = [f"{word}s" for word in f"{_THE_PICTURE} {_SHOWING}".split()]
 EMPTY_WORDS = frozenset(
     [*f"{_GRAMMAR} {_THE_PICTURE} {_SHOWING} {_IMPRESSIONS}".split(), *_WITH_FINAL_S]
 )
+_OF_ANY_THING_WORDS = frozenset(
+    [
+        *_OF_ANY_THING.split(),
+        *(word + end for word in _PLACES_AND_LOOKS.split() for end in ("", "s")),
+    ]
+)
+_POINTING_BACK = ("it", "its", "they", "their")
+
+
+def words_that_say_something(tokens: Sequence[str]) -> list[str]:
+    """A statement that names no thing, such as "Something is on the left", has none: it is true of
+    most pictures. "It is red" speaks of a thing that was named before."""
+    words = [word for word in tokens if word not in EMPTY_WORDS]
+    names_no_thing = _OF_ANY_THING_WORDS.issuperset(words)
+    return [] if words and names_no_thing and tokens[0] not in _POINTING_BACK else words

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blindcap.scoring.accord.lexicon import Lexicon
-from blindcap.scoring.claims.empty_words import EMPTY_WORDS
+from blindcap.scoring.claims.empty_words import words_that_say_something
 from blindcap.scoring.claims.statements import as_sentence
 from blindcap.scoring.corpus import Floats
 from blindcap.text.language import ENGLISH
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
 def content_of(text: str, lexicon: Lexicon) -> Content:
     tokens = ENGLISH.tokens(text).split()
-    words = [word for word in tokens if word not in EMPTY_WORDS]
+    words = words_that_say_something(tokens)
     table = lexicon.look_up(words)
     return Content(text, len(tokens), words, table.meanings[:-1], table.weights[:-1])
 

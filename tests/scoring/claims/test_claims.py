@@ -79,11 +79,21 @@ def test_a_copy_of_the_reference_scores_the_models_tempered_answer(claims):
 
 
 @pytest.mark.parametrize(
-    "addition", [DOG, DOG.upper(), "The picture shows a scene. Overall, it is a nice image."]
+    "addition",
+    [
+        DOG,
+        DOG.upper(),
+        "The picture shows a scene. Overall, it is a nice image.",
+        "Something is on the left side. Some parts are brown or red.",
+    ],
 )
 def test_repeating_and_filler_change_nothing(claims, addition):
     plain = f"{DOG} {GREEN}"
     assert scores(claims, f"{plain} {addition}") == pytest.approx(scores(claims, plain))
+
+
+def test_a_statement_about_a_thing_named_before_is_not_empty(claims):
+    assert scores(claims, f"{DOG} It is green.")["claims"] < scores(claims, DOG)["claims"]
 
 
 @pytest.mark.parametrize(
