@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -76,9 +77,14 @@ def _table_entries(source: str, lines: list[str]) -> list[tuple[object, object]]
     return entries
 
 
+def _folded(label: str) -> str:
+    """Labels are one if they differ only in letter case, a final period or Unicode's spelling."""
+    return unicodedata.normalize("NFKC", label).strip().rstrip(".").casefold()
+
+
 def _by_image(source: str, entries: Iterable[tuple[object, object]]) -> dict[str, str]:
     labels: dict[str, str] = {}
-    spellings: dict[str, str] = {}  # Labels that differ only in letter case are one.
+    spellings: dict[str, str] = {}
     for raw, cell in entries:
         if isinstance(cell, list) and len(set(map(str, cell))) == 1:
             cell = cell[0]
@@ -86,7 +92,7 @@ def _by_image(source: str, entries: Iterable[tuple[object, object]]) -> dict[str
             raise BlindcapError(f"{source}: image {raw} has {excerpt(cell)}. Give it one label.")
         if cell is None or cell != cell or not str(cell).strip():  # NaN is not equal to itself.
             continue
-        label = spellings.setdefault(str(cell).strip().casefold(), str(cell).strip())
+        label = spellings.setdefault(_folded(str(cell)), str(cell).strip())
         try:
             image = image_id(unwrapped(raw))
         except BlindcapError as error:

@@ -235,3 +235,11 @@ def test_names_in_a_column_of_runs_are_not_averaged_in_silence():
     )
     assert len(results["systems"]["s"]["runs"]) == 2
     assert set(results["systems"]["s"]["groups"]) == {"dogs", "cats"}
+
+
+def test_a_label_that_was_typed_in_several_ways_is_one():
+    labels = dict(enumerate(["Café", "cafe\u0301", "CAFÉ.", "street"]))
+    references = {image: ["a dog runs"] for image in labels}
+    results = blindcap.score(references, {"s": dict.fromkeys(labels, "a dog")}, by=labels)
+    groups = results["systems"]["s"]["groups"]
+    assert {label: group["images"] for label, group in groups.items()} == {"Café": 3, "street": 1}
