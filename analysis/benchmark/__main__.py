@@ -1,6 +1,6 @@
 """Time blindcap beside its peers. Run it from the repository's root, on an idle machine.
 
-    python -m analysis.benchmark --data FOLDER [scoring report growth training translation]
+    python -m analysis.benchmark --data FOLDER [scoring report growth own_style training translation]
 
 FOLDER is laid out as docs/reproduction.md describes. `training` also runs without it.
 """
@@ -18,7 +18,7 @@ import blindcap
 from analysis.benchmark.timing import Setup
 from blindcap.translator.decoding.record import SHIPPED_MODEL
 
-PARTS = ("scoring", "report", "growth", "training", "translation")
+PARTS = ("scoring", "report", "growth", "own_style", "training", "translation")
 
 
 def main() -> None:
