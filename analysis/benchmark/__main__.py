@@ -1,6 +1,6 @@
 """Time blindcap beside its peers. Run it from the repository's root, on an idle machine.
 
-    python -m analysis.benchmark --data FOLDER [scoring report growth own_style training translation]
+    python -m analysis.benchmark --data FOLDER [PART ...]
 
 FOLDER is laid out as docs/reproduction.md describes. `training` also runs without it.
 """
