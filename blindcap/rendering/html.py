@@ -76,15 +76,37 @@ def _breakable(name: object) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[_/.:+])(?=[^\W\d])", str(name)))
 
 
+def packed_examples(
+    page: Page, examples: Examples, pictures: Mapping[str, str | None]
+) -> dict[str, object]:
+    """What the template needs of the examples, in a small part of their memory."""
+    held = within_limit(examples)
+    for_script = {
+        "colours": PALETTE,
+        "pictures": pictures,
+        "first_system": page.first_system,
+        "item": page.item,
+    }
+    return {
+        "examples": packed(vars(held) | for_script),
+        "scored_images": len(examples.images),
+        "held_images": len(held.images),
+        "most_megabytes": MOST_BYTES // 1_000_000,
+        "mark_kinds": examples.mark_kinds,
+        "links_pictures": len(pictures) > MOST_EMBEDDED,
+        "has_categories": bool(examples.categories),
+        "has_references": any(map(any, examples.references)),
+    }
+
+
 def page_html(
     page: Page,
     panels: Mapping[str, Sequence[bytes]],
     pdfs: Mapping[str, bytes],
-    examples: Examples,
-    pictures: Mapping[str, str | None],
+    examples: Mapping[str, object],
 ) -> str:
-    """`panels` and `pdfs` hold the page's drawings by their stems. The panels are SVG."""
-    held = within_limit(examples)
+    """`panels` and `pdfs` hold the page's drawings by their stems. The panels are SVG, and the
+    `examples` are packed."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -96,24 +118,11 @@ def page_html(
         "word_link": _word_link,
         "name_columns": _name_columns,
     }
-    for_script = {
-        "colours": PALETTE,
-        "pictures": pictures,
-        "first_system": page.first_system,
-        "item": page.item,
-    }
     return environment.get_template("index.html").render(
         page=page,
-        scored_images=len(examples.images),
-        held_images=len(held.images),
-        most_megabytes=MOST_BYTES // 1_000_000,
-        mark_kinds=examples.mark_kinds,
-        links_pictures=len(pictures) > MOST_EMBEDDED,
-        examples=packed(vars(held) | for_script),
+        **examples,
         files=packed({stem: table.forms() for stem, table in page.tables.items()}),
         pdfs=packed({stem: base64.b64encode(pdf).decode() for stem, pdf in pdfs.items()}),
-        has_categories=bool(examples.categories),
-        has_references=any(map(any, examples.references)),
         style=(_FOLDER / "style.css").read_text(encoding="utf-8"),
         scripts=[(_FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS],
     )

@@ -63,7 +63,9 @@ def _draw(orders: Sequence[_Order], folder: Path, claims: Path) -> dict[int, byt
         svgs[number] = drawn.pop("svg", None)
         for suffix, content in drawn.items():
             (folder / f"{order.stem}.{suffix}").write_bytes(content)
-        figure.clear()  # Its parts refer to each other, and would wait for the garbage collector.
+        # Its parts refer to each other, and would wait long for the garbage collector.
+        del figure
+        gc.collect(1)
     return svgs
 
 

@@ -73,8 +73,9 @@ class Texts:
 
     @cached_property
     def _tag_ids(self) -> tuple[Vocabulary, Corpus]:
+        """Each word has one tag, so the tags share the words' other arrays."""
         tag_set = Vocabulary()
-        return tag_set, tag_set.encode(self.tags)
+        return tag_set, replace(self.words, words=tag_set.encode(self.tags).words)
 
     def members(self, category: Category) -> Flags:
         """For each word, whether it is in the category."""

@@ -13,8 +13,9 @@ STUDIES = [
     "blindcap.studies.ranks.run:RanksStudy",
     "blindcap.studies.subsets.run:SubsetsStudy",
     "blindcap.studies.hallucination.run:HallucinationStudy",
-    "blindcap.studies.bounds.run:BoundsStudy",
+    # Room needs the most memory, so it comes before the bounds, which keep theirs for the pairs.
     "blindcap.studies.room.run:RoomStudy",
+    "blindcap.studies.bounds.run:BoundsStudy",
     "blindcap.studies.blind.run:BlindStudy",
     "blindcap.studies.controls.run:ControlsStudy",
 ]

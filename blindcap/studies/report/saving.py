@@ -15,6 +15,7 @@ from blindcap.studies.core.results import (
 from blindcap.studies.core.study import Study
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json, file_stems
+from blindcap.support.machine import return_freed_memory
 from blindcap.support.notices import warn
 from blindcap.support.outputs import Destination
 
@@ -90,23 +91,25 @@ def _save_figures_of_systems(results: Results, folder: Path) -> None:
 def _save_report(
     results: Results, audit: Audit, studies: list[Study], folder: Path, final_folder: Path
 ) -> None:
-    from blindcap.rendering.html import page_html
+    from blindcap.rendering.html import packed_examples, page_html
     from blindcap.rendering.pictures import picture_sources
     from blindcap.studies.report.examples import examples, picture_files
     from blindcap.studies.report.page import report_page
 
+    return_freed_memory()
     rows = examples(audit, studies)
     # The processes that draw the figures need the memory.
     audit.release()
     studies.clear()
     page = report_page(results)
+    packed = packed_examples(page, rows, picture_sources(picture_files(audit), final_folder))
+    del rows
     with drawing(page.drawings, folder / "figures") as finish_drawing:
         (folder / "tables").mkdir()
         for stem, table in page.tables.items():
             for suffix, text in table.forms().items():
                 (folder / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
-        pictures = picture_sources(picture_files(audit), final_folder)
         panels = finish_drawing()
     pdfs = {stem: (folder / "figures" / f"{stem}.pdf").read_bytes() for stem in panels}
-    html = page_html(page, panels, pdfs, rows, pictures)
+    html = page_html(page, panels, pdfs, packed)
     (folder / "index.html").write_text(html, encoding="utf-8")

@@ -27,6 +27,7 @@ from blindcap.studies.core.study import Study
 from blindcap.studies.room.result import ROOM, Room
 from blindcap.studies.room.show import RoomView
 from blindcap.support import progress
+from blindcap.support.machine import return_freed_memory
 from blindcap.support.notices import MINOR, warn
 from blindcap.text.tagging.categories import Category
 
@@ -75,6 +76,7 @@ def beside_people(
 
     def score_and_room(predictions: Predictions) -> tuple[Estimate, list[Estimate]]:
         plain = prepared.measure(predictions)
+        return_freed_memory()
         masks = categories if audit.maskable else []
         upper = masked_statistics(prepared, predictions, plain, masks, True)
         score, *bounds = audit.estimator.estimates([plain, *upper])
