@@ -33,6 +33,11 @@ def _audit(command: str, json: bool = False, format: str = "text", **options: An
         print(terminal.audit_text(command, results))
     else:
         print(terminal.table_text(results, format))
+        if options.get("by"):
+            logger.warning(
+                "--format prints the main table alone. The subsets are in the plain output, in "
+                "--json, and as tables/subsets in the folder that `blindcap report` writes."
+            )
     if format == "csv":
         logger.info("%s", results.signature)
     if "output_dir" in options:

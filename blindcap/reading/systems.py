@@ -142,8 +142,10 @@ def _prediction_files(
         for number, source in enumerate(runs, 1):
             label = f"{name} (run {number})" if len(runs) > 1 else name
             file, path = _read_predictions(label, source, options)
-            for (system, _), captions in (file.by_system or {("", ""): file}).items():
-                parts.setdefault((name, system), []).append((captions, path))
+            table = file.by_system or {("", ""): file}
+            for system in dict.fromkeys(system for system, _ in table):
+                seeds = sorted((run for own, run in table if own == system), key=sort_key)
+                parts.setdefault((name, system), []).extend((table[system, s], path) for s in seeds)
     if options.system_column and not any(system for _, system in parts):
         raise BlindcapError(
             f"No file of predictions has a column {options.system_column!r} beside its image ids. "

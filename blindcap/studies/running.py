@@ -132,6 +132,7 @@ def _entry(audit: Audit, system: System) -> SystemResult:
     if scored.more_runs:
         runs = audit.estimator.estimates(scored.of_runs)
         entry.runs = [run.scores for run in runs]
+        entry.run_sources = [run.file.source for run in system.runs]
         entry.standard_deviation = Scores({n: math.sqrt(v) for n, v in variances(runs).items()})
     return entry
 

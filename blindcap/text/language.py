@@ -26,7 +26,7 @@ _USUAL_SEGMENTERS |= dict.fromkeys(("lo", "km", "my"), "characters")
 _NEWS = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk".split()
 # Full stops and question marks of other scripts, which need no space after them.
 _SENTENCE_END = re.compile("(?<=[。！？।॥؟۔։።፧။។།])")
-_FINISHED = re.compile(r"""[.!?。！？।॥؟۔։።፧။។།][\s"'”’»)\]*_]*$""")
+_FINISHED = re.compile(r"""[.!?。！？।॥؟۔։።፧။។།](?:[\s"'”’»)\]*_]|<[^<>\s]+>)*$""")
 # NFKC takes the Thai and Lao vowel "am" apart, but the segmenters' dictionaries have it whole.
 _SPLIT_AM = {
     "\u0e33": re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32"),

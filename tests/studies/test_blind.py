@@ -186,3 +186,27 @@ def test_the_shipped_translator_recovers_most_of_blip2(data):
     results = blindcap.blind(references, data / "systems/blip2.json", metrics="bleu", resamples=0)
     assert results["systems"]["blip2"]["blind"]["recovered"]["bleu"][3] >= 0.85
     assert results["warnings"] == []
+
+
+THINGS = "dog cat man woman bird horse cow boy girl bear".split()
+PLACES = "table bench street field beach".split()
+SCENES = {f"{a}-{b}": f"a {a} on a {b} with a kite" for a in THINGS for b in PLACES}
+
+
+def test_full_stops_that_change_no_score_earn_no_lead_over_the_blind_translation(cli):
+    references = write("r.json", {image: [text] for image, text in SCENES.items()})
+    chopped = {i: t.replace(" on", ". On").replace(" with", ". With") for i, t in SCENES.items()}
+    flags = ["--references", references, "--predictions", write("p.json", chopped)]
+    cli("report", *flags, "--model", "blindcap", "--metrics", "bleu", "--output-dir", "out")
+    assert load("out/results.json")["systems"]["p"]["blind"]["weak_translator"] == ["too_long"]
+    assert "reliably ahead" not in Path("out/index.html").read_text()
+
+
+def test_a_score_of_zero_is_not_divided_by():
+    """The captions share words with the references, but no three in a row."""
+    references = {i: [" x ".join(text.split()[1::3] * 2)] for i, text in SCENES.items()}
+    blind = blindcap.blind(references, SCENES, "blindcap", metrics="bleu")["systems"]
+    blind = blind["predictions"]["blind"]
+    no_share = blind.get("at_equal_length", blind)["no_share"]
+    assert no_share["bleu_4"] == "zero"
+    assert "bleu_1" not in no_share

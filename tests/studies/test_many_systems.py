@@ -243,3 +243,72 @@ def test_a_label_that_was_typed_in_several_ways_is_one():
     results = blindcap.score(references, {"s": dict.fromkeys(labels, "a dog")}, by=labels)
     groups = results["systems"]["s"]["groups"]
     assert {label: group["images"] for label, group in groups.items()} == {"Café": 3, "street": 1}
+
+
+@pytest.mark.parametrize("mark", [",", ";", "--", "…", ":", "\u200b"])
+def test_words_that_only_a_mark_parts_win_no_lead_at_equal_length(mark):
+    whole = {n: f"a dog{n} runs in the park{n}" for n in IMAGES}
+    glued = {n: text.replace("runs ", f"runs{mark}") for n, text in whole.items()}
+    short = {n: " ".join(text.split()[:4]) for n, text in whole.items()}
+    results = blindcap.score(REFERENCES, {"glued": glued, "short": short}, metrics="rouge_l")
+    assert results["systems"]["glued"]["rouge_l"] == pytest.approx(1)
+    assert results["comparisons"][0]["at_equal_length"]["difference"]["rouge_l"] == 0
+
+
+def test_the_order_of_two_systems_with_runs_does_not_change_their_test():
+    ours, theirs = (list(map(right_on, counts)) for counts in ((20, 24, 27), (12, 17, 19)))
+    one, other = (
+        blindcap.score(REFERENCES, dict(systems), metrics="rouge_l")["comparisons"][0]
+        for systems in ([("a", ours), ("b", theirs)], [("b", theirs), ("a", ours)])
+    )
+    assert 0.005 < one["p_values"]["rouge_l"] == other["p_values"]["rouge_l"]
+    low, high = other["difference"]["intervals"]["rouge_l"]
+    assert one["difference"]["intervals"]["rouge_l"] == pytest.approx([-high, -low])
+
+
+def test_two_very_different_runs_give_no_negative_score():
+    results = blindcap.score(REFERENCES, {"ours": [right_on(2), right_on(38)]}, metrics="rouge_l")
+    assert results["systems"]["ours"]["intervals"]["rouge_l"][0] == 0
+
+
+def test_a_long_tables_runs_are_in_the_order_of_their_seeds_and_named_by_them(cli):
+    rows = [f"{n},ours,{c},{text}" for c in (10, 9, 30) for n, text in right_on(c).items()]
+    table = write("long.csv", "\n".join(["id,model,seed,caption", *rows]))
+    entry = scored(cli, "--predictions", table)["systems"]["ours"]
+    assert [run["bleu"][0] for run in entry["runs"]] == pytest.approx(
+        list(map(bleu_1, (9, 10, 30)))
+    )
+    assert entry["run_sources"] == [f"long.csv (ours {seed})" for seed in (9, 10, 30)]
+    assert (
+        "long.csv (ours 30)" in cli("score", "--references", "r.json", "--predictions", table).out
+    )
+
+
+def test_ranks_agree_with_the_tests_against_a_baseline():
+    """Eight images differ, so p is about 2 / 2**8: clear among 5 pairs, and not among 15."""
+    counts = {"base": 20, "worse": 12, "same": 20, "same2": 20, "same3": 20, "same4": 20}
+    systems = {name: right_on(count) for name, count in counts.items()}
+    results = blindcap.score(
+        REFERENCES, systems, metrics="rouge_l", baseline="base", resamples=20_000
+    )
+    assert results["comparisons"][0]["adjusted_p_values"]["rouge_l"] < 0.05
+    assert results["systems"]["base"]["rank"] == [1, 5]
+    assert results["systems"]["worse"]["rank"] == [2, 6]
+
+
+def test_a_table_for_pasting_says_where_the_subsets_are(cli):
+    labels = write("labels.json", {n: "ab"[n % 2] for n in IMAGES})
+    flags = ["--predictions", write("p.json", right_on(9)), "--by", labels, "--format", "csv"]
+    assert (
+        "The subsets are in"
+        in cli("score", "--references", write("r.json", REFERENCES), *flags).err
+    )
+
+
+def test_a_sentence_before_an_end_token_is_whole():
+    captions = {n: f"A dog{n} runs. It is in the park{n}.</s>" for n in IMAGES}
+    kept, plain = (
+        blindcap.score(REFERENCES, captions, whole_sentences=whole)["systems"]["predictions"]
+        for whole in (True, False)
+    )
+    assert kept["length"] == plain["length"]

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from blindcap.scoring.signature import has_brevity_penalty
-from blindcap.studies.blind.fairness import add_fairness, weaknesses
+from blindcap.studies.blind.fairness import LOW_COVERAGE, add_fairness, weaknesses
 from blindcap.studies.blind.models import BlindModel
 from blindcap.studies.blind.result import Blind, OrderSpread, OwnStyle
 from blindcap.studies.blind.words import SystemWords, sentences_of
@@ -127,6 +127,8 @@ class BlindExperiment:
             weak_translator=weaknesses(coverage, familiar_share, translation.own_style) or None,
         )
         add_fairness(result, audit, (sighted, blind), estimates)
+        if result.at_equal_length and _loses_nouns_when_cut(nouns, sighted, blind):
+            result.weak_translator = [*(result.weak_translator or []), "too_long"]
         if result.training_images_skipped:
             result.system = Measured(images, system_estimate.scores)
         if len(written) > 1:
@@ -135,6 +137,14 @@ class BlindExperiment:
         by_sentence = any(len(parts) > 1 for parts in words.by_caption)
         settings = _settings(translation)
         return BlindRun(sighted, blind, nouns, result, by_sentence, familiar_share, settings)
+
+
+def _loses_nouns_when_cut(nouns: Sequence[Sequence[str]], sighted: Scored, blind: Scored) -> bool:
+    """Whether cutting the blind captions to the system's length takes away many of their nouns."""
+    both = zip(blind.texts.tokens, sighted.texts.words.lengths.tolist(), strict=True)
+    kept = noun_coverage(nouns, [" ".join(caption.split()[:length]) for caption, length in both])
+    written = noun_coverage(nouns, blind.texts.tokens)
+    return kept is not None and written is not None and kept < LOW_COVERAGE <= written
 
 
 def _settings(translation: Translation) -> dict[str, str]:
@@ -182,6 +192,12 @@ def warn_of_doubts(name: str, run: BlindRun) -> None:
             f"{name}: the translator used only {blind.noun_coverage:.0%} of the words it was "
             "given, so the blind score may be too low. It needs more training, or captions more "
             "like this system's."
+        )
+    if "too_long" in signs:
+        warn(
+            f"{name}: the blind captions are longer than the system's, and lose many of their "
+            "nouns when cut to its length, so the blind score may be too low. The translator "
+            "writes a whole sentence for each of the system's, however short that is."
         )
     if "still_learning" in signs:
         warn(

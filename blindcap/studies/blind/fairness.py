@@ -18,6 +18,7 @@ LOW_COVERAGE = 0.8
 LEAST_FAMILIAR = 0.8
 # In nats for each word, between learning from a quarter of the images and from all.
 STEEP_FALL = 0.5
+_NEXT_TO_NOTHING = 0.0005  # A table shows it as 0.0.
 _CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to explain.
 
 
@@ -42,27 +43,44 @@ def _explained_by_writing(system: Estimate, blind: Estimate, is_far: bool) -> di
     return reasons
 
 
+def _too_near_zero(system: Estimate, blind: Estimate) -> dict[str, str]:
+    """The outputs whose share would be a division by next to nothing."""
+    scores = system.scores
+    reasons = {}
+    for output in (output for output in (blind / system).outputs if output.higher_is_better):
+        lowest = value = system.values[output.name]
+        if blind.values[output.name] > value:
+            lowest = scores.intervals.get(output.name, [value])[0]
+        if abs(lowest) < _NEXT_TO_NOTHING:
+            reasons[output.name] = "zero"
+    return reasons
+
+
 def add_fairness(
     result: Blind, audit: Audit, sides: tuple[Scored, Scored], estimates: Sequence[Estimate]
 ) -> None:
     """Fill in `no_share` and `at_equal_length`. The system comes first, then its translation."""
     system, blind = estimates
     is_far = is_unlike_references_in_length(dict(system.values))
+    result.no_share = _too_near_zero(system, blind)
     if not result.own_style:
-        result.no_share = _explained_by_writing(system, blind, is_far)
+        result.no_share |= _explained_by_writing(system, blind, is_far)
     length = system.values["length"]
     if abs(blind.values["length"] - length) <= LENGTH_TOLERANCE * length:
         return
     for output in (blind / system).outputs:
-        if output.higher_is_better:
-            result.no_share.setdefault(output.name, "length")
+        if output.higher_is_better and result.no_share.get(output.name) != "style":
+            result.no_share[output.name] = "length"
     if is_far and not result.own_style:
         return  # Cutting would not make the translator write like the system.
     cut_system, cut_blind = audit.estimator.estimates(at_shortest_length(audit, sides))
+    no_share = _too_near_zero(cut_system, cut_blind)
+    if not result.own_style:
+        no_share |= _explained_by_writing(cut_system, cut_blind, False)
     result.at_equal_length = EqualLengthShare(
         **vars(versus(cut_blind, cut_system, result.images)),
         system=Measured(result.images, cut_system.scores),
-        no_share={} if result.own_style else _explained_by_writing(cut_system, cut_blind, False),
+        no_share=no_share,
     )
 
 

@@ -44,7 +44,8 @@ class EqualLengthShare(Versus):
 class Blind(Versus):
     """A system's blind translation."""
 
-    # By output, "length" or "style" where that explains the recovered share, and not sight.
+    # By output, "length" or "style" where that explains the recovered share, and not sight, and
+    # "zero" where the system's score is too near zero to be divided by.
     no_share: dict[str, str]
     noun_coverage: float | None
     without_nouns: int
@@ -60,7 +61,7 @@ class Blind(Versus):
     order_spread: OrderSpread | None = None
     own_style: OwnStyle | None = None
     at_equal_length: EqualLengthShare | None = None  # If the lengths differ by over a tenth.
-    # The signs that the blind score is too low: still_learning, unfamiliar_words or drops_words.
+    # The signs that the blind score is too low, as docs/blind.md lists them.
     weak_translator: list[str] | None = None
 
     @property

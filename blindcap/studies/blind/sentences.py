@@ -17,6 +17,7 @@ _WEAKNESSES = {
     "still_learning": "it was still learning the system's style when the sentences ran out",
     "unfamiliar_words": "many of the system's words are new to it",
     "drops_words": "it leaves out many of the words that it is given",
+    "too_long": "its captions lose many of their nouns when they are cut to the system's length",
 }
 
 
@@ -77,6 +78,8 @@ def _cutting(entry: SystemResult, blind: Blind, output: Output) -> str:
 def _share(name: str, entry: SystemResult, blind: Blind, output: Output, item: str) -> str:
     compared = blind.compared
     reason = compared.no_share.get(output.name)
+    if reason == "zero":
+        return f"We do not give this as a share, because {name}'s own score is too near zero."
     if reason == "length":
         return (
             f"We do not give this as a share, because length explains it: {name} writes "
@@ -148,7 +151,12 @@ def translator_terms(blinds: Iterable[Blind], output: Output, item: str) -> str:
             "share may be much higher.",
         ),
         when(
-            reasons - {None},
+            "zero" in reasons,
+            f"“n/a (zero)” stands where the system's own {output.label} is too near zero to be "
+            "divided by.",
+        ),
+        when(
+            reasons - {None, "zero"},
             "“n/a” stands where a share would reflect length or style: a translator that writes "
             "like the references can beat a system that writes otherwise, whatever that system "
             f"gets out of the {item}.",
@@ -210,6 +218,8 @@ def blind_lead(results: Results, lead: Lead) -> str:
             f"{text}. This says little about the systems, since the translator is weak on at "
             "least one of them, or does not keep its length."
         )
+    if any(lead.output.name in blind.no_share for blind in both):
+        return f"{text}. This says little about the systems, since at least one has no fair share."
     if not is_clear(size):
         return f"{text}, so none of the lead clearly survives blind."
     if size.value < 0:

@@ -171,7 +171,8 @@ def floor_table(results: Results) -> Table:
         "wrong ones 10, then 24 of 30 points survive, or 80%.",
         when(
             any(isinstance(share, str) for share in shown),
-            "“n/a” stands where the percentage would reflect length or style.",
+            "“n/a” stands where the percentage would reflect length or style, or where the "
+            "system's score is too near zero.",
         ),
         f"The translator is weak on {listed(weak)}, so the true percentage may be much higher."
         if weak

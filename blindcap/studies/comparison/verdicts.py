@@ -135,6 +135,10 @@ def _equal_length(results: Results, lead: Lead) -> str:
     return sentences(
         "If for each image we cut the longer caption to the length of the shorter one, the lead "
         f"of {lead.ahead} in {output.label} becomes {with_interval(size)}.",
+        when(
+            any(results.systems[name].empty_predictions for name in (lead.ahead, lead.behind)),
+            "In this test an empty caption empties the other one too.",
+        ),
         outcome,
         *(f"By {listed(by)}, {n} is clearly better at equal length." for n, by in others.items()),
         when(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
@@ -14,10 +13,9 @@ from blindcap.scoring.inputs import Texts
 from blindcap.scoring.ngrams import search
 from blindcap.scoring.statistics import Prepared, Statistics, on_common_answers
 from blindcap.studies.core.audit import Audit, Scored
+from blindcap.text.typed_words import typed_words
 
 _CLEARLY_LONGER = 1.1
-_ANY_WORD = re.compile(r"\S+\s*")
-_WORD = re.compile(r"(?<!\S)(?=\S*?[^\W_])\S+\s*")  # It has a letter or a digit.
 
 
 def differ_in_length(*systems: Scored) -> bool:
@@ -31,15 +29,13 @@ class _Cuts:
 
     def __init__(self, texts: Texts) -> None:
         self._captions = texts.text if texts.language.segmenter == "spaces" else texts.tokens
-        self._counts_punctuation = texts.language.segmenter == "none"
+        self._language = texts.language
         self.sizes = np.array([len(self._words(caption)) for caption in self._captions])
         # For each metric, the sorted numbers of the cuts that it has scored, and their rows.
         self._known: dict[Metric, tuple[Ints, Floats]] = {}
 
     def _words(self, caption: str) -> list[str]:
-        """Each word with the space or line break after it, so that paragraphs and lists stay as
-        they are. Punctuation that stands alone, as in "a dog .", is no word."""
-        return (_ANY_WORD if self._counts_punctuation else _WORD).findall(caption)
+        return typed_words(caption, self._language)
 
     def _shortened(self, rows: Ints, lengths: Ints) -> list[str]:
         return ["".join(self._words(self._captions[row])[: lengths[row]]).strip() for row in rows]

@@ -44,6 +44,7 @@ class SystemResult(Measured):
     runs: list[Scores] | None = None  # If there are several, `scores` are their mean.
     standard_deviation: Scores | None = None  # Among those.
     scored_images: dict[str, int] | None = None  # For the scores that rest on fewer than `images`.
+    run_sources: list[str] | None = None  # Where each of the `runs` came from.
     findings: dict[Finding[Any], Any] = field(default_factory=dict)
 
     @property

@@ -58,7 +58,9 @@ def _with_luck(
         samples[name] = centre + (values - centre) * widening
         if parts.sum() > 0:
             freedom = parts.sum() ** 2 / (parts**2 / freedoms).sum()  # As in Welch's test.
-            samples[name] += np.sqrt(parts.sum()) * generator.standard_t(freedom, len(values))
+            # With the sign, exchanging two systems mirrors the resamples, and p stays as it is.
+            spread = np.copysign(np.sqrt(parts.sum()), centre)
+            samples[name] += spread * generator.standard_t(freedom, len(values))
     return Estimate(estimate.outputs, estimate.values, samples)
 
 
@@ -66,7 +68,13 @@ def over_runs(estimator: Estimator, runs: Runs) -> Estimate:
     estimates = estimator.estimates(runs)
     if len(runs) == 1:
         return estimates[0]
-    return _with_luck(_mean(estimates), estimator, [estimates], len(runs[0]))
+    mean = _mean(estimates)
+    samples = dict(_with_luck(mean, estimator, [estimates], len(runs[0])).samples)
+    for name in (
+        name for name in samples if all(run.samples[name].min() >= 0 for run in estimates)
+    ):
+        samples[name] = np.maximum(samples[name], 0)  # Luck cannot make such a score negative.
+    return Estimate(mean.outputs, mean.values, samples)
 
 
 def paired_test(estimator: Estimator, tester: Estimator, first: Runs, second: Runs) -> Tested:

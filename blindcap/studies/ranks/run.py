@@ -75,7 +75,8 @@ class RanksStudy(Study):
                 continue
             pairs = results.comparisons
             if results.baseline and len(group) > 2:  # The others were not compared so far.
-                pairs = self._all_pairs({n: scored.of_runs for n, scored in group.items()}, output)
+                every = self._all_pairs({n: scored.of_runs for n, scored in group.items()}, output)
+                pairs = pairs + [p for p in every if results.baseline not in (p.first, p.second)]
             for name, rank in _ranks(list(group), pairs, output).items():
                 RANK.add(results.systems[name], rank)
         for group in self._groups_of_unequal_length():

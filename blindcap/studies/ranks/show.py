@@ -8,6 +8,7 @@ from blindcap.rendering.cells import (
 )
 from blindcap.rendering.prose import (
     heading,
+    sentences,
     when,
 )
 from blindcap.rendering.table import Table
@@ -40,9 +41,15 @@ def common_length_tables(results: Results) -> list[Table]:
         table = Table(
             f"Ranked by {lead.label} at one common length",
             ["System", heading(lead), *map(heading, others), "Length"],
-            note="These systems differ in length, which alone moves a score. So here, for each "
-            "image, every caption is cut to as many words as the shortest one has. One very "
-            "short system thus shortens all others, which can hide a real lead between them.",
+            note=sentences(
+                "These systems differ in length, which alone moves a score. So here, for each "
+                "image, every caption is cut to as many words as the shortest one has. One very "
+                "short system thus shortens all others, which can hide a real lead between them.",
+                when(
+                    any(results.systems[name].empty_predictions for name in names),
+                    "An empty caption shortens no other here, so it still costs its system.",
+                ),
+            ),
             stem=f"common-length-{len(tables) + 1}",
         )
         for name in sorted(names, key=lambda n: -lead.direction * (cut[n].scores.of(lead) or 0)):

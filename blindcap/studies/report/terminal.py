@@ -21,6 +21,7 @@ from blindcap.studies.scores.paper_table import paper_table
 from blindcap.support.console import printable
 
 _SCALE_NOTE = "Scores are times 100. Brackets hold 95% bootstrap intervals over images."
+_SCALE_NOTE_WITH_RUNS = "Scores are times 100. Brackets hold 95% intervals over images and runs."
 _SCREEN = 44  # Lines, before the signature.
 _MOST_LEADS = 3
 
@@ -69,7 +70,8 @@ def audit_text(command: str, results: Results | ProbeResults) -> str:
                 "all of them, and --json has their numbers."
             )
     if any(entry.scores.intervals for entry in results.systems.values()):
-        blocks.append(_SCALE_NOTE)
+        has_runs = any(entry.runs for entry in results.systems.values())
+        blocks.append(_SCALE_NOTE_WITH_RUNS if has_runs else _SCALE_NOTE)
     blocks = wording(results).of(blocks)
     texts = [block.text() if isinstance(block, Table) else wrapped(block) for block in blocks]
     return "\n".join([*texts, results.signature])

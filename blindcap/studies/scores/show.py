@@ -75,14 +75,14 @@ def runs_table(results: Results) -> Table | None:
         "Each run of the systems that have several",
         ["System", "Run", *map(heading, outputs)],
         note="A system's scores are the mean of its runs, and their intervals allow for luck in "
-        "the runs as well as in the images. The runs are in the order in which they were given.",
+        "the runs as well as in the images.",
         stem="runs",
     )
     for name, entry in results.systems.items():
-        if entry.runs and entry.standard_deviation:
-            rows = {str(place): run for place, run in enumerate(entry.runs, 1)}
-            rows |= {"mean": entry.scores, "standard deviation": entry.standard_deviation}
-            for label, scores in rows.items():
+        if entry.runs and entry.run_sources and entry.standard_deviation:
+            rows = list(zip(entry.run_sources, entry.runs, strict=True))
+            rows += [("mean", entry.scores), ("standard deviation", entry.standard_deviation)]
+            for label, scores in rows:
                 table.rows.append([name, label, *(number(scores, o, bare=True) for o in outputs)])
     return table if table.rows else None
 
