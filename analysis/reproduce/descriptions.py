@@ -115,7 +115,8 @@ def _claims_row(describer: Describer, translated: Path, stages: Stages, images: 
 
     stages.run(product, [json.dumps([references, systems])], work)
     results = json.loads(product.read_bytes())
-    row: list[Cell] = [describer.name, count(len(sample))]
+    of_system, of_blind = (results["systems"][side]["claims"] for side in systems)
+    row: list[Cell] = [describer.name, count(len(sample)), Number(of_blind / of_system, digits=0)]
     for key in ("claims", "claims_contradicted"):
         gap = results["comparisons"][0]["difference"]
         row += [Number(results["systems"][side][key]) for side in systems]
@@ -135,7 +136,17 @@ def description_tables(layout: Layout, stages: Stages, claims_images: int) -> li
     )
     claims = Table(
         "The system and its blind translation under claims",
-        ["System", "Images", "claims", "Blind", "Gap", "Contradicted", "Blind", "Gap"],
+        [
+            "System",
+            "Images",
+            "Survives %",
+            "claims",
+            "Blind",
+            "Gap",
+            "Contradicted",
+            "Blind",
+            "Gap",
+        ],
     )
     for describer in describers(layout):
         folder = _translated(describer, stages)
