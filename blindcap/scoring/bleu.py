@@ -74,7 +74,7 @@ class Bleu(DirectMetric):
         )
 
     def prepare(self, references: References) -> PreparedMetric:
-        return BleuCounter(references)
+        return BleuCounter(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         precisions, bleu, penalty = bleu_from_counts(sums, self.brevity_penalty)
@@ -113,7 +113,8 @@ class BleuCounter(PreparedMetric):
     """For a few sets of captions, it is quickest to count only the references' words that they
     share. A report scores hundreds of sets, so there all references are counted once."""
 
-    def __init__(self, references: References) -> None:
+    def __init__(self, metric: Bleu, references: References) -> None:
+        self._metric = metric
         self._references = references
         self._whole_sets = 0
         self._limits: Limits | None = None
@@ -127,7 +128,7 @@ class BleuCounter(PreparedMetric):
         rows = references.rows_in(self._references)
         are_masked = predictions.mask is not None and predictions.masks_references
         if self._limits is None or are_masked or rows is None or (np.diff(rows) <= 0).any():
-            return bleu_counts(words, predictions.reference_words, references.image)
+            return self._metric.statistics(predictions)
         credits = self._limits.credits(words, rows)
         return _rows(words, credits, references.texts.words.lengths, references.image)
 

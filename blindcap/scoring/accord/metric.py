@@ -88,12 +88,11 @@ class AccordCounter(PreparedMetric):
 
     def _read(self, references: References) -> ReadReferences:
         """Some of the images need no new reading, once all have had one."""
-        if references is self._references and self._all_read is None:
-            self._all_read = self._metric.model.read(references)
+        if references is self._references:
+            self._all_read = self._all_read or self._metric.model.read(references)
+            return self._all_read
         if self._all_read is None or (rows := references.rows_in(self._references)) is None:
             return self._metric.model.read(references)
-        if references is self._references:
-            return self._all_read
         return self._all_read.take(self._references, rows)
 
     def _new_findings(self, predictions: Predictions) -> Findings:

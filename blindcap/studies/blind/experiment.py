@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from blindcap.scoring.signature import has_brevity_penalty
-from blindcap.studies.blind.fairness import LOW_COVERAGE, add_fairness, weaknesses
+from blindcap.studies.blind.fairness import add_fairness, weaknesses
 from blindcap.studies.blind.models import BlindModel
 from blindcap.studies.blind.result import Blind, OrderSpread, OwnStyle
 from blindcap.studies.blind.words import SystemWords, sentences_of
@@ -124,11 +124,11 @@ class BlindExperiment:
             training_images_scored=int(self._is_trained[sighted.rows].sum()),
             training_images_skipped=len(audit.scored[name].rows) - images,
             own_style=translation.own_style,
-            weak_translator=weaknesses(coverage, familiar_share, translation.own_style) or None,
         )
         add_fairness(result, audit, (sighted, blind), estimates)
-        if result.at_equal_length and _loses_nouns_when_cut(nouns, sighted, blind):
-            result.weak_translator = [*(result.weak_translator or []), "too_long"]
+        when_cut = _coverage_when_cut(nouns, sighted, blind) if result.at_equal_length else None
+        signs = weaknesses(coverage, familiar_share, translation.own_style, when_cut)
+        result.weak_translator = signs or None
         if result.training_images_skipped:
             result.system = Measured(images, system_estimate.scores)
         if len(written) > 1:
@@ -139,12 +139,12 @@ class BlindExperiment:
         return BlindRun(sighted, blind, nouns, result, by_sentence, familiar_share, settings)
 
 
-def _loses_nouns_when_cut(nouns: Sequence[Sequence[str]], sighted: Scored, blind: Scored) -> bool:
-    """Whether cutting the blind captions to the system's length takes away many of their nouns."""
+def _coverage_when_cut(
+    nouns: Sequence[Sequence[str]], sighted: Scored, blind: Scored
+) -> float | None:
+    """That of the blind captions, once they are cut to the length of the system's."""
     both = zip(blind.texts.tokens, sighted.texts.words.lengths.tolist(), strict=True)
-    kept = noun_coverage(nouns, [" ".join(caption.split()[:length]) for caption, length in both])
-    written = noun_coverage(nouns, blind.texts.tokens)
-    return kept is not None and written is not None and kept < LOW_COVERAGE <= written
+    return noun_coverage(nouns, [" ".join(caption.split()[:length]) for caption, length in both])
 
 
 def _settings(translation: Translation) -> dict[str, str]:

@@ -56,35 +56,42 @@ def _too_near_zero(system: Estimate, blind: Estimate) -> dict[str, str]:
     return reasons
 
 
+def _no_share(system: Estimate, blind: Estimate, is_own: bool, is_far: bool) -> dict[str, str]:
+    """A translator in the system's own style leaves nothing for the way of writing to explain."""
+    of_writing = {} if is_own else _explained_by_writing(system, blind, is_far)
+    return _too_near_zero(system, blind) | of_writing
+
+
 def add_fairness(
     result: Blind, audit: Audit, sides: tuple[Scored, Scored], estimates: Sequence[Estimate]
 ) -> None:
     """Fill in `no_share` and `at_equal_length`. The system comes first, then its translation."""
     system, blind = estimates
     is_far = is_unlike_references_in_length(dict(system.values))
-    result.no_share = _too_near_zero(system, blind)
-    if not result.own_style:
-        result.no_share |= _explained_by_writing(system, blind, is_far)
+    is_own = result.own_style is not None
+    result.no_share = _no_share(system, blind, is_own, is_far)
     length = system.values["length"]
     if abs(blind.values["length"] - length) <= LENGTH_TOLERANCE * length:
         return
     for output in (blind / system).outputs:
         if output.higher_is_better and result.no_share.get(output.name) != "style":
             result.no_share[output.name] = "length"
-    if is_far and not result.own_style:
+    if is_far and not is_own:
         return  # Cutting would not make the translator write like the system.
     cut_system, cut_blind = audit.estimator.estimates(at_shortest_length(audit, sides))
-    no_share = _too_near_zero(cut_system, cut_blind)
-    if not result.own_style:
-        no_share |= _explained_by_writing(cut_system, cut_blind, False)
     result.at_equal_length = EqualLengthShare(
         **vars(versus(cut_blind, cut_system, result.images)),
         system=Measured(result.images, cut_system.scores),
-        no_share=no_share,
+        no_share=_no_share(cut_system, cut_blind, is_own, is_far=False),
     )
 
 
-def weaknesses(coverage: float | None, familiar_share: float, own: OwnStyle | None) -> list[str]:
+def weaknesses(
+    coverage: float | None,
+    familiar_share: float,
+    own: OwnStyle | None,
+    coverage_when_cut: float | None = None,
+) -> list[str]:
     """The signs that the translator is the weak side. None of them looks at the references."""
     signs = []
     if own and own.loss_with_a_quarter - own.loss > STEEP_FALL:
@@ -93,4 +100,6 @@ def weaknesses(coverage: float | None, familiar_share: float, own: OwnStyle | No
         signs.append("unfamiliar_words")
     if coverage is not None and coverage < LOW_COVERAGE:
         signs.append("drops_words")
+    elif coverage_when_cut is not None and coverage_when_cut < LOW_COVERAGE:
+        signs.append("too_long")
     return signs

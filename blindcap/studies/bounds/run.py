@@ -51,8 +51,7 @@ def _touched_images(predictions: Predictions, category: Category, upper: bool) -
     """The rows in which the mask hides a word."""
     texts = predictions.texts
     references = predictions.references
-    is_touched = np.zeros(len(references.counts), dtype=bool)
-    is_touched[texts.words.caption[texts.members(category)]] = True
+    is_touched = texts.words.captions_with(texts.members(category))
     if upper:
         hidden = references.texts.members(category)
         is_touched[references.image[references.texts.words.caption[hidden]]] = True

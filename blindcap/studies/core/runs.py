@@ -70,10 +70,9 @@ def over_runs(estimator: Estimator, runs: Runs) -> Estimate:
         return estimates[0]
     mean = _mean(estimates)
     samples = dict(_with_luck(mean, estimator, [estimates], len(runs[0])).samples)
-    for name in (
-        name for name in samples if all(run.samples[name].min() >= 0 for run in estimates)
-    ):
-        samples[name] = np.maximum(samples[name], 0)  # Luck cannot make such a score negative.
+    for name, values in samples.items():
+        if all(run.samples[name].min() >= 0 for run in estimates):
+            samples[name] = np.maximum(values, 0)  # Luck cannot make such a score negative.
     return Estimate(mean.outputs, mean.values, samples)
 
 
