@@ -30,7 +30,7 @@ from blindcap.studies.report.notebook import ShownResults
 from blindcap.studies.running import run_audit
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt, require
-from blindcap.support.notices import collecting_warnings
+from blindcap.support.notices import holding_warnings, sentences
 from blindcap.support.outputs import Destination
 from blindcap.text.language import Language
 from blindcap.text.tagging.tagger import Tagger
@@ -178,7 +178,7 @@ def agree(
     from blindcap.reading.judgment_sets import load_judgment_sets
     from blindcap.studies.agreement.run import agreement
 
-    with collecting_warnings() as warnings:
+    with holding_warnings() as notices:
         given = Options.of(options, FOR_AGREEMENT)
         estimator = Estimator(given.resamples, given.seed)
         chosen = given.load_metrics(WITH_ACCORD)
@@ -191,6 +191,7 @@ def agree(
                 rows, chosen, estimator, pictures, given.caption_language
             )
     line = given.signature(chosen)
+    warnings = sentences(notices.given)
     results = AgreementResults(FORMAT_VERSION, line, outputs, given.resamples, warnings, found)
     return ShownResults.of(results)
 
@@ -200,7 +201,7 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> Sho
     """What each kind of edit costs under each metric, as a share of what a wrong object costs."""
     from blindcap.studies.probe import run as probing
 
-    with collecting_warnings() as warnings, progress.whole_run(probing.KINDS):
+    with holding_warnings() as notices, progress.whole_run(probing.KINDS):
         given = Options.of(options, FOR_PROBE)
         if not given.caption_language.is_english:
             raise BlindcapError("probe's edits are rules of English. Leave --language out.")
@@ -210,6 +211,7 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> Sho
         captions = probing.captions_to_edit(references, predictions, *sides, given.pictures())
         kinds, outputs = probing.probe(captions, chosen, estimator)
     line = given.signature(chosen, tagger=Tagger(None).name)
+    warnings = sentences(notices.given)
     results = ProbeResults(
         FORMAT_VERSION, line, outputs, given.resamples, warnings, len(captions.image_ids), kinds
     )

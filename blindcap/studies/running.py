@@ -28,7 +28,7 @@ from blindcap.studies.report import saving
 from blindcap.studies.report.notebook import ShownResults
 from blindcap.support import progress
 from blindcap.support.machine import return_freed_memory
-from blindcap.support.notices import GRAVE, HeldWarnings, holding_warnings, warn
+from blindcap.support.notices import GRAVE, Notices, holding_warnings, sentences, warn
 from blindcap.support.results_files import check_results_file, write_results_file
 
 _WRITING = 3  # Figures and a page, in steps of the progress bar for each system.
@@ -38,10 +38,6 @@ _RESERVED_KEYS = ("images", "empty_predictions", "image_set", "intervals")
 def run_audit(options: Options, references: Source, predictions: Source) -> ShownResults:
     with holding_warnings() as warnings:
         audit = Audit(options, references, predictions)
-        for system in audit.systems:
-            warnings.subjects[system.name] = system.name
-            for source in (run.file.source for run in system.runs):
-                warnings.subjects[source] = source if system.more_runs else system.name
         _check_keys([output for metric in audit.chosen_metrics for output in metric.outputs])
         studies: list[Study] = []
         for kind in study_classes():
@@ -75,7 +71,7 @@ def _check_keys(outputs: Sequence[Output]) -> None:
     check_keys([scores], reserved=[*_RESERVED_KEYS, *of_studies])
 
 
-def _results(audit: Audit, studies: Sequence[Study], warnings: HeldWarnings) -> Results:
+def _results(audit: Audit, studies: Sequence[Study], warnings: Notices) -> Results:
     """Their list of warnings is the held one itself, which also gets those of later steps."""
     audit.score_systems()
     if advice := advice_for_descriptions(audit):
@@ -101,7 +97,7 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: HeldWarnings) -> 
         signature=_signature(audit, studies),
         outputs=audit.outputs,
         resamples=audit.estimator.resamples,
-        warnings=warnings.merged,
+        warnings=[],
         systems=entries,
         comparisons=_comparisons(audit, studies) if audit.estimator.resamples else [],
         baseline=audit.options.baseline or None,
@@ -115,6 +111,7 @@ def _results(audit: Audit, studies: Sequence[Study], warnings: HeldWarnings) -> 
     )
     for study in studies:
         study.conclude(results)
+    results.warnings += sentences(warnings.given)
     return results
 
 

@@ -1,127 +1,162 @@
-"""Warnings, which go to the logger and into the results, since standard error gets lost."""
+"""Warnings, which go to the logger and into the results, since standard error gets lost.
+
+A notice is data: its kind, what it is about, and its values. It becomes a sentence when shown.
+
+>>> wording = "{lines:empty line}, skipped."
+>>> sentences([Notice(wording, "a", {"lines": 1}), Notice(wording, "b", {"lines": 1})])
+['a and b: 1 empty line, skipped.']
+>>> sentences([Notice(wording, "a", {"lines": 1}), Notice(wording, "b", {"lines": 7})])
+['a: 1 empty line, skipped. Likewise b (lines: 7).']
+"""
 
 from __future__ import annotations
 
 import logging
-import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
+from numbers import Integral
+from string import Formatter
+from typing import Any
 
-from blindcap.support.merging import merged
+from blindcap.support.errors import counted, listed
 
 logger = logging.getLogger("blindcap")
 
-GRAVE = 0  # The scores probably mislead.
+GRAVE = 0  # The user should know before the long work begins.
 USUAL = 1
 MINOR = 2  # The scores are as the user meant them.
 
-_collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
-_kinds_given: ContextVar[set[str] | None] = ContextVar("kinds", default=None)
-_held: ContextVar[HeldWarnings | None] = ContextVar("held", default=None)
-_subject: ContextVar[str] = ContextVar("subject", default="")
-_ONE_AT_A_TIME = threading.Lock()
-# What differs between two warnings of one kind: counts with their plurals, and examples.
-_PARTICULARS = re.compile(r"\d[\d,.]*|s\b|such as .*")
+
+class _Wording(Formatter):
+    """As `str.format`, and `{n:image}` gives "1 image" or "1,200 images"."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if len(format_spec) > 1 and format_spec[0].isalpha():
+            return counted(value, format_spec)
+        return format(value, format_spec or ("," if isinstance(value, Integral) else ""))
 
 
-def warn(message: str, gravity: int = USUAL) -> None:
-    """While warnings are being collected, each is given only once."""
-    message = _subject.get() + message
-    with _ONE_AT_A_TIME:
-        is_new = _is_new(message)
-    held = _held.get()
-    if is_new and held is not None:
-        held.add(message, gravity)
-    elif is_new:
-        logger.warning("%s", message)
+@dataclass(frozen=True)
+class Notice:
+    wording: str  # A template for the values. Notices with one wording are of one kind.
+    about: str = ""  # A file or a system.
+    values: Mapping[str, Any] = field(default_factory=dict)
+    gravity: int = USUAL
+
+    @property
+    def sentence(self) -> str:
+        return _Wording().format(self.wording, **self.values) if self.values else self.wording
+
+    def shown_values(self) -> dict[str, str]:
+        """Each as the sentence has it, but a count without its noun."""
+        fields = _Wording().parse(self.wording) if self.values else ()
+        specs = {name: spec or "" for _, name, spec, _ in fields if name in self.values}
+        return {
+            name: _Wording().format_field(self.values[name], "" if spec[:1].isalpha() else spec)
+            for name, spec in specs.items()
+        }
 
 
-class HeldWarnings:
-    """Those of one audit. They wait, so that each kind is said once, and the gravest first."""
+def _of_one_kind(notices: Sequence[Notice]) -> list[str]:
+    """One sentence for all subjects, with the values in which the others differ from the first."""
+    first, shown = notices[0], notices[0].shown_values()
+    subjects = [notice.about for notice in notices]
+    if not all(subjects) or len(set(subjects)) < len(subjects):
+        return [f"{n.about}: {n.sentence}" if n.about else n.sentence for n in notices]
+    alike, others = [], []
+    for notice in notices:
+        differing = [
+            f"{name.replace('_', ' ')}: {value}"
+            for name, value in notice.shown_values().items()
+            if value != shown[name]
+        ]
+        if differing:
+            others.append(f"{notice.about} ({'; '.join(differing)})")
+        else:
+            alike.append(notice.about)
+    likewise = f" Likewise {listed(others)}." if others else ""
+    return [f"{listed(alike)}: {first.sentence}{likewise}"]
+
+
+def sentences(notices: Sequence[Notice]) -> list[str]:
+    """Each kind once, and the gravest first."""
+    kinds: dict[str, list[Notice]] = {}
+    for notice in sorted(notices, key=lambda notice: notice.gravity):
+        kinds.setdefault(notice.wording, []).append(notice)
+    return [sentence for alike in kinds.values() for sentence in _of_one_kind(alike)]
+
+
+class Notices:
+    """Those of one run. They wait, so that each kind is said once."""
 
     def __init__(self) -> None:
-        # By each name that a message may have for a system, such as its file's, the system's own.
-        self.subjects: dict[str, str] = {}
-        self.merged: list[str] = []
-        self._gravities: dict[str, int] = {}
-        self._said: set[str] = set()
+        self.given: list[Notice] = []
+        self._said: list[Notice] = []
+        self._lock = threading.Lock()
 
-    def add(self, message: str, gravity: int) -> None:
-        with _ONE_AT_A_TIME:
-            self._gravities[message] = gravity
-            self.merged[:] = merged(self._by_gravity(), self.subjects)
-
-    def _by_gravity(self) -> list[str]:
-        return sorted(self._gravities, key=self._gravities.__getitem__)
+    def add(self, notice: Notice) -> None:
+        with self._lock:
+            if notice not in self.given:
+                self.given.append(notice)
 
     def say(self, down_to: int = MINOR) -> None:
-        messages = [
-            message
-            for message in self._by_gravity()
-            if message not in self._said and self._gravities[message] <= down_to
-        ]
-        self._said.update(messages)
-        self.merged[:] = merged(self._by_gravity(), self.subjects)
-        for message in merged(messages, self.subjects):
-            logger.warning("%s", message)
+        due = [n for n in self.given if n.gravity <= down_to and n not in self._said]
+        self._said += due
+        for sentence in sentences(due):
+            logger.warning("%s", sentence)
+
+
+_held: ContextVar[Notices | None] = ContextVar("held", default=None)
+_kinds_given: ContextVar[set[str] | None] = ContextVar("kinds", default=None)
+_subject: ContextVar[str] = ContextVar("subject", default="")
+
+
+def warn(wording: str, gravity: int = USUAL, *, about: str = "", **values: Any) -> None:
+    """`wording` is a constant, so that notices of one kind can be told by it."""
+    kinds = _kinds_given.get()
+    if kinds is not None:
+        if wording in kinds:
+            return
+        kinds.add(wording)
+    notice = Notice(wording, about or _subject.get(), values, gravity)
+    if held := _held.get():
+        held.add(notice)
+    else:
+        logger.warning("%s", *sentences([notice]))
 
 
 @contextmanager
-def holding_warnings() -> Iterator[HeldWarnings]:
-    """What has not been said by the end of the block is said then, even after an error."""
-    held = HeldWarnings()
-    token = _held.set(held)
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
-        with collecting_warnings():
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def holding_warnings() -> Iterator[Notices]:
+    """What has not been said by the end of the block is said then, even after an error."""
+    held = Notices()
+    try:
+        with _setting(_held, held):
             yield held
     finally:
-        _held.reset(token)
         held.say()
-
-
-def _is_new(message: str) -> bool:
-    """Also notes that it has now been given."""
-    kinds = _kinds_given.get()
-    if kinds is not None:
-        kind = _PARTICULARS.sub("", message)
-        if kind in kinds:
-            return False
-        kinds.add(kind)
-    collected = _collected.get()
-    if collected is not None:
-        if message in collected:
-            return False
-        collected.append(message)
-    return True
 
 
 @contextmanager
 def each_kind_once(given: set[str]) -> Iterator[None]:
     """For a call that is made at every step of training. `given` lasts from call to call."""
-    token = _kinds_given.set(given)
-    try:
+    with _setting(_kinds_given, given):
         yield
-    finally:
-        _kinds_given.reset(token)
 
 
 @contextmanager
 def warnings_about(subject: str) -> Iterator[None]:
-    """Name the subject before warnings from code that does not know it."""
-    token = _subject.set(f"{subject}: ")
-    try:
+    """Name the subject of warnings from code that does not know it."""
+    with _setting(_subject, subject):
         yield
-    finally:
-        _subject.reset(token)
-
-
-@contextmanager
-def collecting_warnings() -> Iterator[list[str]]:
-    collected: list[str] = []
-    token = _collected.set(collected)
-    try:
-        yield collected
-    finally:
-        _collected.reset(token)
