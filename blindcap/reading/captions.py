@@ -46,6 +46,7 @@ class ReadOptions:
     system_column: str | None = None  # Of one long table that holds several systems.
     label_column: str | None = None  # It sorts the images into subsets.
     cleans: bool = False  # Of what a model wrote around its captions.
+    encoding: str | None = None  # Of the files that are not Unicode.
 
     @property
     def named_ids(self) -> tuple[str, ...]:
@@ -116,6 +117,8 @@ class Captions:
     labels: list[tuple[object, object]] = field(default_factory=list)
     cleaned: dict[str, int] | None = None  # For each rule of --clean, the captions that it changed.
     failed: int = 0  # Entries without a caption, which are left out.
+    language: str = DEFAULT_LANGUAGE
+    reached_limit: frozenset[str] = frozenset()  # Captions that used up their tokens.
 
     def spelling(self, image: str) -> int | str:
         """An id as COCO results want it: a number if it is one, else as its file spelled it."""

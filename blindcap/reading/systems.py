@@ -7,7 +7,9 @@ import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from blindcap.reading.broken import count_broken
 from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.ids import sort_key
 from blindcap.reading.matching import by_other_ids, keyed_like
@@ -53,6 +55,11 @@ class System:
     @property
     def captions(self) -> list[str]:
         return [self.file.by_image[image][0] for image in self.images]
+
+    @cached_property
+    def broken(self) -> dict[str, int]:
+        """How many of this run's scored captions are of each of `broken.KINDS`."""
+        return count_broken(self.captions, self.file.language, self.file.reached_limit)
 
 
 def load_systems(
