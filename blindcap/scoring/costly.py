@@ -6,61 +6,132 @@ of zeros stands for a caption that got no answer.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
+import math
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from concurrent.futures import as_completed
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from blindcap.scoring.contract import Metric, PreparedMetric
+from blindcap.scoring.contract import DirectMetric, Metric, PreparedMetric
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.support import progress
 from blindcap.support.cache import TextCache
+from blindcap.support.checksums import digest
 from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.machine import thread_pool
-from blindcap.support.notices import warn
+from blindcap.support.machine import as_calls_end
+from blindcap.support.notices import GRAVE, warn
 
 logger = logging.getLogger(__name__)
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _MOST_FRUITLESS = 30  # If so many captions get no score before any gets one, none will.
+STEPS_FOR_A_SYSTEM = 20  # Of the progress bar.
 
 Answer = dict[str, Any]
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:32]
+class ServedMetric(DirectMetric):
+    """A costly metric that asks a server, where the model may have been swapped since last time."""
+
+    is_costly = True
+
+    @abstractmethod
+    def identify(self, predictions: Predictions) -> object | None:
+        """All that decides its answers today, found by asking about one of these captions.
+
+        None if none of them needs the server.
+        """
 
 
-class Answers:
-    """All that one metric has answered, for any set of images."""
+@dataclass
+class _Run:
+    """What one metric has answered, for any set of images."""
 
-    def __init__(self, identity: object) -> None:
-        self.cache = TextCache("answers", _CACHE_VERSION, _digest(identity))
-        self.known: dict[str, Answer | None] = {}  # None, for no score, is not kept on disk.
-        self.left_out: set[str] = set()  # The images that it is not to score for any system.
-        self.is_announced = False
-        self.has_scored_systems = (
-            False  # What it is asked from then on is made from their captions.
+    cache: TextCache | None = None
+    known: dict[str, Answer | None] = field(default_factory=dict)  # None is for no score.
+    left_out: set[str] = field(default_factory=set)  # Images that it scores for no system.
+    is_announced: bool = False
+    has_scored_systems: bool = False  # What it is asked from then on is made from their captions.
+    width: int = 0  # Of a row. It is 0 until the first answer.
+
+
+_runs: WeakKeyDictionary[Metric, _Run] = WeakKeyDictionary()
+
+
+def score_systems(
+    metric: Metric, systems: Sequence[Predictions], later_calls: int = 0
+) -> list[Floats]:
+    """Each system's rows. An image for which any got no score is left out for all, from now on.
+
+    `later_calls` is the most captions that will be scored afterwards, beside the systems' own.
+    """
+    run = _runs[metric] = _Run(is_announced=True)
+    cached = [CachedAnswers(metric, metric.prepare(system.references)) for system in systems]
+    missing = [one.missing(system) for one, system in zip(cached, systems, strict=True)]
+    captions = sum(len(system.image_ids) for system in systems)
+    _announce(metric, len(set().union(*missing)), captions, later_calls)
+    tables = []
+    for number, (one, system) in enumerate(zip(cached, systems, strict=True), 1):
+        progress.step(f"{metric.label}, file {number} of {len(systems)}", STEPS_FOR_A_SYSTEM)
+        one.check_that_it_scores(system)
+        tables.append(one.statistics(system))
+    run.has_scored_systems = True
+    _leave_out_unscored(metric, systems, tables)
+    return [one.statistics(system) for one, system in zip(cached, systems, strict=True)]
+
+
+def announce_at_most(metric: Metric, calls: int) -> None:
+    """Begin a run in which the captions are not known beforehand."""
+    logger.info("%s: at most %s in all.", metric.label, counted(calls, "call"))
+    _runs[metric] = _Run(is_announced=True)
+
+
+def _announce(metric: Metric, calls: int, captions: int, later_calls: int) -> None:
+    text = f"{metric.label}: {counted(calls, 'call')} for the systems' {captions:,} captions"
+    if calls < captions:
+        text += " (the rest are repeats, or were answered before)"
+    if later_calls:
+        text += (
+            f", and at most {later_calls:,} more for their shortened, blind and control captions"
         )
-        self.width = 0  # Of a row.
+    logger.info("%s.", text)
 
 
-_answers: WeakKeyDictionary[Metric, Answers] = WeakKeyDictionary()
+def _leave_out_unscored(
+    metric: Metric, systems: Sequence[Predictions], tables: Sequence[Floats]
+) -> None:
+    failed = [
+        system.image_ids[row]
+        for system, table in zip(systems, tables, strict=True)
+        for row in np.flatnonzero(~table.any(axis=1))
+    ]
+    left_out = _runs[metric].left_out = set(failed)
+    if all(left_out.issuperset(system.image_ids) for system in systems):
+        raise BlindcapError(
+            f"For every image, {metric.label} gave no score for some system's caption, so none is "
+            "left to compare them on. Check that it answers with a number."
+        )
+    if failed:
+        warn(
+            "{metric} gave no score for {captions:caption}. It leaves out their {images:image} "
+            "(such as {example}) for all systems. Another run asks for those again.",
+            GRAVE,
+            metric=metric.label,
+            captions=len(failed),
+            images=len(left_out),
+            example=failed[0],
+        )
 
 
-def start_anew(metric: Metric) -> None:
-    """An audit asks again for what got no score in an earlier one."""
-    _answers.pop(metric, None)
-
-
-class Remembering(PreparedMetric):
+class CachedAnswers(PreparedMetric):
     """Stands before a costly metric, and passes on only what that has not answered yet."""
 
     def __init__(self, metric: Metric, prepared: PreparedMetric) -> None:
@@ -68,21 +139,19 @@ class Remembering(PreparedMetric):
         self._prepared = prepared
 
     @property
-    def answers(self) -> Answers:
-        if self._metric not in _answers:
-            _answers[self._metric] = Answers(self._metric.identity)
-        return _answers[self._metric]
+    def _run(self) -> _Run:
+        return _runs.setdefault(self._metric, _Run())
 
     def _questions(self, predictions: Predictions) -> list[str | None]:
         """A key for each caption, or None if its image is left out. A metric that needs no
         references must be looking at the image, so there the id is part of the question."""
-        references = predictions.references
+        references, left_out = predictions.references, self._run.left_out
         groups = references.grouped(references.texts.text)
         language = predictions.texts.language.fields
         return [
             None
-            if image in self.answers.left_out
-            else _digest(
+            if image in left_out
+            else digest(
                 (str(text), list(map(str, group)), language, self._metric.needs_references or image)
             )
             for image, text, group in zip(
@@ -92,25 +161,43 @@ class Remembering(PreparedMetric):
 
     def missing(self, predictions: Predictions) -> dict[str, int]:
         """The questions that it would have to ask, each with the row of a caption that poses it."""
-        known = self.answers.known
-        rows = {
-            q: row for row, q in enumerate(self._questions(predictions)) if q and q not in known
-        }
-        for question, stored in self.answers.cache.get(rows).items():
-            self._note(question, json.loads(stored))
-        return {question: row for question, row in rows.items() if question not in known}
+        run, metric = self._run, self._metric
+        if run.cache is None:
+            identity = (
+                metric.identify(predictions)
+                if isinstance(metric, ServedMetric)
+                else metric.identity
+            )
+            if identity is not None:
+                run.cache = TextCache("answers", _CACHE_VERSION, digest(identity))
+        questions = enumerate(self._questions(predictions))
+        rows = {question: row for row, question in questions if question}
+        stored = run.cache.get(rows.keys() - run.known.keys()) if run.cache else {}
+        for question, answer in stored.items():
+            self._note(question, json.loads(answer))
+        return {question: row for question, row in rows.items() if question not in run.known}
 
-    def announce_at_most(self, calls: int) -> None:
-        logger.info("%s: at most %s in all.", self._metric.label, counted(calls, "call"))
-        self.answers.is_announced = True
+    def check_that_it_scores(self, predictions: Predictions) -> None:
+        """Refuse a metric that scores none of the first captions, before the rest are paid for."""
+        texts = predictions.texts.text
+        missing = self.missing(predictions)
+        with_words = (item for item in missing.items() if texts[item[1]].strip())
+        size = self._metric.batch_size
+        first = dict(islice(with_words, size * math.ceil(_MOST_FRUITLESS / size)))
+        self._ask(predictions, first)
+        if len(first) >= _MOST_FRUITLESS and not self._run.width:
+            raise BlindcapError(
+                f"{self._metric.label} gave no score for any of the first {len(first)} captions. "
+                "Check that it answers with a number, and that its replies are not cut off."
+            )
 
     def _note(self, question: str, answer: Answer | None) -> None:
-        self.answers.known[question] = answer
+        self._run.known[question] = answer
         if answer:
-            self.answers.width = len(answer["row"])
-            self._metric.learned = answer["learned"]
+            self._run.width = max(self._run.width, len(answer["row"]))
+            self._metric.learned = answer["learned"] or self._metric.learned
 
-    def _asked(self, batch: Predictions) -> list[Answer | None]:
+    def _answers_to(self, batch: Predictions) -> list[Answer | None]:
         rows = self._prepared.statistics(batch)
         words = self._prepared.words(batch)
         marks: list[list[Any]] = [[] for _ in rows]
@@ -134,64 +221,51 @@ class Remembering(PreparedMetric):
             for index, row in enumerate(rows)
         ]
 
-    def ask(self, predictions: Predictions, questions: Mapping[str, int]) -> None:
-        metric = self._metric
-        _ = predictions.words  # What the threads share is made before they start.
+    def _ask(self, predictions: Predictions, questions: Mapping[str, int]) -> None:
+        run, size = self._run, self._metric.batch_size
+        _shared = predictions.words  # What the threads share is made before they start.
         keys = list(questions)
-        batches = [keys[i : i + metric.batch_size] for i in range(0, len(keys), metric.batch_size)]
+        batches = [keys[start : start + size] for start in range(0, len(keys), size)]
 
         def ask_and_keep(batch: list[str]) -> None:
-            asked = self._asked(predictions.take(np.array([questions[key] for key in batch])))
-            for key, answer in zip(batch, asked, strict=True):
-                self._note(key, answer)
-            self.answers.cache.put(
-                {k: json.dumps(a) for k, a in zip(batch, asked, strict=True) if a}
-            )
-            if not self.answers.width and len(self.answers.known) >= _MOST_FRUITLESS:
-                raise self._no_score_at_all()
+            rows = np.array([questions[key] for key in batch])
+            answers = dict(zip(batch, self._answers_to(predictions.take(rows)), strict=True))
+            for question, answer in answers.items():
+                self._note(question, answer)
+            if run.cache:
+                run.cache.put({key: json.dumps(found) for key, found in answers.items() if found})
 
+        calls = as_calls_end(ask_and_keep, batches, self._metric.calls_at_once)
         try:
-            if metric.calls_at_once == 1:
-                for done, batch in enumerate(batches):
-                    ask_and_keep(batch)
-                    progress.advance(done / len(batches))
-                return
-            with thread_pool(metric.calls_at_once) as start:
-                for done, call in enumerate(
-                    as_completed([start(ask_and_keep, b) for b in batches])
-                ):
-                    call.result()
-                    progress.advance(done / len(batches))
+            for done, _ in enumerate(calls, 1):
+                progress.advance(done / len(batches))
         except BlindcapError as error:
-            if not self.answers.width:
+            if not run.width:
                 raise
             raise BlindcapError(
                 f"{error} The answers so far are kept, and the next run asks only for the rest."
             ) from error
 
-    def _no_score_at_all(self) -> BlindcapError:
-        return BlindcapError(
-            f"{self._metric.label} gave no score for any of the first "
-            f"{counted(len(self.answers.known), 'caption')}. Check that it answers with a number."
-        )
-
     def _answered(self, predictions: Predictions) -> list[Answer | None]:
+        run = self._run
         if missing := self.missing(predictions):
-            if not self.answers.is_announced:
+            if not run.is_announced:
                 logger.info("%s: %s to make.", self._metric.label, counted(len(missing), "call"))
-            self.ask(predictions, missing)
-            if self.answers.has_scored_systems and not all(map(self.answers.known.get, missing)):
+            self._ask(predictions, missing)
+            if run.has_scored_systems and not all(map(run.known.get, missing)):
                 warn(
-                    f"{self._metric.label} gave no score for some shortened, blind or control "
-                    "captions. A comparison with those leaves their images out on both sides."
+                    "{metric} gave no score for some shortened, blind or control captions. A "
+                    "comparison with those leaves their images out on both sides.",
+                    metric=self._metric.label,
                 )
-        if not self.answers.width:
-            raise self._no_score_at_all()
-        return [self.answers.known[q] if q else None for q in self._questions(predictions)]
+        return [run.known[q] if q else None for q in self._questions(predictions)]
 
     def statistics(self, predictions: Predictions) -> Floats:
         answers = self._answered(predictions)
-        return np.array([a["row"] if a else [0.0] * self.answers.width for a in answers])
+        rows = [answer["row"] if answer else [] for answer in answers]
+        width = self._run.width or len(self._metric.outputs) + 1
+        # An empty caption may have got its 0 before a function had shown how many scores it has.
+        return np.array([[0.0] * (width - len(row)) + row for row in rows])
 
     def marks(self, predictions: Predictions) -> Sequence[Marks]:
         first = predictions.references.first.tolist()
@@ -211,3 +285,17 @@ class Remembering(PreparedMetric):
         answers = self._answered(predictions)
         keys = dict.fromkeys(key for answer in answers if answer for key in answer["words"])
         return {key: [answer and answer["words"].get(key) for answer in answers] for key in keys}
+
+
+class Remembering(CachedAnswers):
+    """Until studies/core/costs.py calls `score_systems`."""
+
+    answers = CachedAnswers._run
+    ask = CachedAnswers._ask
+
+    def announce_at_most(self, calls: int) -> None:
+        announce_at_most(self._metric, calls)
+
+
+def start_anew(metric: Metric) -> None:
+    _runs.pop(metric, None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,6 @@ import numpy as np
 from blindcap.reading.ids import as_number
 from blindcap.scoring.contract import DirectMetric, Metric, PreparedMetric, mean_rows
 from blindcap.scoring.corpus import Floats
-from blindcap.scoring.fingerprints import fingerprint
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output
 from blindcap.scoring.plug_ins import PlugIn
@@ -103,7 +102,16 @@ class FunctionMetric(DirectMetric):
         self.needs_references = bool(declared)
         self.is_costly = bool(getattr(self._function, "is_costly", False))
         self.batch_size = int(getattr(self._function, "batch_size", 1))
-        self._identity = fingerprint(self._function) if self.is_costly else None
+        version = getattr(self._function, "version", None)
+        if self.is_costly and version is None:
+            raise BlindcapError(
+                f"The metric {self._name} is costly, so its answers are kept for later runs, and "
+                f'it needs a version: {self._name}.version = "1". Change that whenever its code, '
+                "its settings or its model change."
+            )
+        if version is not None:
+            self.signature = {f"{self._name}_version": str(version)}
+        self._identity = _home_of(named), self._name, str(version)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FunctionMetric, (self._plug_in,)
@@ -130,11 +138,20 @@ class FunctionMetric(DirectMetric):
         with self._plug_in.running(self._name):
             values = self._function(**{name: arguments[name] for name in self._keywords})
         by_name = self._by_name(values)
+        if not by_name and self.learned:  # It has several scores, and gave none this time.
+            by_name = dict.fromkeys(self.learned, values)
         columns = [
             _checked(self._plug_in, self._name, column, images, self.is_costly)
             for column in (by_name.values() if by_name else [values])
         ]
         rows = mean_rows(*columns)
+        is_empty = np.array([not text.strip() for text in predictions.texts.text])
+        if np.isnan(rows[is_empty]).any() and not self.outputs[0].higher_is_better:
+            raise BlindcapError(
+                f"The metric {self._name} gave no score for an empty caption. Return its worst "
+                "score for those, or a system would gain by skipping the hard images."
+            )
+        rows[is_empty] = np.nan_to_num(rows[is_empty])
         rows[np.isnan(rows).any(axis=1)] = 0  # A costly function gave that caption no score.
         return rows
 
@@ -156,6 +173,13 @@ class FunctionMetric(DirectMetric):
                 f"that {listed(self.learned)}. Return the same ones every time."
             )
         return {name: values[name] for name in self.learned}
+
+
+def _home_of(function: Any) -> tuple[str, str]:
+    """Its file and its name there, since other functions may have the same name and version."""
+    defined = function if hasattr(function, "__qualname__") else type(function)
+    module = inspect.getmodule(defined)
+    return getattr(module, "__file__", None) or str(defined.__module__), defined.__qualname__
 
 
 def _keywords_of(function: Any) -> list[str]:
@@ -207,7 +231,7 @@ class ClassMetric(Metric):
         ]
 
     def prepare(self, references: References) -> PreparedMetric:
-        return ClassCounter(self, references)
+        return PreparedClass(self, references)
 
     def compute(self, references: References, tokens: Sequence[str]) -> tuple[list[float], Floats]:
         """One call of `compute_score`: the corpus scores, and a column of images for each."""
@@ -231,7 +255,7 @@ class ClassMetric(Metric):
         return wholes, np.column_stack(columns)[np.argsort(order)]
 
 
-class ClassCounter(PreparedMetric):
+class PreparedClass(PreparedMetric):
     def __init__(self, metric: ClassMetric, references: References) -> None:
         self._metric, self._references = metric, references
 
@@ -255,8 +279,9 @@ class ClassCounter(PreparedMetric):
         }
         if not_means and not is_batch:
             warn(
-                f"{self._metric.name} has no interval and no test: its corpus score is not the "
-                "mean of its per-image numbers, so resampling those would describe another score."
+                "{metric} has no interval and no test: its corpus score is not the mean of its "
+                "per-image numbers, so resampling those would describe another score.",
+                metric=self._metric.name,
             )
         return rows, not_means
 
@@ -282,8 +307,9 @@ class ClassCounter(PreparedMetric):
             return False
         if size < len(self._references.counts):
             warn(
-                f"{self._metric.name} weighs words by all the references, so every batch is scored "
-                "among all of them. That is slow; the built-in cider_d counts them only once."
+                "{metric} weighs words by all the references, so every batch is scored among all "
+                "of them. That is slow; the built-in cider_d counts them only once.",
+                metric=self._metric.name,
             )
         return True
 
@@ -291,7 +317,7 @@ class ClassCounter(PreparedMetric):
         """Each image must be there exactly once, so its n-th caption goes into the n-th call."""
         row_of = {key: row for row, key in enumerate(_identities(self._references))}
         calls: list[dict[int, int]] = []
-        seen: Tally[int] = Tally()
+        seen: Counter[int] = Counter()
         for index, row in enumerate(map(row_of.__getitem__, _identities(batch.references))):
             calls += [{}] * (seen[row] == len(calls))
             calls[seen[row]][row] = index

@@ -49,6 +49,7 @@ BUILT_IN_FLAGS: dict[str, tuple[Flag, ...]] = {
         ),
         Flag("judge_model", "model", "NAME", "the model's name on that server"),
         Flag("judge_prompt", "prompt", "FILE", "your own prompt, with {caption} and {references}"),
+        Flag("judge_max_tokens", "max_tokens", "N", "the cap on a reply's tokens (default: 2048)"),
     ),
     "accord": (Flag("accord_weights", "weights", "NAME", _WEIGHTS),),
     "claims": (Flag("claims_model", "model", "NAME", "an entailment model: a folder or Hub name"),),

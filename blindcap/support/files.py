@@ -7,13 +7,14 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from blindcap.support.errors import BlindcapError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OWNER_ONLY = 0o700
 
 
 def cache_dir() -> Path:
@@ -22,6 +23,24 @@ def cache_dir() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("blindcap")
+
+
+def cache_folder(name: str) -> Path:
+    """A folder of the cache that only its owner can read, since it holds users' captions.
+
+    BLINDCAP_CACHE may name a folder with other uses, so one that exists keeps its permissions.
+    """
+    folder = cache_dir() / name
+    with suppress(OSError):  # A cache may be only readable. Whoever writes to it will say so.
+        folder.parent.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
+        folder.mkdir(_OWNER_ONLY, exist_ok=True)
+        folder.chmod(_OWNER_ONLY)
+    return folder
+
+
+def display_name(source: str) -> str:
+    """A Hub name whole, a path without the folders that are nobody else's business."""
+    return os.path.basename(os.path.abspath(source)) if os.path.exists(source) else source
 
 
 def explain_write_error(path: os.PathLike[str] | str, error: OSError) -> BlindcapError:

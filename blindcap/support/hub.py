@@ -29,6 +29,10 @@ _NAME_IN_CARD = re.compile(
 )
 
 
+class NotInCache(BlindcapError):
+    """Offline, a model is there, but nothing tells whether it has a certain file."""
+
+
 def _status(error: BaseException | None) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
 
@@ -93,11 +97,14 @@ def check_can_push(
 
 
 def claim_repository(name: str, repo_type: str, token: str | None, private: bool | None) -> str:
-    """Create it if it is new, the one sure test that the token may. Returns its full name."""
+    """Create it if it is new, the one sure test that the token may. Returns its full name.
+
+    A new one is public only where `private` is False. One that exists stays as it is.
+    """
     api = HfApi(token=token)
     with _asking(name):
         full_name = api.create_repo(
-            name, repo_type=repo_type, private=private, exist_ok=True
+            name, repo_type=repo_type, private=private is not False, exist_ok=True
         ).repo_id
         _check_repository(api, full_name, repo_type, private)
     return str(full_name)
@@ -118,6 +125,7 @@ def push_folder(
     api = HfApi(token=token)
     try:
         name = claim_repository(name, repo_type, token, private)
+        is_private = api.repo_info(name, repo_type=repo_type).private
         if revision and not revision.startswith("refs/"):  # A pull request is no branch.
             api.create_branch(name, branch=revision, repo_type=repo_type, exist_ok=True)
         paths = [p for pattern in files for p in folder.glob(pattern) if ".." not in pattern]
@@ -133,13 +141,13 @@ def push_folder(
         )
     except Exception as error:  # Refusals and network faults share no base class.
         retry = ["blindcap", "push", str(folder), name]
-        retry += ["--private"] if private else []
+        retry += [] if private is None else ["--private" if private else "--public"]
         retry += ["--revision", revision] if revision else []
         raise BlindcapError(
             f"The upload to {name} failed ({first_line(error)}). {folder} is whole. "
             f"To retry: {shlex.join(retry)}"
         ) from None
-    logger.info("Uploaded to %s", name)
+    logger.info("Uploaded to %s, which is %s.", name, "private" if is_private else "public")
 
 
 def _content(path: Path, repository: str) -> Path | bytes:
@@ -160,15 +168,13 @@ def fetch_optional(name: str, filename: str, repo_type: str) -> Path | None:
         # repository. If it is the repository, loading the weights or the data will say so.
         if _status(error.__cause__) == 404:
             return None
-        # Offline, a model that is in the cache without this file is taken to have none.
-        is_cached = isinstance(
-            try_to_load_from_cache(name, "config.json", repo_type=repo_type), str
-        )
-        if (
-            is_cached
-            or try_to_load_from_cache(name, filename, repo_type=repo_type) is _CACHED_NO_EXIST
-        ):
+        if try_to_load_from_cache(name, filename, repo_type=repo_type) is _CACHED_NO_EXIST:
             return None
+        if isinstance(try_to_load_from_cache(name, "config.json", repo_type=repo_type), str):
+            raise NotInCache(
+                f"{name} is in the cache without its {filename}, and the Hub cannot be asked for "
+                "it. Run once with a network, or give a folder with all the model's files."
+            ) from None
         raise BlindcapError(
             f"{name}: no such folder exists here, and the Hub did not give it "
             f"({first_line(error)}). Check the path or name; a private one needs `hf auth login`."

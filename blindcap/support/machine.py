@@ -62,6 +62,26 @@ def thread_pool(threads: int | None = None) -> Iterator[Callable[..., Future[Any
         pool.shutdown(cancel_futures=True)
 
 
+def as_calls_end(
+    work: Callable[[Item], Result], items: Sequence[Item], at_once: int
+) -> Iterator[Result]:
+    """For calls that wait on a server. An error waits for those under way, but Ctrl-C does not,
+    which the threads of `concurrent.futures` would."""
+    if at_once == 1 or len(items) <= 1:
+        yield from map(work, items)
+        return
+    from multiprocessing.pool import ThreadPool
+
+    context = copy_context()
+    with ThreadPool(at_once) as pool:
+        try:
+            yield from pool.imap_unordered(lambda item: context.copy().run(work, item), items)
+        except Exception:
+            pool.terminate()
+            pool.join()
+            raise
+
+
 @cache
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks, and not hand each back to the system.

@@ -8,11 +8,11 @@ from __future__ import annotations
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from blindcap.support.checksums import checksum
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import check_writable
 from blindcap.support.staging import write_json
@@ -23,7 +23,7 @@ _RELEASES_WITHOUT_CHECKSUM = (b"0.1.0", b"0.2.0")
 
 def _with_checksum(content: Mapping[str, Any]) -> dict[str, Any]:
     rest = {key: value for key, value in content.items() if key != "checksum"}
-    return rest | {"checksum": f"{zlib.crc32(json.dumps(rest).encode()):08x}"}
+    return rest | {"checksum": checksum(json.dumps(rest).encode())}
 
 
 def _objection(path: Path, inputs: Iterable[str]) -> str | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from blindcap.support.checksums import checksum
 from blindcap.support.errors import BlindcapError, first_line
 
 # The latest of each kind. All earlier ones still load.
@@ -70,7 +70,7 @@ def weights_version(path: Path) -> int:
 
 
 def weights_name(path: Path) -> str:
-    return f"blindcap-{path.stem}-{weights_version(path)}+{zlib.crc32(path.read_bytes()):08x}"
+    return f"blindcap-{path.stem}-{weights_version(path)}+{checksum(path.read_bytes())}"
 
 
 def load_weights(path: Path) -> Weights:

@@ -158,17 +158,46 @@ class Language:
         if self.segmenter not in ("characters", "none") and (
             code := scripts.spaced_out_language(sample)
         ):
-            warn(
-                f"{source} has a space between all characters, so each counts as a word, and the "
-                "scores are not those of words. Remove the spaces, or score characters on all "
-                f"sides with --language {code} --segmenter characters.",
-                GRAVE,
+            raise BlindcapError(
+                f"{source} has a space between all characters, so each would count as a word. "
+                "Remove the spaces, or score characters on all sides with "
+                f"--language {code} --segmenter characters."
             )
-        if finding := scripts.other_language(sample, self.code):
-            warn(f"{source}: {finding}", GRAVE)
+        if foreign := scripts.other_script(sample, self.code):
+            warn(
+                "about {share:.0%} of the captions are in another script ({script}) than expected "
+                "for the language {language}, so their tokens and scores may mean little. Score "
+                "each language by itself, with its own --language.",
+                GRAVE,
+                about=source,
+                script=foreign[0],
+                share=foreign[1],
+                language=self.code,
+            )
+        elif not self.is_english and scripts.looks_english(sample):
+            warn(
+                "many captions look like English, but the language is given as {language}. For "
+                "English, leave --language out.",
+                GRAVE,
+                about=source,
+                language=self.code,
+            )
 
 
 ENGLISH = Language()
+
+
+def is_visibly_not_english(captions: Sequence[str]) -> bool:
+    """Whether most of these captions are plainly in another language.
+
+    >>> is_visibly_not_english(["Ein Hund liegt auf dem Sofa.", "Zwei Kinder mit einem Ball."])
+    True
+    >>> is_visibly_not_english(["dog sofa", "children ball café"])
+    False
+    """
+    sample = scripts.sample_of(captions)
+    _, share = scripts.other_script(sample, "en") or ("", 0.0)
+    return share > 0.5 or scripts.looks_foreign(sample)
 
 
 def _is_punctuation(word: str) -> bool:

@@ -72,6 +72,21 @@ _MOST_FOREIGN_CAPTIONS = 0.05
 _ENGLISH_WORDS = frozenset(["the", "with", "and", "of"])
 _LEAST_ENGLISH_SHARE = 0.04
 _FEWEST_ENGLISH_WORDS = 3
+# Articles, conjunctions and prepositions of other languages in Latin letters. Those that are also
+# English words, such as "die", "van" and "pour", are left out.
+_FOREIGN_WORDS = frozenset(
+    """
+    ein eine einer einem einen eines der das dem und mit auf im ist zwei neben sich
+    le les un une des du et dans sur avec sont est deux au aux devant
+    el la los las una unos unas de del en con sobre por que dos junto
+    um uma em com na da ao duas il di che nel nella sul sulla della uno gli
+    een het op zijn twee naast ett och og som med av
+    bir ve ile iki bu yang sebuah seorang dengan sedang dari ang ng sa mga isang
+    w z ze jest przy je se ja joka egy az wa ya kwa katika
+    """.split()
+)
+_PLAINLY_ENGLISH = _ENGLISH_WORDS | {"at", "are", "by", "from", "near", "this", "that", "to"}
+_FEWEST_FOREIGN_WORDS = 3
 
 
 def sample_of(texts: Sequence[str]) -> list[str]:
@@ -150,25 +165,23 @@ def other_script(sample: Sequence[str], code: str) -> tuple[str, float] | None:
     return (foreign.most_common(1)[0][0], share) if share >= _MOST_FOREIGN_CAPTIONS else None
 
 
-def _looks_english(sample: Sequence[str]) -> bool:
+def looks_english(sample: Sequence[str]) -> bool:
     words = " ".join(sample).lower().split()
     english = sum(word in _ENGLISH_WORDS for word in words)
     return english >= max(_FEWEST_ENGLISH_WORDS, _LEAST_ENGLISH_SHARE * len(words))
 
 
-def other_language(sample: Sequence[str], code: str) -> str | None:
-    """A warning about captions that are not in the language with this code."""
-    foreign = other_script(sample, code)
-    if foreign:
-        script, share = foreign
-        return (
-            f"about {share:.0%} of the captions are in another script ({script}) than expected for "
-            f"the language {code}, so their tokens and scores may mean little. Score each "
-            "language by itself, with its own --language."
-        )
-    if code != "en" and _looks_english(sample):
-        return (
-            f"many captions look like English, but the language is given as {code}. For English, "
-            "leave --language out."
-        )
-    return None
+def looks_foreign(sample: Sequence[str]) -> bool:
+    """Whether most captions have far more signs of another language than of English.
+
+    A lack of English function words is no sign, since a list of nouns lacks them too.
+    """
+    captions = [words for text in sample if (words := re.findall(r"[^\W\d_]+", text.lower()))]
+    foreign_words: set[str] = set()
+    foreign_captions = 0
+    for words in captions:
+        signs = [word for word in words if word in _FOREIGN_WORDS or not word.isascii()]
+        if len(signs) > 2 * sum(word in _PLAINLY_ENGLISH for word in words):
+            foreign_words.update(signs)
+            foreign_captions += 1
+    return 2 * foreign_captions > len(captions) and len(foreign_words) >= _FEWEST_FOREIGN_WORDS

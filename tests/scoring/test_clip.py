@@ -1,5 +1,6 @@
 """CLIPScore on a tiny CLIP with random weights, against the model's own forward pass."""
 
+import shutil
 import string
 from pathlib import Path
 
@@ -9,11 +10,12 @@ import sentencepiece
 import tokenizers
 import torch
 import transformers
-from helpers import write
+from helpers import load, write
 from PIL import Image
 
 import blindcap
 from blindcap.scoring.clip.encoder import Encoder
+from blindcap.scoring.clip.metric import ClipScore
 
 REFERENCES = {n: [f"a dog number {'x' * n}", "two cats"] for n in range(1, 7)}
 PREDICTIONS = {n: f"a {'big ' * (n % 3)}bus" for n in REFERENCES}
@@ -104,10 +106,34 @@ def test_what_is_left_out_or_cut_is_counted(clip):
         "no picture of 1 of",
         "1 picture cannot be read",
         "leaves out 2",
-        "cuts 1 prediction",
+        "cuts 1 of 5 predictions",
     ):
         assert finding in warnings
     assert entry["per_image"]["7"]["clip_score"] is None
+
+
+def test_a_score_is_withheld_where_most_of_its_texts_are_cut(clip):
+    long = "a bus " * 20
+    results, entry = score(clip, predictions=PREDICTIONS | dict.fromkeys([1, 2, 3, 4], long))
+    assert (entry["clip_score"], entry["ref_clip_score"]) == (None, None)
+    assert "CLIPScore is withheld" in " ".join(results["warnings"])
+    _, entry = score(clip, references={image: [long] for image in REFERENCES})
+    assert entry["clip_score"] > 0 and entry["ref_clip_score"] is None
+
+
+def test_the_checksum_ignores_which_transformers_wrote_or_reads_the_model(clip, monkeypatch):
+    config = shutil.copytree(clip, Path("copy")) / "config.json"
+    write(config, load(config) | {"transformers_version": "4.0.0"})
+    before = Encoder(str(clip)).checksum
+    to_dict = transformers.CLIPConfig.to_dict
+    monkeypatch.setattr(transformers.CLIPConfig, "to_dict", lambda c: to_dict(c) | {"new": 1})
+    assert Encoder("copy").checksum == before
+
+
+def test_the_device_is_the_one_that_was_asked_for(clip):
+    assert ClipScore(clip, device="meta").encoder._model.device.type == "meta"
+    with pytest.raises(blindcap.BlindcapError, match="Cannot use 'cuda:99'"):
+        _ = ClipScore(clip, device="cuda:99").encoder
 
 
 def test_siglip_loads_with_its_own_tokenizer_and_is_padded_to_its_full_length():

@@ -6,7 +6,7 @@ from helpers import write
 
 import blindcap
 from blindcap.scoring.inputs import References
-from blindcap.text.language import Language
+from blindcap.text.language import Language, is_visibly_not_english
 from blindcap.text.tagging.alignment import tags_of_tokens, text_to_tag
 from blindcap.text.tagging.categories import parse_categories
 
@@ -87,15 +87,40 @@ def test_thai_words_keep_the_vowel_am(vowel):
         ("en", ENGLISH + CHINESE[:2], "40%"),
         ("zh", CHINESE + ENGLISH[:2], "40%"),
         ("sr", RUSSIAN * 2 + ["pas trči"], "20%"),
-        ("zh", list(map(" ".join, CHINESE)), "--segmenter characters"),
         ("zh", [*CHINESE, "一个穿着Manchester United球衣的人"], None),
         ("ja", [*JAPANESE, "東京駅"], None),
         ("en", [*ENGLISH, "a café with a sign that says 出口"], None),
     ],
 )
-def test_text_in_another_language_or_spaced_out_is_warned_of(code, captions, said, caplog):
+def test_text_in_another_language_is_warned_of(code, captions, said, caplog):
     Language.named(code).check("file", captions)
     assert said in caplog.text if said else not caplog.text
+
+
+def test_spaced_out_characters_are_not_scored_as_words():
+    with pytest.raises(blindcap.BlindcapError, match="--segmenter characters"):
+        Language.named("zh").check("file", list(map(" ".join, CHINESE)))
+
+
+@pytest.mark.parametrize(
+    ("captions", "is_foreign"),
+    [
+        (["Ein Hund rennt im Park.", "Zwei Kinder spielen am Strand."], True),
+        (["Un chien court dans le parc.", "Des enfants jouent sur la plage."], True),
+        (["Parkta koşan bir köpek.", "Sahilde iki çocuk oynuyor."], True),
+        (["Un perro corre en el parque.", "Dos niños juegan en la playa."], True),
+        (["Seorang pria sedang berlari.", "Anjing dengan bola."], True),
+        (RUSSIAN, True),
+        (CHINESE[:1], True),
+        (ENGLISH + RUSSIAN[:1], False),
+        (["dog frisbee grass", "cardiomegaly pleural effusion", "café sign"], False),
+        (["Birds chirp, wind blows", "Engine idling then revving"], False),
+        (["A sign that says Café de la Paix on the wall of a house in Los Angeles."], False),
+        (["", "..."], False),
+    ],
+)
+def test_only_plain_signs_make_captions_foreign(captions, is_foreign):
+    assert is_visibly_not_english(captions) == is_foreign
 
 
 def test_adapt_says_that_accord_is_for_english(refused):

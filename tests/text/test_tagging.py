@@ -71,7 +71,7 @@ for batch in range(300):
             writer.send_signal(signal.SIGKILL)
     with closing(sqlite3.connect(TextCache("tags", 1, "k").path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-        rows = database.execute("SELECT * FROM tags").fetchall()
+        rows = database.execute("SELECT text, answer FROM entries").fetchall()
     assert len(rows) >= 2700 and len(rows) % 300 == 0
     assert all(tags == f"A B T{caption.split()[2]}" for caption, tags in rows)
 

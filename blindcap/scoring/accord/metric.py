@@ -67,7 +67,7 @@ class Accord(Metric):
         return _model(self._path, self.signature["accord"])
 
     def prepare(self, references: References) -> PreparedMetric:
-        return AccordCounter(self, references)
+        return PreparedAccord(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         return {
@@ -76,7 +76,7 @@ class Accord(Metric):
         }
 
 
-class AccordCounter(PreparedMetric):
+class PreparedAccord(PreparedMetric):
     def __init__(self, metric: Accord, references: References) -> None:
         self._metric, self._references = metric, references
         # Scores, categories and marks all ask for the findings, which last as long as their texts.
@@ -84,7 +84,7 @@ class AccordCounter(PreparedMetric):
         self._all_read: ReadReferences | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AccordCounter, (self._metric, self._references)
+        return PreparedAccord, (self._metric, self._references)
 
     def _read(self, references: References) -> ReadReferences:
         """Some of the images need no new reading, once all have had one."""

@@ -10,9 +10,11 @@ import numpy as np
 import torch
 import transformers
 
+from blindcap.models.pretrained import load_pretrained, on_device
 from blindcap.scoring.corpus import Floats
 from blindcap.support.cache import TextCache
-from blindcap.support.errors import BlindcapError, first_line, listed
+from blindcap.support.checksums import digest
+from blindcap.support.errors import BlindcapError, listed
 
 _CACHE_VERSION = 1
 _LABELS = ("entail", "neutral", "contradict")  # How their names begin, in the order of our logits.
@@ -24,42 +26,31 @@ Pair = tuple[str, str]  # A premise and a statement.
 
 
 class EntailmentModel:
-    def __init__(self, name: str) -> None:
-        transformers.logging.disable_progress_bar()
-        try:
-            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-            )
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False, split_special_tokens=True
-            )
-        except Exception as error:  # Configs, weights and tokenizers each fail in their own way.
-            raise BlindcapError(
-                f"{name} does not load as an entailment model ({first_line(error)}). "
-                "Check the network, or give --claims-model a folder or a Hub name."
-            ) from None
-        has_vocabulary = len(self._tokenizer) > len(self._tokenizer.all_special_tokens)
-        if report["missing_keys"] or not has_vocabulary:
-            raise BlindcapError(
-                f"{name} lacks some weights of a classifier, or its tokenizer. Give "
-                "--claims-model a whole model that was trained for entailment (NLI)."
-            )
+    def __init__(self, name: str, device: str | None = None) -> None:
+        model, self._tokenizer = load_pretrained(
+            name,
+            transformers.AutoModelForSequenceClassification,
+            "an entailment model",
+            "Give --claims-model the folder or Hub name of a whole model that was trained for "
+            "entailment (NLI).",
+            split_special_tokens=True,
+        )
         self._columns = _label_columns(name, model.config.id2label)
         positions = getattr(model.config, "max_position_embeddings", _USUAL_WINDOW)
         window = min(self._tokenizer.model_max_length, positions - _UNUSED_POSITIONS)
         self._most_tokens = (window - self._tokenizer.num_special_tokens_to_add(pair=True)) // 2
         self.checksum = self._checksum(model)
-        self._model = model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        self._model = on_device(model, device)
         self._on_disk = TextCache("entailment", _CACHE_VERSION, self.checksum)
         self._answers: dict[str, str] = {}
 
     def _checksum(self, model: torch.nn.Module) -> str:
         """Of the labels' order, the vocabulary and the weights."""
         vocabulary = sorted(self._tokenizer.get_vocab().items())
-        digest = hashlib.sha256(json.dumps([self._columns, vocabulary]).encode())
+        whole = hashlib.sha256(json.dumps([self._columns, vocabulary]).encode())
         for weights in model.parameters():
-            digest.update(weights.detach().contiguous().numpy().data)
-        return digest.hexdigest()[:32]
+            whole.update(weights.detach().contiguous().numpy().data)
+        return whole.hexdigest()[:32]
 
     def fits(self, text: str) -> bool:
         """Whether it takes at most half of the model's window. Any two such texts fit together."""
@@ -67,7 +58,7 @@ class EntailmentModel:
 
     def logits(self, pairs: Sequence[Pair]) -> Floats:
         """For each pair: entailment, neutral and contradiction. No pair is ever run twice."""
-        keys = [hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:32] for pair in pairs]
+        keys = [digest(pair) for pair in pairs]
         self._answers |= self._on_disk.get({key for key in keys if key not in self._answers})
         new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._answers}
         for batch in self._batches(new):

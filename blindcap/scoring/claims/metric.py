@@ -21,6 +21,7 @@ from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.scoring.output import Output
 from blindcap.support.errors import require
+from blindcap.support.files import display_name
 
 if TYPE_CHECKING:
     from blindcap.scoring.claims.entailment import EntailmentModel
@@ -59,27 +60,28 @@ class Claims(DirectMetric):
         Output("claims_contradicted", "claims contradicted", higher_is_better=False, role="score"),
     )
 
-    def __init__(self, model: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, device: str | None = None
+    ) -> None:
         require("claims", "torch", "transformers")
         self._name = os.fspath(model or DEFAULT_MODEL)
+        self._device = device
         self._accord = Accord()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Claims, (self._name,)
+        return Claims, (self._name, self._device)
 
     @cached_property
     def model(self) -> EntailmentModel:
         from blindcap.scoring.claims.entailment import EntailmentModel
 
-        return EntailmentModel(self._name)
+        return EntailmentModel(self._name, self._device)
 
     @cached_property
     def signature(self) -> Mapping[str, str]:  # type: ignore[override]
-        is_folder = os.path.isdir(self._name)
-        shown = os.path.basename(os.path.abspath(self._name)) if is_folder else self._name
         return {
             "claims": f"{_VERSION}/{self._accord.signature['accord']}",
-            "claims_model": f"{shown}+{self.model.checksum[:8]}",
+            "claims_model": f"{display_name(self._name)}+{self.model.checksum[:8]}",
         }
 
     def _checked(self, predictions: Predictions) -> Iterator[CheckedImage]:

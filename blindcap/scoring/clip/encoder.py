@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -15,55 +14,38 @@ import torch
 import transformers
 from PIL import Image
 
+from blindcap.models.pretrained import load_pretrained, on_device
 from blindcap.scoring.corpus import Floats
 from blindcap.support import progress
 from blindcap.support.cache import TextCache
+from blindcap.support.checksums import digest, digest_of_files
 from blindcap.support.errors import BlindcapError, first_line
 
 _CACHE_VERSION = 1
 _BATCH = 32
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+_SETTINGS = ("config.json", "preprocessor_config.json", "processor_config.json")
 
 
 class Encoder:
-    def __init__(self, name: str) -> None:
-        transformers.logging.disable_progress_bar()
+    def __init__(self, name: str, device: str | None = None) -> None:
         # It warns of token ids in SigLIP's config that nothing uses.
         transformers.logging.get_logger("transformers.configuration_utils").setLevel("ERROR")
+        kind = "a CLIP or SigLIP model"
+        fix = "Give --clip-model the folder or Hub name of a whole one."
+        model, self._tokenizer = load_pretrained(name, transformers.AutoModel, kind, fix)
+        if not hasattr(model, "get_text_features"):
+            raise BlindcapError(f"{name} is not {kind}. {fix}")
         try:
-            model, report = transformers.AutoModel.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-            )
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
-            )
             self._processor = transformers.AutoProcessor.from_pretrained(
                 name, trust_remote_code=False
             )
-        except Exception as error:  # Configs, weights and processors each fail in their own way.
-            raise BlindcapError(
-                f"{name} does not load as a CLIP or SigLIP model ({first_line(error)}). "
-                "Give --clip-model a folder or a Hub name."
-            ) from None
-        if report["missing_keys"] or not hasattr(model, "get_text_features"):
-            raise BlindcapError(f"{name} is no whole CLIP or SigLIP model. Give --clip-model one.")
-        self._model = model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        except Exception as error:  # Each processor fails in its own way.
+            raise BlindcapError(f"{name} has no processor ({first_line(error)}). {fix}") from None
+        self._model = on_device(model, device)
         self.most_tokens: int = model.config.text_config.max_position_embeddings
-        self.checksum = self._checksum(name)
+        self.checksum = _checksum(name)
         self._cache = TextCache("pictures", _CACHE_VERSION, self.checksum)
-
-    def _checksum(self, name: str) -> str:
-        """Of all that decides a picture's vector. The Hub's commit stands for a model's weights."""
-        digest = hashlib.sha256(self._processor.image_processor.to_json_string().encode())
-        settings = self._model.config.to_dict()
-        digest.update(json.dumps(_without_provenance(settings), sort_keys=True).encode())
-        commit = None if os.path.isdir(name) else getattr(self._model.config, "_commit_hash", None)
-        for part in (
-            [commit.encode()]
-            if commit
-            else (w.cpu().numpy() for w in self._model.state_dict().values())
-        ):
-            digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
-        return digest.hexdigest()[:32]
 
     @torch.no_grad()
     def _vectors(self, method: str, inputs: Any) -> Floats:
@@ -77,9 +59,9 @@ class Encoder:
         is_siglip = self._model.config.model_type.startswith("siglip")
         return [text.lower() if is_siglip else text for text in texts]
 
-    def too_long(self, texts: Sequence[str]) -> int:
+    def too_long(self, texts: Sequence[str]) -> list[bool]:
         lengths = map(len, self._tokenizer(self._as_in_training(texts), verbose=False).input_ids)
-        return sum(length > self.most_tokens for length in lengths)
+        return [length > self.most_tokens for length in lengths]
 
     def texts(self, texts: Sequence[str]) -> dict[str, Floats]:
         # SigLIP reads its vector from the last position, so it needs all of its padding.
@@ -128,18 +110,31 @@ class Encoder:
         return found
 
 
+def _checksum(name: str) -> str:
+    """Of the model's files, and not of what Transformers makes of them, which its version changes.
+
+    On the Hub, the commit stands for them.
+    """
+    if not os.path.isdir(name):
+        return digest(Path(transformers.utils.cached_file(name, "config.json")).parent.name)
+    files = sorted(Path(name).iterdir())
+    weights = (path for path in files if any(map(path.match, _WEIGHTS)))
+    settings = [json.loads(path.read_bytes()) for path in files if path.name in _SETTINGS]
+    return digest((digest_of_files(weights), list(map(_without_provenance, settings))))
+
+
 def _without_provenance(settings: dict[str, Any]) -> dict[str, Any]:
     """A config less what says only where it lies and which library wrote it."""
     return {
         name: _without_provenance(value) if isinstance(value, dict) else value
-        for name, value in settings.items()
+        for name, value in sorted(settings.items())
         if not str(name).startswith("_") and name != "transformers_version"
     }
 
 
 def _content_key(path: Path) -> str | None:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return digest_of_files([path])
     except OSError:
         return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from blindcap.scoring.corpus import Floats
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output
-from blindcap.support.errors import BlindcapError, counted, require
-from blindcap.support.notices import warn
+from blindcap.support.errors import BlindcapError, require
+from blindcap.support.files import display_name
+from blindcap.support.notices import GRAVE, warn
 
 if TYPE_CHECKING:
     from blindcap.scoring.clip.encoder import Encoder
@@ -29,7 +31,9 @@ class ClipScore(Metric):
     is_for_short_text = True
     flags = BUILT_IN_FLAGS["clip_score"]
 
-    def __init__(self, model: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, device: str | None = None
+    ) -> None:
         require("CLIPScore", "torch", "transformers")
         self._name = os.fspath(model or DEFAULT_MODEL)
         short = os.path.basename(os.path.abspath(self._name))
@@ -43,52 +47,68 @@ class ClipScore(Metric):
             ),
             Output("ref_clip_score", f"RefCLIPScore{other}", role="score"),
         )
-        self._shown = short if os.path.isdir(self._name) else self._name
+        self._device = device
         self._references: dict[str, Floats] = {}  # Several sets of images share their vectors.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ClipScore, (self._name,)
+        return ClipScore, (self._name, self._device)
 
     @cached_property
     def encoder(self) -> Encoder:
         from blindcap.scoring.clip.encoder import Encoder
 
-        encoder = Encoder(self._name)
-        self.signature = {"clip_model": f"{self._shown}+{encoder.checksum[:8]}"}
+        encoder = Encoder(self._name, self._device)
+        self.signature = {"clip_model": f"{display_name(self._name)}+{encoder.checksum[:8]}"}
         return encoder
 
-    def vectors(self, texts: Sequence[str], side: str) -> dict[str, Floats]:
-        prompted = [_PREFIX + text for text in texts]
-        if cut := prompted and self.encoder.too_long(prompted):
-            limit = self.encoder.most_tokens
-            warn(f"CLIPScore cuts {counted(cut, side)} at its model's limit of {limit} tokens.")
-        return {text.removeprefix(_PREFIX): v for text, v in self.encoder.texts(prompted).items()}
+    def vectors(self, texts: Sequence[str]) -> dict[str, Floats]:
+        prompted = self.encoder.texts([_PREFIX + text for text in texts])
+        return {text.removeprefix(_PREFIX): vector for text, vector in prompted.items()}
 
     def reference_vectors(self, texts: Sequence[str]) -> Mapping[str, Floats]:
-        new = [text for text in texts if text and text not in self._references]
-        self._references |= self.vectors(new, "reference")
+        self._references |= self.vectors([t for t in texts if t and t not in self._references])
         return self._references
 
+    def cut_among(self, texts: Sequence[str], side: str, score: str) -> set[str]:
+        """Those of which the model reads only the start. It says so."""
+        are_cut = self.encoder.too_long([_PREFIX + text for text in texts]) if texts else []
+        values: dict[str, Any] = {"side": side, "score": score, "limit": self.encoder.most_tokens}
+        if 2 * sum(are_cut) > len(texts):
+            warn(
+                "{score} is withheld: its model reads only {limit} tokens, and most {side}s are "
+                "longer. Give --clip-model one that reads more, or use --metrics claims.",
+                GRAVE,
+                **values,
+            )
+        elif any(are_cut):
+            warn(
+                "{score} cuts {share} {side}s at its model's limit of {limit} tokens.",
+                share=f"{sum(are_cut):,} of {len(texts):,}",
+                **values,
+            )
+        return set(compress(texts, are_cut))
+
     def prepare(self, references: References) -> PreparedMetric:
-        return ClipCounter(self, references)
+        return PreparedClipScore(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
-        alone, pictures, with_references, both = np.moveaxis(sums, -1, 0)
-        return {
-            "clip_score": ratio(alone, pictures),
-            "ref_clip_score": ratio(with_references, both),
-        }
+        found = {}
+        for output, own in zip(self.outputs, np.split(sums, 2, axis=-1), strict=True):
+            total, images, cut = np.moveaxis(own, -1, 0)
+            found[output.name] = np.where(2 * cut > images, np.nan, ratio(total, images))
+        return found
 
 
-class ClipCounter(PreparedMetric):
+class PreparedClipScore(PreparedMetric):
     def __init__(self, metric: ClipScore, references: References) -> None:
         paths = dict(zip(references.image_ids, references.picture_paths, strict=True))
         found = [path for path in paths.values() if path]
         vectors = metric.encoder.pictures(found) if found else {}
         if unreadable := [path for path in found if path not in vectors]:
             warn(
-                f"{counted(len(unreadable), 'picture')} cannot be read, "
-                f"such as {unreadable[0].name}."
+                "{pictures:picture} cannot be read, such as {example}.",
+                pictures=len(unreadable),
+                example=unreadable[0].name,
             )
         self._metric = metric
         self._pictures = {image: vectors[path] for image, path in paths.items() if path in vectors}
@@ -99,23 +119,29 @@ class ClipCounter(PreparedMetric):
             )
         if lacking := len(paths) - len(self._pictures):
             warn(
-                f"CLIPScore leaves out {counted(lacking, 'image')} without a readable picture, "
-                f"and scores the other {len(self._pictures):,}."
+                "CLIPScore leaves out {lacking:image} without a readable picture, and scores the "
+                "other {scored}.",
+                lacking=lacking,
+                scored=len(self._pictures),
             )
 
     def statistics(self, predictions: Predictions) -> Floats:
-        """Each output as a sum and a count."""
+        """Each output as a sum, a count, and how many of those rest on text that was cut."""
         images, texts = predictions.image_ids, predictions.texts.text
         groups = predictions.references.grouped(predictions.references.texts.text)
         seen = [row for row, image in enumerate(images) if image in self._pictures]
-        own = self._metric.vectors([texts[row] for row in seen], "prediction")
-        theirs = self._metric.reference_vectors([text for row in seen for text in groups[row]])
-        rows = np.zeros((len(images), 4))
+        captions = [texts[row] for row in seen]
+        references = [text for row in seen for text in groups[row] if text]
+        cut = self._metric.cut_among(captions, "prediction", "CLIPScore")
+        cut |= self._metric.cut_among(references, "reference", "RefCLIPScore")
+        own, theirs = self._metric.vectors(captions), self._metric.reference_vectors(references)
+        rows = np.zeros((len(images), 6))
         for row in seen:
-            vector = own[texts[row]]
+            vector, is_cut = own[texts[row]], texts[row] in cut
             score = _WEIGHT * max(0.0, float(vector @ self._pictures[images[row]]))
-            rows[row, :2] = score, 1
-            if cosines := [float(vector @ theirs[text]) for text in groups[row] if text]:
-                best = max(0.0, *cosines)
-                rows[row, 2:] = 2 * score * best / (score + best) if score else 0.0, 1
+            rows[row, :3] = score, 1, is_cut
+            if group := list(filter(None, groups[row])):
+                best = max(0.0, *(float(vector @ theirs[text]) for text in group))
+                both = 2 * score * best / (score + best) if score else 0.0
+                rows[row, 3:] = both, 1, max(is_cut, np.mean([text in cut for text in group]))
         return rows

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from blindcap.reading.decoding import decode, read_bytes
-from blindcap.scoring.contract import DirectMetric
+from blindcap.models.server import Address, Server, user_message
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.costly import ServedMetric
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions
-from blindcap.scoring.judge.prompt import DEFAULT_PROMPT, Verdict, completed, filled, verdict_in
-from blindcap.scoring.judge.server import Server
+from blindcap.scoring.judge.prompt import SCHEMA, filled, read_prompt
+from blindcap.scoring.judge.verdict import Verdict, verdict_in
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.scoring.output import Output
-from blindcap.support.errors import BlindcapError, require
+from blindcap.support.checksums import digest_of_text
+from blindcap.support.errors import BlindcapError, check_range
 
+_MAX_TOKENS = 2048  # A reply takes about 50, and a reasoning model needs room before it.
 _JUDGED = Kind("judged", "prediction", "a caption for which it gave a reason", "neutral")
+_HARMLESS = "A dog on a lawn."
+_LOCAL_FOLDERS = re.compile(r"^([/\\.~]|[A-Za-z]:).*[/\\](?=.)")
 
 
-class Judge(DirectMetric):
+class Judge(ServedMetric):
     outputs = (
         Output(
             "judge",
@@ -34,7 +37,6 @@ class Judge(DirectMetric):
         ),
     )
     flags = BUILT_IN_FLAGS["judge"]
-    is_costly = True
     is_for_long_text = True
     batch_size = 1
     calls_at_once = 4
@@ -44,6 +46,7 @@ class Judge(DirectMetric):
         url: str | None = None,
         model: str | None = None,
         prompt: str | os.PathLike[str] | None = None,
+        max_tokens: int | str = _MAX_TOKENS,
     ) -> None:
         """`prompt` is a file. The API key is read from BLINDCAP_JUDGE_KEY when it is needed."""
         if not url or not model:
@@ -51,41 +54,61 @@ class Judge(DirectMetric):
                 "The judge needs a server and a model. Add, for example, "
                 "--judge-url http://localhost:8000/v1 --judge-model NAME."
             )
-        if not url.startswith(("http://", "https://")):
-            raise BlindcapError("--judge-url must start with http:// or https://.")
-        require("The judge", "openai")
-        self._url = url.rstrip("/").removesuffix("/chat/completions")
-        self._model = model
-        path = os.fspath(prompt) if prompt else None
-        text = decode(path, read_bytes(path)).replace("\r\n", "\n") if path else DEFAULT_PROMPT
-        self._prompt = completed(text)
+        self._address = Address.checked(url, model, "judge")
+        self._max_tokens: Any = int(max_tokens) if str(max_tokens).isdecimal() else max_tokens
+        check_range("--judge-max-tokens", self._max_tokens, 1, 10**6)
+        self._prompt = read_prompt(prompt)
         self.needs_references = "{references}" in self._prompt
-        digest = hashlib.sha256(self._prompt.encode()).hexdigest()[:8]
-        self.signature = {"judge_model": model, "judge_prompt": digest}
+        self.signature = {
+            "judge_model": _LOCAL_FOLDERS.sub("", model),
+            "judge_prompt": digest_of_text(self._prompt)[:8],
+        }
+        self._server: Server | None = None
         self._verdicts: dict[str, Verdict | None] = {}  # Rows, marks and words each ask for them.
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the client, which holds the key."""
-        return {name: value for name, value in vars(self).items() if name != "_server"}
+        return vars(self) | {"_server": None}
 
-    @property
-    def identity(self) -> object:
-        """Some servers ignore the model's name, so the address counts too."""
-        return self._url, self._model, self._prompt
+    def _connected(self) -> Server:
+        if self._server is None:
+            harmless = user_message(filled(self._prompt, _HARMLESS, [_HARMLESS]))
+            self._server = Server(self._address, harmless, self._max_tokens, SCHEMA)
+        return self._server
 
-    @cached_property
-    def _server(self) -> Server:
-        return Server(self._url, self._model)
+    def identify(self, predictions: Predictions) -> object | None:
+        """Some servers ignore the model's name, and some name none, so all three count."""
+        rows = [row for row, caption in enumerate(predictions.texts.text) if _has_words(caption)]
+        if not rows:
+            return None
+        self._server, self._verdicts = None, {}
+        self.statistics(predictions.take(np.array(rows[:1])))
+        server = self._connected()
+        found = {}
+        if server.served_model and server.served_model != self._address.model:
+            found["judge_served"] = _LOCAL_FOLDERS.sub("", server.served_model)
+        if "temperature" not in server.settings:
+            found["judge_temperature"] = "default"
+        asked = {name: self.signature[name] for name in ("judge_model", "judge_prompt")}
+        self.signature = asked | found
+        return self._address, server.served_model, self._prompt, sorted(server.settings)
 
     def _prompts(self, predictions: Predictions) -> list[str]:
         references = predictions.references
         both = zip(predictions.texts.text, references.grouped(references.texts.text), strict=True)
         return [filled(self._prompt, caption, group) for caption, group in both]
 
+    def _verdict_on(self, caption: str, prompt: str) -> Verdict | None:
+        if not _has_words(caption):
+            return Verdict(0.0, "")
+        reply = self._connected().ask(user_message(prompt))
+        return verdict_in(reply.text, caption) if reply and not reply.is_cut_off else None
+
     def statistics(self, predictions: Predictions) -> Floats:
         prompts = self._prompts(predictions)
-        for prompt in prompts:
-            self._verdicts[prompt] = verdict_in(self._server.reply_to(prompt))
+        for caption, prompt in zip(predictions.texts.text, prompts, strict=True):
+            if prompt not in self._verdicts:
+                self._verdicts[prompt] = self._verdict_on(caption, prompt)
         verdicts = map(self._verdicts.get, prompts)
         return np.array([[verdict.score, 1] if verdict else [0, 0] for verdict in verdicts], float)
 
@@ -101,3 +124,7 @@ class Judge(DirectMetric):
 
     def words(self, predictions: Predictions) -> Mapping[str, Sequence[Any]]:
         return {"judge_reason": self._reasons(predictions)}
+
+
+def _has_words(caption: str) -> bool:
+    return any(map(str.isalnum, caption))

@@ -18,8 +18,8 @@ from blindcap.scoring.corpus import Corpus, Ints, spans
 from blindcap.scoring.ngrams import run_starts, search
 from blindcap.support.checksums import is_intact, seal
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.files import cache_dir
-from blindcap.support.notices import warn
+from blindcap.support.files import cache_folder
+from blindcap.support.notices import MINOR, warn
 from blindcap.support.progress import step
 from blindcap.support.staging import staged
 
@@ -84,17 +84,17 @@ def load_paraphrases(table: Path) -> Paraphrases:
     with open(table, "rb") as file:
         file.seek(max(0, table.stat().st_size - 8))
         checksum = file.read().hex()  # A gzip file ends in the checksum and size of its content.
-    folder = cache_dir() / f"meteor-v{FORMAT_VERSION}" / checksum
-    if is_intact(folder, "*.npy"):
+    folder = cache_folder(f"meteor-v{FORMAT_VERSION}") / checksum
+    if is_intact(folder):
         return Paraphrases(*(np.load(folder / f"{name}.npy", "r") for name in Paraphrases._fields))
     index = _build(table)
     try:
         with staged(folder) as staging:
             for name, values in index._asdict().items():
                 np.save(staging / name, values)
-            seal(staging, "*.npy")
-    except BlindcapError as error:
-        warn(f"METEOR's index will be built again next time. {error}")
+            seal(staging)
+    except BlindcapError:
+        warn("METEOR's index will be built again next time: the cache is not writable.", MINOR)
     return index
 
 

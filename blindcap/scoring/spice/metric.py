@@ -27,7 +27,7 @@ from blindcap.scoring.spice.matching import (
     spelled,
 )
 from blindcap.scoring.spice.parser import MOST_WORDS, Parser
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name
 
@@ -88,8 +88,8 @@ class SpiceEstimate(Metric):
             scene_graph((t for text in group for t in tuples[text]), senses) for group in groups
         ]
 
-    def prepare(self, references: References) -> SpiceCounter:
-        return SpiceCounter(self, references)
+    def prepare(self, references: References) -> PreparedSpice:
+        return PreparedSpice(self, references)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         return {
@@ -102,17 +102,21 @@ def _warn_if_far_off(parser: Parser, captions: Sequence[str], side: str) -> None
     words = " ".join(captions).split()
     if long := sum(caption.count(" ") >= MOST_WORDS for caption in captions):
         warn(
-            f"SPICE's estimate parses {counted(long, side)} of over {MOST_WORDS} words in "
-            "stretches. Its error was measured on single short sentences, and may be larger here."
+            "SPICE's estimate parses the {side}s of over {limit} words in stretches, which are "
+            "{captions}. Its error was measured on single short sentences, and may be larger here.",
+            side=side,
+            limit=MOST_WORDS,
+            captions=long,
         )
     if sum(word not in parser.rows for word in words) > _MANY_UNKNOWN * len(words):
         warn(
-            f"Over a tenth of the {side}s' words are unknown to the parser of SPICE's estimate, "
-            "so its error may be larger than was measured on COCO."
+            "Over a tenth of the {side}s' words are unknown to the parser of SPICE's estimate, "
+            "so its error may be larger than was measured on COCO.",
+            side=side,
         )
 
 
-class SpiceCounter(PreparedMetric):
+class PreparedSpice(PreparedMetric):
     def __init__(self, metric: SpiceEstimate, references: References) -> None:
         self._metric = metric
         groups = list(dict.fromkeys(map(tuple, references.grouped(references.texts.tokens))))

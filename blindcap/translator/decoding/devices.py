@@ -1,4 +1,4 @@
-"""Where to decode, and how much at a time."""
+"""How much to decode at a time."""
 
 from __future__ import annotations
 
@@ -15,12 +15,6 @@ Result = TypeVar("Result")
 _CPU_ROWS = 768
 _CPU_LOGITS = 8_000_000
 _MOST_GPU_ROWS = 8192
-
-
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def gpu_rows(memory: int, vocabulary: int, layers: int, width: int, tokens: int) -> int:

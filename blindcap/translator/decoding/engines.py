@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from importlib.util import find_spec
 from pathlib import Path
 
+from blindcap.support.checksums import digest, digest_of_files
 from blindcap.support.errors import BlindcapError, require
 from blindcap.translator.decoding.compact_decoder import FILES, CompactDecoder, is_compact
 from blindcap.translator.decoding.decoder import Decoder
@@ -45,9 +45,12 @@ def local_folder(location: str) -> Path | None:
     """Where a compact model's files are, or would be. Those on the Hub are fetched."""
     if os.path.isdir(location):
         return Path(location)
-    from blindcap.support.hub import fetch_optional
+    from blindcap.support.hub import NotInCache, fetch_optional
 
-    paths = [fetch_optional(location, name, "model") for name in FILES]
+    try:
+        paths = [fetch_optional(location, name, "model") for name in FILES]
+    except NotInCache:  # Another architecture need not have them all.
+        return None
     return paths[0].parent if paths[0] else None
 
 
@@ -76,11 +79,7 @@ def model_checksum(location: str) -> str | None:
     paths = sorted(filter(_decides_captions, folder.iterdir())) if folder else []
     if not any(path.suffix in _WEIGHTS for path in paths):
         return None
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    return digest_of_files(paths)
 
 
 def _decides_captions(path: Path) -> bool:
@@ -89,4 +88,4 @@ def _decides_captions(path: Path) -> bool:
 
 
 def cache_key(*settings: object) -> str:
-    return hashlib.sha256(repr(settings).encode()).hexdigest()[:32]
+    return digest(settings)

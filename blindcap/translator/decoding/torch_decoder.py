@@ -12,10 +12,11 @@ import torch
 import transformers
 
 import blindcap.translator.rnn  # noqa: F401  (registers the RNN with the Auto classes)
-from blindcap.support.errors import BlindcapError, first_line
+from blindcap.models.pretrained import load_pretrained, on_device
+from blindcap.support.errors import BlindcapError
 from blindcap.translator.decoding.beam_search import Hypothesis, best_hypotheses
 from blindcap.translator.decoding.decoder import Decoded, Search
-from blindcap.translator.decoding.devices import best_device, halving_when_full, rows_for
+from blindcap.translator.decoding.devices import halving_when_full, rows_for
 from blindcap.translator.decoding.settings import Decoding
 
 _SHORT_SOURCE = 16
@@ -23,26 +24,14 @@ _IMPORTING_PROCESS = os.getpid()
 
 
 def load_checkpoint(name: str) -> tuple[Any, Any]:
-    """Any sequence-to-sequence model and its tokenizer. No code is run from the checkpoint."""
-    transformers.logging.disable_progress_bar()
-    try:
-        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except Exception as error:  # Configs, weights and tokenizers each fail in their own way.
-        finding = f"{name} does not load as a sequence-to-sequence model"
-        if not os.path.exists(name):
-            finding = f"{name}: no such folder exists here, and the Hub did not give such a model"
-        raise BlindcapError(
-            f"{finding} ({first_line(error)}). "
-            "Give the folder of a finished training run, or a Hub name."
-        ) from None
+    model, tokenizer = load_pretrained(
+        name,
+        transformers.AutoModelForSeq2SeqLM,
+        "a sequence-to-sequence model",
+        "Give the whole folder of a finished training run, or a Hub name.",
+    )
     if not all(weights.isfinite().all() for weights in model.parameters()):
         raise BlindcapError(f"{name} has NaN weights, so its training diverged. Train it again.")
-    if report["missing_keys"] or len(tokenizer) <= len(tokenizer.all_special_ids):
-        lacking = "weights" if report["missing_keys"] else "tokenizer"
-        raise BlindcapError(f"{name} lacks part of its {lacking}. Copy or download it again.")
     return model, tokenizer
 
 
@@ -62,12 +51,7 @@ class TorchDecoder:
     @classmethod
     def load(cls, location: str, decoding: Decoding, max_source_length: int) -> TorchDecoder:
         model, tokenizer = load_checkpoint(location)
-        try:
-            model.to(decoding.device or best_device())
-        except (RuntimeError, AssertionError, ImportError) as error:
-            finding = f"Cannot use {decoding.device!r} ({first_line(error)})"
-            raise BlindcapError(f"{finding}. Try cpu.") from None
-        tune_for_device(model)
+        tune_for_device(on_device(model, decoding.device))
         for name, value in Search.of(vars(model.generation_config), decoding)._asdict().items():
             setattr(model.generation_config, name, value)
         return cls(model, tokenizer, max_source_length)

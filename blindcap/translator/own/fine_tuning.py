@@ -25,7 +25,7 @@ from blindcap.support.files import temporary_folder
 from blindcap.support.machine import keep_freed_memory
 from blindcap.support.staging import staged
 from blindcap.translator.decoding.record import RECORD_FILE, ModelRecord
-from blindcap.translator.own.lesson import LOSS, MODEL_FILES, SETTINGS, Lesson, Sentence
+from blindcap.translator.own.lesson import LOSS, SETTINGS, Lesson, Sentence
 from blindcap.translator.training.arguments import TrainingArguments
 from blindcap.translator.training.data import Split
 from blindcap.translator.training.models import create_model, set_generation_config
@@ -105,7 +105,7 @@ def fine_tune(lesson: Lesson, use_cpu: bool, report: Callable[[float], None]) ->
         model.half().save_pretrained(staging)
         tokenizer.save_pretrained(staging)
         record.save(staging)
-        seal(staging, MODEL_FILES)
+        seal(staging)
 
 
 def fine_tune_all(lessons: Sequence[Lesson], use_cpu: bool) -> None:

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blindcap.support.checksums import is_intact
-from blindcap.support.files import cache_dir
+from blindcap.support.files import cache_folder
 from blindcap.translator.decoding.engines import cache_key, model_checksum
 from blindcap.translator.decoding.record import load_record
 
 VERSION = 1  # Of the whole recipe. It is in the signature, and in the name of the cache.
 LOSS = "held_out_loss"  # Among the results in a model's record.
-MODEL_FILES = "[!.]*"  # A pattern for all but what an interrupted run may have left.
 # Options of `Seq2SeqTrainingArguments`.
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 32,
@@ -68,11 +67,11 @@ class Lesson:
         """In the cache, under a hash of all that decides the model."""
         start = model_checksum(self.start)
         key = cache_key(start, self.training, self.held_out, self.seed, self.epochs, SETTINGS)
-        return cache_dir() / f"own-translators-v{VERSION}" / key
+        return cache_folder(f"own-translators-v{VERSION}") / key
 
     @property
     def is_learned(self) -> bool:
-        return is_intact(self.folder, MODEL_FILES)
+        return is_intact(self.folder)
 
     @property
     def held_out_loss(self) -> float:

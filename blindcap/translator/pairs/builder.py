@@ -18,14 +18,14 @@ import datasets
 from blindcap.support.checksums import is_intact, is_sealed, seal
 from blindcap.support.downloads import cached_download
 from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.files import cache_dir, explain_write_error
+from blindcap.support.files import cache_dir, cache_folder, display_name, explain_write_error
 from blindcap.text.tagged import given_tags
 from blindcap.text.tagging.categories import kept_words, parse_categories
 from blindcap.text.tagging.tagger import Tagger
 from blindcap.translator.pairs.pairs import make_pairs
 from blindcap.translator.pairs.sentences import tagged_sentences, warn_of_paragraphs
 from blindcap.translator.pairs.sources import COCO_2014, PairSettings, read_splits
-from blindcap.translator.pairs.stored import Pairs, credit_for, display_name
+from blindcap.translator.pairs.stored import Pairs, credit_for
 from blindcap.version import __version__
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
         self.captions = read_splits(self.settings)
         files = [(split.source, split.texts()) for split in self.captions.splits.values()]
         self.tagger = Tagger(settings.tagger, files, language=settings.language)
-        kwargs.setdefault("cache_dir", str(cache_dir() / "datasets"))
+        kwargs.setdefault("cache_dir", str(cache_folder("datasets")))
         fingerprint = self._fingerprint()
         try:
             super().__init__(fingerprint=fingerprint, **kwargs)
@@ -146,8 +146,8 @@ def _prepared_splits(builder: NounPermutations) -> dict[str, Any]:
     folder = Path(builder.cache_dir)
     builder.download_and_prepare()
     if not is_sealed(folder):
-        seal(folder, "*.arrow")
-    elif not is_intact(folder, "*.arrow"):
+        seal(folder)
+    elif not is_intact(folder):
         raise ValueError("The pairs have changed on disk.")
     splits = dict(builder.as_dataset())
     for split in splits.values():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import os
 from collections.abc import Sequence
@@ -14,8 +13,9 @@ from typing import Any
 from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.formats.arrow import load_splits
 from blindcap.reading.ids import image_id
+from blindcap.support.checksums import digest_of_files
 from blindcap.support.errors import BlindcapError, counted
-from blindcap.support.files import dump_json, read_versioned, visible_files
+from blindcap.support.files import display_name, dump_json, read_versioned, visible_files
 from blindcap.support.outputs import Destination
 
 logger = logging.getLogger(__name__)
@@ -51,19 +51,12 @@ def export_pairs(pairs: Pairs, destination: Destination, credit: str | None = No
         (staging / "data").mkdir()
         for name, split in pairs.splits.items():
             split.to_parquet(str(staging / "data" / f"{name}.parquet"))
-        card = _card(pairs, facts | {"checksum": _checksum(staging / "data")})
+        # `datasets` keys its cache on the card's YAML and the folder's last name. Without this,
+        # another export of the same name would load in this one's place.
+        checksum = digest_of_files((staging / "data").iterdir())
+        card = _card(pairs, facts | {"checksum": checksum})
         (staging / "README.md").write_text(card, encoding="utf-8")
         dump_json(staging / FACTS_FILE, {"format_version": FORMAT_VERSION, **facts})
-
-
-def _checksum(folder: Path) -> str:
-    """For the card's YAML. `datasets` keys its cache on that and on the folder's last name, so
-    without it another export of the same name would load in this one's place."""
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        with open(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:32]
 
 
 def _card(pairs: Pairs, facts: dict[str, Any]) -> str:
@@ -114,11 +107,6 @@ def load_pairs(name: str) -> Pairs:
             [n for n, i in enumerate(images) if i not in leaked]
         )
     return Pairs(splits, _load_facts(name) | {"sources": [display_name(name)]})
-
-
-def display_name(source: str) -> str:
-    """A Hub name whole, a path without the folders that are nobody else's business."""
-    return os.path.basename(os.path.abspath(source)) if os.path.exists(source) else source
 
 
 def _load_facts(name: str) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -11,9 +11,11 @@ import torch
 
 from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.ids import sort_key
+from blindcap.support.checksums import digest_of_text
 from blindcap.support.errors import counted
+from blindcap.support.files import display_name
+from blindcap.support.hub import NotInCache
 from blindcap.translator.decoding.record import ModelRecord, load_record
-from blindcap.translator.pairs.stored import display_name
 from blindcap.translator.training.data import TrainingData
 from blindcap.translator.training.options import ModelArguments
 
@@ -30,11 +32,13 @@ def describe_run(options: ModelArguments, args: Any, data: TrainingData) -> Mode
     images = set(data.train.images)
     facts = data.facts | {"pairs": len(data.train), "images": len(images)}
     content = json.dumps([data.train.images, data.train.nouns, data.train.captions])
-    facts["fingerprint"] = hashlib.sha256(content.encode()).hexdigest()[:16]
+    facts["fingerprint"] = digest_of_text(content)[:16]
     settings = asdict(options)
     if base := options.model_name_or_path:
-        # A translator trained further has still seen what it saw before.
-        images.update((load_record(base) or ModelRecord()).training_images)
+        # A translator trained further has still seen what it saw before. Most base models, such
+        # as T5, have no record, and must serve offline too.
+        with suppress(NotInCache):
+            images.update((load_record(base) or ModelRecord()).training_images)
         settings = {
             name: settings[name] for name in settings if "length" in name or name == "preset"
         }

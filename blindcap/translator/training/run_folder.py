@@ -17,6 +17,7 @@ from filelock import Timeout
 from safetensors import SafetensorError
 from transformers import TrainerCallback
 
+from blindcap.support.checksums import is_intact
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.files import (
     check_writable,
@@ -36,7 +37,7 @@ from blindcap.translator.decoding.record import (
     load_record,
 )
 from blindcap.translator.training.card import model_card
-from blindcap.translator.training.checkpoints import checkpoints_in, is_ours, is_whole, seal
+from blindcap.translator.training.checkpoints import checkpoints_in, finish, is_ours
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ def resumed_record(args: Any) -> ModelRecord | None:
     folder, named = Path(args.output_dir), _named_checkpoint(args)
     is_continued = (folder / UNFINISHED_FILE).exists() and not args.overwrite_output_dir
     candidates = [Path(named)] if named else checkpoints_in(folder) if is_continued else []
-    whole = list(filter(is_whole, candidates))
+    whole = list(filter(is_intact, candidates))
     return load_record(str(whole[-1])) if whole else None
 
 
@@ -132,7 +133,7 @@ class RunFolder(TrainerCallback):
         self._record = record
         PartialState().wait_for_everyone()
         named = _named_checkpoint(self._args)
-        if named and not is_whole(Path(named)):
+        if named and not is_intact(Path(named)):
             raise BlindcapError(
                 f"{named} is no whole checkpoint. Leave --resume_from_checkpoint out to resume "
                 "from the last whole one."
@@ -157,7 +158,7 @@ class RunFolder(TrainerCallback):
         if marker.exists():
             before = read_versioned(marker, FORMAT_VERSION)["run"]
             changed = [name for name in run if before.get(name, run[name]) != run[name]]
-            started = any(map(is_whole, checkpoints_in(self.path)))
+            started = any(map(is_intact, checkpoints_in(self.path)))
             if changed and started and not (self._args.overwrite_output_dir or named):
                 raise BlindcapError(
                     f"{self.path} holds an unfinished run that differs in {', '.join(changed)}. "
@@ -172,7 +173,7 @@ class RunFolder(TrainerCallback):
             # Without the optimizer's state, resuming would end at other weights.
             keep = 0 if changed or named or self._args.save_only_model else len(checkpoints)
         for index, checkpoint in enumerate(checkpoints):
-            if index >= keep or not is_whole(checkpoint):
+            if index >= keep or not is_intact(checkpoint):
                 shutil.rmtree(checkpoint)
         write_json(marker, {"format_version": FORMAT_VERSION, "run": run})
 
@@ -182,7 +183,7 @@ class RunFolder(TrainerCallback):
             return
         checkpoint = self.path / f"checkpoint-{state.global_step}"
         self._record.save(checkpoint)
-        seal(checkpoint)
+        finish(checkpoint)
         self._prune(_KEPT_WHILE_TRAINING if self._limit is None else self._limit, state)
 
     def _prune(self, kept: int, state: Any) -> None:

@@ -1,0 +1,1 @@
+"""Other people's models, in this process or on a server."""
