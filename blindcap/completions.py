@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from blindcap.reading.cleaning import REASONING_CLOSES, REASONING_OPENS, answer_after_reasoning
+from blindcap.reading.cleaning import clean_caption
+from blindcap.reading.reasoning import (
+    REASONING_CLOSES,
+    REASONING_OPENS,
+    closes_unopened_reasoning,
+    has_unmarked_reasoning,
+)
+from blindcap.reading.replies import is_thought
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 # What a chat template writes where the model's own turn begins.
 _MODELS_TURN = re.compile(r"(?i)(?:assistant|model|response|/inst|end_header_id)\W*$")
+# Where TRL's response templates put the reasoning that they took out of the content.
+_REASONING_FIELDS = {"reasoning_content", "reasoning", "thinking"}
 
 
 def _is_messages(value: Any) -> bool:
@@ -24,7 +34,7 @@ def _text_of(completion: Any) -> str:
         replies = [part for part in completion if part.get("role", "assistant") == "assistant"]
         completion = (replies[-1].get("content") if replies else "") or ""
     if _is_messages(completion):
-        said = [part for part in completion if not re.match("think|reason", part.get("type") or "")]
+        said = [part for part in completion if not is_thought(part)]
         completion = " ".join(part.get("text") or "" for part in said)
     if not isinstance(completion, str):
         raise BlindcapError(f"The completion {excerpt(completion)} is neither text nor messages.")
@@ -42,13 +52,23 @@ def leaves_reasoning_open(prompt: Any) -> bool:
     return bool(before) and (not reasoning.strip() or bool(_MODELS_TURN.search(before[-1])))
 
 
+def _has_reasoning_apart(completion: Any) -> bool:
+    """Whether the reasoning is already parsed out, so that the content is the answer."""
+    if not (_is_messages(completion) and completion):
+        return False
+    content = completion[-1].get("content")
+    has_field = any(completion[-1].get(name) is not None for name in _REASONING_FIELDS)
+    return has_field or (_is_messages(content) and any(map(is_thought, content)))
+
+
 def answer_in(completion: Any, starts_in_reasoning: bool = False) -> str:
-    """The last <answer>, or else all but the reasoning. Reasoning that the length limit cut off
-    gave no answer, whoever opened it."""
+    """The caption, cleaned as a file's would be. Reasoning that the length limit cut off gave no
+    answer, whoever opened it."""
     text = _text_of(completion)
-    if starts_in_reasoning and not REASONING_CLOSES.search(text):
+    is_open = starts_in_reasoning and not _has_reasoning_apart(completion)
+    if (is_open and not REASONING_CLOSES.search(text)) or has_unmarked_reasoning(text):
         return ""
-    return answer_after_reasoning(text).strip()
+    return clean_caption(text).strip()
 
 
 class RewardFunction:
@@ -69,7 +89,8 @@ class RewardFunction:
 
     def __call__(
         self, prompts: Any = None, completions: Sequence[Any] | None = None, **columns: Any
-    ) -> list[float]:
+    ) -> list[float | None]:
+        """None stands for a caption that got no score. TRL leaves those out."""
         if completions is None:  # ms-swift passes the completions first, and no prompts.
             completions = prompts or []
             prompts = None
@@ -79,7 +100,8 @@ class RewardFunction:
                 "in reward_function(id_column=...), or give its reference_column instead."
             )
         answers = list(map(answer_in, completions, self._openings(prompts, completions)))
-        return list(self._rewards(columns[self._column], answers).tolist())
+        rewards = self._rewards(columns[self._column], answers).tolist()
+        return [None if math.isnan(reward) else reward for reward in rewards]
 
     def _openings(self, prompts: Any, completions: Sequence[Any]) -> list[bool]:
         """For each completion, whether it starts inside reasoning."""
@@ -89,8 +111,9 @@ class RewardFunction:
             prompts = [None] * len(completions)
         are_open = list(map(leaves_reasoning_open, prompts))
         for completion, is_open in zip(completions, are_open, strict=True):
-            *closed, _ = REASONING_CLOSES.split(_text_of(completion))
-            if closed and not (is_open or REASONING_OPENS.search(closed[0]) or self._has_warned):
+            if not (is_open or self._has_warned) and closes_unopened_reasoning(
+                _text_of(completion)
+            ):
                 self._has_warned = True
                 warn(
                     "A completion ends reasoning that it did not open, so the chat template "

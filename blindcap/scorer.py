@@ -12,12 +12,13 @@ import numpy as np
 
 from blindcap.completions import RewardFunction
 from blindcap.reading.captions import Captions
-from blindcap.reading.cleaning import answer_after_reasoning
+from blindcap.reading.cells import captions_in
+from blindcap.reading.checks import check_references
+from blindcap.reading.cleaning import clean_caption
 from blindcap.reading.ids import image_id, line_id
-from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.memory import as_plain
+from blindcap.reading.references import repaired_group
 from blindcap.reading.sources import Source
-from blindcap.reading.suspicious import markup_findings
 from blindcap.reading.systems import load_captions, load_system
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Vocabulary
@@ -25,8 +26,6 @@ from blindcap.scoring.inputs import References, Texts
 from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.studies.core.audit import check_references
-from blindcap.studies.core.checks import check_joined
 from blindcap.studies.core.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import each_kind_once, warn
@@ -70,11 +69,13 @@ class Scorer:
         self._whole: _Rewards | None = None
         if references is None:
             return
-        self._truth = load_captions(references, options.reading("reference"), "references")
+        reading = replace(options.reading("reference"), cleans=self._prediction_options.cleans)
+        self._truth = load_captions(references, reading, "references")
         by_image = {image: texts for image, texts in self._truth.by_image.items() if texts}
         if not by_image:
             raise BlindcapError(f"{self._truth.source} holds no captions. Give references.")
-        self._truth.by_image = by_image
+        check_references(self._truth.source, by_image)
+        self._truth = replace(self._truth, by_image=by_image)
         self._row_of = {image: row for row, image in enumerate(by_image)}
         truth = References.of(
             list(by_image),
@@ -83,7 +84,6 @@ class Scorer:
             language=self._language,
         )
         self._language.check(self._truth.source, truth.texts.text)
-        check_references(truth, self._truth.source)
         self._whole = _Rewards(self._metrics, truth, end_token)
 
     def rewards(
@@ -95,7 +95,8 @@ class Scorer:
         """A number for each caption. Ids may repeat; for references in a list, they are indices.
 
         It is the first metric's main score, negated if lower is better. `weights`, such as
-        `{"cider_d": 1, "bleu_4": 0.5}`, gives a weighted sum of scores in its place.
+        `{"cider_d": 1, "bleu_4": 0.5}`, gives a weighted sum of scores in its place. It is NaN
+        for a caption that a metric left unscored.
         """
         images = _in_order(image_ids, "image_ids")
         texts = _checked_captions(captions, len(images), "image ids", weights)
@@ -130,16 +131,16 @@ class Scorer:
         names = [f"{row + 1} of the batch" for row in row_of.values()]
         truth = References.of(names, list(row_of), language=self._language)
         with each_kind_once(self._warned_of):
-            check_references(truth, "The column of references")
-            length = np.mean([len(text.split()) for text in texts])
-            check_joined("The column of references", truth, float(length))
+            check_references("The column of references", dict(zip(names, row_of, strict=True)))
             fix = "To fix the weights, give Scorer the references of the whole dataset."
             if self._whole:
                 fix = "The batch has references that this Scorer lacks. Give it those too."
             for metric in (metric for metric in self._needed(weights) if metric.depends_on_set):
                 warn(
-                    f"{metric.label} weighs words by how rare they are among the references of "
-                    f"the batch, so a caption's reward depends on its batch. {fix}"
+                    "{metric} weighs words by how rare they are among the references of the batch, "
+                    "so a caption's reward depends on its batch. {fix}",
+                    metric=metric.label,
+                    fix=fix,
                 )
             batch = _Rewards(self._needed(weights), truth, self._has_end_token)
         return self._weighted(batch, [row_of[group] for group in groups], texts, weights)
@@ -155,9 +156,9 @@ class Scorer:
         texts: list[str],
         weights: Mapping[str, float] | None,
     ) -> Floats:
+        if self._prediction_options.cleans:
+            texts = list(map(clean_caption, texts))
         with each_kind_once(self._warned_of):
-            for finding in markup_findings(texts, with_prompts=False):
-                warn(f"rewards: {finding} reward_function() takes the answer from its tags.")
             statistics = rewards.of(rows, texts, self._needed(weights))
         scores = statistics.per_image()
         if not weights:
@@ -167,11 +168,14 @@ class Scorer:
             raise BlindcapError(f"This scorer has no {unknown[0]!r}, only {', '.join(scores)}.")
         if undefined := [name for name in weights if np.isnan(scores[name]).any()]:
             row = rows[int(np.isnan(scores[undefined[0]]).argmax())]
-            raise BlindcapError(
-                f"{undefined[0]} has no value for image {rewards.plain.references.image_ids[row]}. "
-                "CIDEr-D needs the references of at least two images, a metric with labels needs "
-                "those of the image, and a judge must reply with a score."
-            )
+            with each_kind_once(self._warned_of):
+                warn(
+                    "{score} has no value for image {image}, so its caption gets no reward. "
+                    "CIDEr-D needs the references of at least two images, a metric with labels "
+                    "needs those of the image, and a judge must reply with a score.",
+                    score=undefined[0],
+                    image=rewards.plain.references.image_ids[row],
+                )
         return np.sum([weight * scores[name] for name, weight in weights.items()], axis=0)
 
     def reward_function(
@@ -275,11 +279,10 @@ def _with_end_token(prepared: Prepared) -> Prepared:
 
 def _group(cell: Any) -> tuple[str, ...]:
     """One caption's references, from a cell of a dataset."""
-    cell = parse_list(cell, in_table=False) if isinstance(cell, str) else cell
-    group = tuple(cell) if isinstance(cell, list) else (cell,)
-    if not group or not all(isinstance(text, str) for text in group):
+    group = captions_in(cell)
+    if not group:
         raise BlindcapError(f"{excerpt(cell)} are no references. Give a string or a list of them.")
-    return tuple(answer_after_reasoning(text).strip() for text in group)
+    return tuple(repaired_group(group))
 
 
 def _key(references: Sequence[str]) -> tuple[str, ...]:

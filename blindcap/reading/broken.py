@@ -18,7 +18,7 @@ _IN_WORDS = {
 }
 
 _WORD = re.compile(r"[^\W_]")
-_UNKNOWN_WORD = re.compile(r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b")
+UNKNOWN_WORD = re.compile(r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b")
 
 _APOLOGY = r"(?:(?:I['’]m|I am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|(?:my )?apologies)"
 _REFUSAL = re.compile(
@@ -88,7 +88,7 @@ def _kind_of(caption: str, language: str) -> str | None:
     text = caption.strip()
     if not text:
         return "empty"
-    if not _WORD.search(_UNKNOWN_WORD.sub("", text) if "unk" in text.lower() else text):
+    if not _WORD.search(UNKNOWN_WORD.sub("", text) if "unk" in text.lower() else text):
         return "no_words"
     if _is_refusal(text):
         return "refusal"

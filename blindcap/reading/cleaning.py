@@ -1,144 +1,131 @@
-"""--clean: taking away what a chat model wrote around its captions."""
+"""Taking away what a chat model wrote around its captions. An ordinary caption stays as it is."""
 
 from __future__ import annotations
 
-import json
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from blindcap.reading import markup, prompts, reasoning
 from blindcap.reading.captions import Captions
-from blindcap.reading.prompts import OPENING, echoed_prompt
-from blindcap.support.errors import counted
+from blindcap.reading.formats.tagged import TaggedCaption
+from blindcap.support.errors import BlindcapError, counted, excerpt, listed
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # For the signature. Raised whenever a rule changes.
+VERSION = 2  # For the signature. Raised whenever a rule changes.
 
-_REASONING = "(?:think|thinking|thought|reasoning)"
-REASONING_OPENS = re.compile(rf"(?i)[<◁\[]{_REASONING}[>▷\]]")
-REASONING_CLOSES = re.compile(rf"(?i)[<◁\[]/{_REASONING}[>▷\]]")
-_MODELS_TURN = re.compile(
-    r"<\|im_start\|>assistant|<[|｜]assistant[|｜]>|<start_of_turn>model|\[/INST\]"
-    r"|<\|start_header_id\|>assistant<\|end_header_id\|>|### ?(?:Response|Assistant):"
-    r"|(?-i:\bASSISTANT:|\bAssistant:)|(?:^|\n|(?<=[.?!]))(?:assistant|model) *\n",
-    re.IGNORECASE,
+# In their order: the name that counts a rule, the rule, and marks of which it needs one, if any.
+# Looking for those is many times faster than the rule.
+_RULES = (
+    ("echoed_prompt", prompts.models_turn, ("<", "[", ":", "assistant", "\nmodel")),
+    ("reasoning", reasoning.answer_after_reasoning, reasoning.MARKS),
+    ("markdown", markup.out_of_json, ("{", "[")),
+    ("boxes", markup.without_boxes, ("<", "[", "(")),
+    ("chat_tokens", markup.without_tokens, ("<", "[", "seq")),
+    ("echoed_prompt", prompts.without_request, ()),
+    ("lead_in", prompts.without_pleasantries, ()),
+    ("markdown", markup.out_of_json, ("{", "[")),
+    ("markdown", markup.without_markdown, ("*", "#", "`", "_", "|", "•", "](", "\\")),
 )
-_USERS_TURN = re.compile(
-    r"\bUSER:|\b(?:User|Human):|<\|im_start\|>user|<start_of_turn>user|\[INST\]"
+_IN_WORDS = {
+    "echoed_prompt": "an echoed prompt",
+    "reasoning": "reasoning",
+    "lead_in": "a lead-in or closing remark",
+    "boxes": "box coordinates",
+    "chat_tokens": "special tokens",
+    "markdown": "Markdown",
+}
+# No rule changes a text that has none of these marks, and none of these openings.
+_MARKS = re.compile(r"[\n<◁\[({*•#`_\\:：?!\x1b]")
+_WORDS = ("seq", "assistantfinal", " know ", "ope th")
+_OPENINGS = re.compile(
+    r"(?i)\s*(?:analysis|assistant|final|sure|certainly|of course|absolutely|ok|alright|no problem"
+    r"|got it|here|I\b|a photography|please|can you|could you|\w+ly |describe|caption|write"
+    r"|generate|provide|give|summari|explain|tell)"
 )
-_END_OF_TURN = re.compile(r"</s>|<\|(?:im_end|eot_id|endoftext|end)\|>|<end_of_turn>|<eos>")
-_CHAT_TOKEN = re.compile(
-    r"(?!(?i:<unk(?:nown)?>|\[unk\]))"
-    r"(?:[<◁][/|｜]{0,2}[^\W\d][\w▁:-]*[/|｜]?[>▷]|\[/?[A-Z_]{3,}\]"
-    r"|(?i:\[(?:cls|sep|pad|mask|eos|/?inst)\]|\b(?:start|end)seq\b))"
-    r"|(?:\x1b|\\x1b|\\033|\\u001b)\[[0-9;]*[A-Za-z]"
-)
-# Each pattern of Markdown, and what stays of it.
-_MARKDOWN = [
-    (re.compile(pattern), kept)
-    for pattern, kept in (
-        (r"(?m)^\s*```\w*\s*$|^\s*([-*_=] ?){3,}\s*$|^[\s|:-]*\|[\s|:-]*$", ""),
-        (r"(?m)^[ \t]*(?:#{1,6} +|> +|[-*+•] +|\d{1,2}[.)] +(?=\S))+", ""),
-        (r"!?\[([^\[\]]+)\]\([^()\s]+\)", r"\1"),
-        (r"\*{2,3}|`+|(?<!\w)__|__(?!\w)", ""),
-        (r"(?<![\w*])([*_])(?=\S)([^*_\n]+?)(?<=\S)\1(?![\w*])", r"\2"),
-        (r"(?m)(?<!\S)\|(?!\S)", " "),
-        (r"\\(?:boxed|text|textbf)\{([^{}]*)\}", r"\1"),
-    )
-]
 _MOST_PROMPT_SENTENCES = 8
 
 
-def answer_after_reasoning(text: str) -> str:
-    """The last <answer>, or else all but the reasoning. Reasoning that never ends is no answer."""
-    spoken = REASONING_OPENS.split(REASONING_CLOSES.split(text)[-1])[0]
-    return re.split("(?i)</answer>", re.split("(?i)<answer>", spoken)[-1])[0]
+def _is_ordinary(text: str) -> bool:
+    is_suspect = _MARKS.search(text) or _OPENINGS.match(text) or any(w in text for w in _WORDS)
+    return not is_suspect or isinstance(text, TaggedCaption)
 
 
-def _models_turn(text: str) -> str:
-    """Of a whole chat, the model's first reply."""
-    begun = _MODELS_TURN.search(text)
-    if not begun:
-        return text
-    asked = _USERS_TURN.search(text)
-    # A model may answer without an echo, and then go on to invent the next turn.
-    before = text[: asked.start()] if asked and asked.start() < begun.start() else ""
-    if _END_OF_TURN.search(before) and not re.match(r"\s*(<|system\b)", before):
-        return before
-    return _USERS_TURN.split(text[begun.end() :])[0]
+def _by_rules(text: str) -> tuple[str, set[str]]:
+    """The caption, and the rules that changed it."""
+    used = set()
+    for name, rule, marks in () if _is_ordinary(text) else _RULES:
+        may_apply = not marks or any(mark in text for mark in marks)
+        if may_apply and (shorter := rule(text).strip()) != text.strip():
+            used.add(name)
+            text = shorter
+    return text, used
 
 
-def _without_chat_tokens(text: str) -> str:
-    """What follows the end of the model's turn is not its answer."""
-    parts = (_CHAT_TOKEN.sub(" ", part) for part in _END_OF_TURN.split(text))
-    return next((part for part in parts if part.strip()), "")
+def clean_caption(text: str) -> str:
+    """One caption, under the rules that need no other.
+
+    >>> clean_caption("<think>A cat?</think>Here is a caption: **A dog** [[1,2,30,40]] runs.")
+    'A dog runs.'
+    """
+    return _by_rules(text)[0]
 
 
-def _without_markdown(text: str) -> str:
-    for pattern, kept in _MARKDOWN:
-        text = pattern.sub(kept, text)
-    try:
-        wrapped = json.loads(text) if text.lstrip().startswith(("{", "[")) else None
-    except (ValueError, RecursionError):
-        return text
-    values = list(wrapped.values()) if isinstance(wrapped, dict) else wrapped or []
-    return values[0] if len(values) == 1 and isinstance(values[0], str) else text
-
-
-def without_markup(text: str) -> str:
-    """One caption under the rules that need no other caption."""
-    return _without_markdown(_without_chat_tokens(answer_after_reasoning(_models_turn(text))))
-
-
-def _without_shared_prompt(texts: Sequence[str], is_english: bool) -> list[str]:
-    """A prompt is taken off sentence by sentence, while the captions' opening reads as one."""
-    texts = list(texts)
+def cleaned(captions: Captions, prompt_of: Mapping[str, object]) -> Captions:
+    """`prompt_of` has the prompt of each caption whose record gives one."""
+    typed = list(dict.fromkeys(captions.texts()))
+    starts_in_reasoning = _starts_in_reasoning(typed)
+    texts, rules = {}, {}
+    for text in typed:
+        prompt = prompt_of.get(text)
+        is_echo = isinstance(prompt, str) and len(prompt.split()) > 1 and text.startswith(prompt)
+        texts[text], rules[text] = _by_rules(text[len(str(prompt)) :].strip() if is_echo else text)
+        if is_echo:
+            rules[text].add("echoed_prompt")
+        if starts_in_reasoning and text.strip() and "reasoning" not in rules[text]:
+            texts[text], rules[text] = "", {"reasoning"}
+        elif reasoning.has_unmarked_reasoning(text) and texts[text]:
+            raise BlindcapError(
+                f"{captions.source}: {excerpt(text)} begins with a model's reasoning, and nothing "
+                "marks where that ends. Decode the output with its special tokens, or keep only "
+                "the answers. To score the text as it is, add --no-clean."
+            )
     for _ in range(_MOST_PROMPT_SENTENCES):
-        distinct = list(dict.fromkeys(texts))
-        prompt = echoed_prompt(distinct, is_english)
-        if not prompt:
+        if not (shared := prompts.shared_prompt(list(texts.values()))):
             break
-        spelled = re.compile(r"\s*" + r"\s+".join(map(re.escape, prompt.split())) + r"(?!\w)\s*")
-        for index, text in enumerate(texts):
-            opening = OPENING.match(text)
-            if prompt.endswith("?") and opening and opening[1].endswith("?"):
-                texts[index] = text[opening.end(1) :].lstrip()
-            elif echo := spelled.match(text):
-                texts[index] = text[echo.end() :]
-    return texts
+        for text in (text for text in typed if texts[text].lstrip().startswith(shared)):
+            texts[text] = clean_caption(texts[text].lstrip().removeprefix(shared).strip())
+            rules[text].add("echoed_prompt")
+    return _with_texts(captions, texts, rules) if any(rules.values()) else captions
 
 
-def clean(captions: Captions, language: str) -> None:
-    """In place. It says how many captions each rule changed, and notes that in `cleaned`."""
-
-    def each(rule: Callable[[str], str]) -> Callable[[Sequence[str]], list[str]]:
-        return lambda texts: list(map(rule, texts))
-
-    steps = [
-        ("echoed_prompt", each(_models_turn)),
-        ("reasoning", each(answer_after_reasoning)),
-        ("chat_tokens", each(_without_chat_tokens)),
-        ("markdown", each(_without_markdown)),
-        ("echoed_prompt", lambda texts: _without_shared_prompt(texts, language == "en")),
-    ]
-    texts = list(captions.texts())
-    changed: dict[str, set[int]] = {name: set() for name, _ in steps}
-    for name, step in steps:
-        for index, text in enumerate(step(texts)):
-            if text.strip() != texts[index].strip():
-                changed[name].add(index)
-                texts[index] = text.strip()
-    remaining = iter(texts)
-    for group in captions.by_image.values():
-        group[:] = [next(remaining) for _ in group]
-    captions.cleaned = {name: len(indices) for name, indices in changed.items()}
-    logger.info("%s: %s", captions.source, cleaning_in_words(captions.cleaned))
+def _starts_in_reasoning(texts: Sequence[str]) -> bool:
+    """If the chat template opened the reasoning, a text that never closes it was cut off."""
+    marked = (text for text in texts if "<" in text or "◁" in text or "[/" in text)
+    return 2 * sum(map(reasoning.closes_unopened_reasoning, marked)) > len(texts)
 
 
-def cleaning_in_words(counts: dict[str, int]) -> str:
-    return (
-        f"--clean removed an echoed prompt from {counted(counts['echoed_prompt'], 'caption')}, "
-        f"reasoning from {counts['reasoning']:,}, chat tokens from {counts['chat_tokens']:,} and "
-        f"Markdown from {counts['markdown']:,}."
+def _with_texts(
+    captions: Captions, texts: Mapping[str, str], rules: Mapping[str, set[str]]
+) -> Captions:
+    used = Counter(name for text in captions.texts() for name in rules[text])
+    counts = {name: used[name] for name in _IN_WORDS}
+    logger.info("%s: %s", captions.source, cleaning_in_words(counts))
+    return replace(
+        captions,
+        by_image={image: [texts[t] for t in group] for image, group in captions.by_image.items()},
+        cleaned=counts,
+        reached_limit=frozenset(texts[text] for text in captions.reached_limit),
     )
+
+
+def cleaning_in_words(counts: Mapping[str, int]) -> str:
+    """
+    >>> cleaning_in_words({"reasoning": 1200, "boxes": 0, "markdown": 1})
+    'Cleaning removed reasoning from 1,200 captions and Markdown from 1 caption.'
+    """
+    removed = [f"{_IN_WORDS[k]} from {counted(n, 'caption')}" for k, n in counts.items() if n]
+    return f"Cleaning removed {listed(removed) or 'nothing'}."

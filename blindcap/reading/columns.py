@@ -1,185 +1,238 @@
-"""Which column holds the image id, and which the captions."""
+"""Which of a table's columns holds the image id, which the captions, and what the others mean."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from blindcap.reading.captions import DEFAULT_LANGUAGE, ReadOptions, Rows
-from blindcap.reading.column_names import (
-    FILE_NAMES,
-    ID_NAMES,
-    captions_with_text,
-    first_present,
-    numbered_like,
-    other_sentences,
-    plain,
-    run_column,
-    system_column,
-)
-from blindcap.reading.fields import (
-    Sampler,
+from blindcap.reading import column_names as naming
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.cells import (
+    holds_sentences,
     is_list_of_token_ids,
+    is_token_ids,
+    letters_of,
     mostly,
 )
-from blindcap.reading.meaning import FIELDS, with_meaning
+from blindcap.reading.column_names import FIELDS, ID_NAMES, first_present, plain
+from blindcap.reading.replies import is_reply
+from blindcap.reading.table import BARE, Table
 from blindcap.support.errors import BlindcapError, excerpt, listed
 from blindcap.support.notices import warn
 
-
-class Columns(NamedTuple):
-    image: str | None  # None if the rows are known by their position.
-    captions: list[str]
-    split: str | None = None
-    file_name: str | None = None  # Another name of each image, beside its id.
-    beside: Sequence[tuple[str, str]] = ()  # Each with its kind, one of `meaning.FIELDS`.
-    language: str = DEFAULT_LANGUAGE  # The wanted one.
-    other_ids: Sequence[str] = ()  # To be tried if `image` fits none of the other file's ids.
-    system: str | None = None
-    run: str | None = None
-    label: str | None = None
-
-    @property
-    def required(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, [self.image, *self.captions, self.split])))
-
-    @property
-    def names(self) -> list[str]:
-        others = [
-            self.file_name,
-            self.system,
-            self.run,
-            self.label,
-            *self.other_ids,
-            *(name for name, _ in self.beside),
-        ]
-        return list(dict.fromkeys(filter(None, [*self.required, *others])))
+_SYSTEM_NAMES = ("system", "systemname", "model", "modelname")
+_LONGEST_NAME = 4  # Of a system, in words.
 
 
-def _warn_of_unused(
-    source: str, chosen: Sequence[str], unused: Sequence[str], options: ReadOptions
-) -> None:
-    if not unused:
-        return
-    advice = {
-        "reference": "If those are references too, name all of them with --reference-column.",
-        "prediction": "To score another column, name it with --prediction-column.",
-        None: "To read another column, name it with --caption-column.",
-    }
-    warn(
-        f"{source}: the captions are read from {listed(list(map(repr, chosen)))}. The sentences "
-        f"in {listed(list(map(repr, unused[:10])))} are not used. {advice[options.role]}"
-    )
+@dataclass(frozen=True)
+class Columns:
+    image: str | None  # None if the format gives the ids, or the rows are known by position.
+    captions: Sequence[str]
+    aliases: Sequence[str] = ()  # Further columns of ids or file names.
+    # What each further column is: one of `FIELDS`, or the split, system, run, seed or label.
+    kinds: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
-def choose_columns(
-    source: str, names: Sequence[str], options: ReadOptions, sample: Sampler
-) -> Columns:
+def choose_columns(table: Table, options: ReadOptions) -> Columns:
     """Columns named by a flag come first, then the usual names."""
-
-    def refusal(problem: str, flags: str) -> BlindcapError:
-        leaves = [n for n in names if not any(other.startswith(f"{n}.") for other in names)]
-        listing = ", ".join(excerpt(name, 80) for name in leaves[:40])
-        advice = f"Name it with {flags}; the columns are {listing}."
-        if flags == options.id_flags and options.role and not options.named_ids:
-            advice += (
-                " If the rows have no ids, and both files have them in the same order, name the "
-                f"captions with --{options.role}-column."
-            )
-        return BlindcapError(f"{source} {problem}. {advice}")
-
-    def only(found: list[str], flagged: Sequence[str], kind: str, flags: str) -> list[str]:
-        if flagged and not found:
-            raise refusal(f"has no column {flagged[0]!r}", flags)
-        if len(found) != 1:
-            raise refusal(f"has no one column that is clearly the {kind}", flags)
-        if flagged and not first_present(names, flagged):
-            warn(f"{source} has no column {flagged[0]!r}; using {found[0]!r}.")
-        return found
-
-    # A flag for one role is never guessed around: the guess could be the other role's column.
-    belong_together = False
-    is_named = bool(options.role_caption_columns or first_present(names, options.caption_columns))
-    if options.role_caption_columns and options.role == "reference":
-        wanted = set(map(plain, options.role_caption_columns))
-        captions = [name for name in names if plain(name) in wanted]
-        belong_together = len(captions) > 1
-    elif is_named:
-        captions = first_present(names, options.named_captions)
-    else:
-        captions, belong_together = captions_with_text(names, options.role, sample)
-    if not belong_together:
-        captions = only(captions, options.named_captions, "caption", options.caption_flags)
+    if not set(table.names) - {BARE}:
+        return Columns(None, table.names)
+    is_named = options.role_caption_columns or first_present(table.names, options.caption_columns)
+    captions = _named_captions(table, options) if is_named else _usual_captions(table, options)
     for name in captions:
-        if mostly(sample(name), is_list_of_token_ids):
+        if mostly(table.sample(name), is_list_of_token_ids):
             problem = f"has token ids in {name!r}, where a column with their text is needed"
-            raise refusal(problem, options.caption_flags)
-    repeats = (n for n in names if re.fullmatch(r".+\.\d+", n) and n not in options.named_captions)
-    chosen = set(map(plain, captions))
-    captions += [n for n in repeats if plain(n.rpartition(".")[0]) in chosen and n not in captions]
-    if not is_named:
-        if options.role != "prediction":
-            captions += numbered_like(names, captions, sample)
-        _warn_of_unused(
-            source, captions, other_sentences(names, captions, options, sample), options
-        )
-    elif not options.role_caption_columns:
-        _warn_of_unused(source, captions, numbered_like(names, captions, sample), options)
+            raise _refusal(table, problem, options.caption_flags)
+    image = _id_column(table, captions, options)
+    aliases = [name for name in table.names if plain(name) in ID_NAMES and name != image]
+    kinds = _fields_beside(table.names, captions[0])
+    if image or table.keys is not None:
+        kinds |= _groupings(table, options)
+    # References keep their aliases, by which predictions may name them.
+    is_settled = options.named_ids and options.role == "prediction"
+    return Columns(image, captions, () if is_settled else aliases, kinds)
 
-    ids = first_present(names, options.role_id_columns or [*options.id_columns, *ID_NAMES])
-    if not ids and not options.named_ids and options.may_lack_ids:
-        return Columns(
-            None, captions, beside=fields_beside(names, captions[0]), language=options.language
-        )
-    (image,) = only(ids, options.named_ids, "id", options.id_flags)
-    file_names = [name for name in first_present(names, FILE_NAMES) if name != image]
-    other_ids = [name for name in names if plain(name) in ID_NAMES and name != image]
-    labels = first_present(names, [options.label_column]) if options.label_column else []
-    return Columns(
-        image,
-        captions,
-        split=next(iter(first_present(names, ["split"])), None),
-        file_name=next(iter(file_names), None),
-        beside=fields_beside(names, captions[0]),
-        language=options.language,
-        other_ids=[] if options.named_ids else other_ids,
-        system=system_column(names, options, sample),
-        run=run_column(names, options),
-        label=labels[0] if labels else None,
+
+def _refusal(table: Table, problem: str, flags: str, more: str = "") -> BlindcapError:
+    names = table.names
+    leaves = [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
+    listing = ", ".join(excerpt(name, 80) for name in leaves[:40])
+    return BlindcapError(
+        f"{table.source} {problem}. Name it with {flags}; the columns are {listing}.{more}"
     )
 
 
-def fields_beside(names: Sequence[str], caption: str) -> list[tuple[str, str]]:
-    """The fields that change a caption's meaning: its record's, or those at the top."""
-    parents = {"", caption, caption.rpartition(".")[0]}
+def _check_one(
+    table: Table, found: Sequence[str], named: Sequence[str], kind: str, flags: str, more: str = ""
+) -> None:
+    if named and not found:
+        raise _refusal(table, f"has no column {named[0]!r}", flags)
+    if len(found) != 1:
+        raise _refusal(table, f"has no one column that is clearly the {kind}", flags, more)
+    if named and not first_present(table.names, named):
+        warn(
+            "there is no column {named!r}; using {used!r}.",
+            about=table.source,
+            named=named[0],
+            used=found[0],
+        )
+
+
+def _id_column(table: Table, captions: Sequence[str], options: ReadOptions) -> str | None:
+    if table.keys is not None and not first_present(table.names, options.named_ids):
+        return None
+    # A flag for one role is never guessed around: the guess could be the other role's column.
+    found = first_present(table.names, options.role_id_columns or [*options.id_columns, *ID_NAMES])
+    is_pipelines = captions[0] == "generated_text"
+    if not found and not options.named_ids and (options.may_lack_ids or is_pipelines):
+        return None
+    by_position = (
+        " If the rows have no ids, and both files have them in the same order, name the captions "
+        f"with --{options.role}-column."
+    )
+    more = by_position if options.role else ""
+    _check_one(table, found, options.named_ids, "id", options.id_flags, more)
+    return found[0]
+
+
+def _named_captions(table: Table, options: ReadOptions) -> list[str]:
+    named = options.named_captions
+    found = first_present(table.names, named)
+    if found and options.role == "reference" and options.role_caption_columns:
+        found = [name for name in table.names if plain(name) in map(plain, named)]
+    else:
+        _check_one(table, found, named, "caption", options.caption_flags)
+    found += _repeats_of(table.names, found)
+    if not options.role_caption_columns:
+        _warn_of_unused(table, found, _numbered_like(table, found), options)
+    return found
+
+
+def _usual_captions(table: Table, options: ReadOptions) -> list[str]:
+    found, belong_together = _with_text(table, options)
+    if not found:
+        found = [n for n in table.names if "." not in n and mostly(table.sample(n), is_reply)]
+    if not belong_together:
+        _check_one(table, found, options.named_captions, "caption", options.caption_flags)
+    found += _repeats_of(table.names, found)
+    if options.role != "prediction":
+        found += _numbered_like(table, found)
+    others = _other_sentences(table, found, options)
+    rivals = list(filter(naming.may_name_references, others))
+    if rivals and options.role == "reference":
+        raise BlindcapError(
+            f"{table.source}: the references could be in {_quoted([*found, *rivals])}, and the "
+            "choice changes the scores. Name one or several with --reference-column."
+        )
+    _warn_of_unused(table, found, others, options)
+    return found
+
+
+def _with_text(table: Table, options: ReadOptions) -> tuple[list[str], bool]:
+    """The usual columns, passing over one of token ids where another holds the text."""
+    role, taken = options.role, set(map(plain, options.other_role_columns))
+    names = [name for name in table.names if not (options.is_both_roles and plain(name) in taken)]
+    usual, belong_together = naming.usual_captions(names, role)
+    if not any(mostly(table.sample(name), is_token_ids) for name in usual):
+        return usual, belong_together
+    others = [name for name in names if not mostly(table.sample(name), is_token_ids)]
+    # Beside the ids of one role, a name as general as `caption` may well be the other role's.
+    if role == "prediction" and any(map(naming.is_prediction_name, usual)):
+        others = list(filter(naming.is_prediction_name, others))
+    with_text = naming.usual_captions(
+        [name for name in others if not naming.is_of_other_role(name, role)], role
+    )
+    return with_text if with_text[0] else (usual, belong_together)
+
+
+def _repeats_of(names: Sequence[str], chosen: Sequence[str]) -> list[str]:
+    """A header that has `caption` twice calls the second `caption.1`."""
+    repeats = (name for name in names if re.fullmatch(r".+\.\d+", name) and name not in chosen)
+    return [name for name in repeats if plain(name.rpartition(".")[0]) in map(plain, chosen)]
+
+
+def _numbered_like(table: Table, chosen: Sequence[str]) -> list[str]:
+    """The columns such as `raw_1` and `raw_2` beside `raw`, unless they hold no text."""
+    stems = {plain(name).rstrip("0123456789") for name in chosen} - {""}
     return [
-        (name, kind)
-        for name in names
-        for kind, pattern in FIELDS.items()
-        if name.rpartition(".")[0] in parents and re.fullmatch(pattern, plain(name.split(".")[-1]))
+        name
+        for name in table.names
+        if name not in chosen
+        and plain(name)[-1:].isdigit()
+        and plain(name).rstrip("0123456789") in stems
+        and not mostly(table.sample(name), lambda c: is_token_ids(c) or not letters_of([c]))
     ]
 
 
-def rows_from_columns(
-    source: str, columns: Columns, values: Mapping[str, Sequence[Any]], place: Callable[[int], str]
-) -> Rows:
-    captions = values[columns.captions[0]]
-    if len(columns.captions) > 1:
-        # One column a reference: a blank cell pads an image that has fewer.
-        cells = zip(*(values[name] for name in columns.captions), strict=True)
-        captions = [[cell for cell in row if cell not in ("", None)] for row in cells]
-    images = values[columns.image] if columns.image else None
-    rows = Rows(images, captions, place, values[columns.split] if columns.split else None)
-    if images and columns.file_name:
-        rows.file_names = list(zip(images, values[columns.file_name], strict=True))
-    if columns.system:
-        rows.systems = values[columns.system]
-    if columns.run:
-        rows.runs = values[columns.run]
-    if images and columns.label:
-        rows.labels = list(zip(images, values[columns.label], strict=True))
-    if images:
-        rows.other_ids = {name: (images, values[name]) for name in columns.other_ids}
-    fields = {kind: {n: values[n] for n, of in columns.beside if of == kind} for kind in FIELDS}
-    return with_meaning(source, rows, fields, columns.language)
+def _other_sentences(table: Table, chosen: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns beside the chosen ones that could hold captions in this role too."""
+    spoken_for = [*chosen, *options.other_role_columns, options.label_column or ""]
+    if options.is_both_roles and not options.other_role_columns:
+        other_role = "reference" if options.role == "prediction" else "prediction"
+        theirs = naming.usual_captions(table.names, other_role)[0]
+        spoken_for += [*theirs, *_numbered_like(table, theirs)]
+    candidates = [
+        name
+        for name in table.names
+        if plain(name) not in map(plain, spoken_for)
+        and not any(name.startswith(f"{one}.") or one.startswith(f"{name}.") for one in spoken_for)
+        and not naming.is_id_name(name, options)
+        and not naming.is_of_other_role(name, options.role)
+        and not naming.is_no_caption(name)
+    ]
+    # A copy in other letters is no rival, and neither is one of the chosen captions.
+    taken = [letters_of(table.sample(name)) for name in chosen]
+    return [
+        name
+        for name in candidates
+        if holds_sentences(cells := table.sample(name))
+        and not all(letters_of([cell]) in "".join(taken) for cell in cells)
+    ]
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return listed(list(map(repr, names[:10])))
+
+
+def _warn_of_unused(
+    table: Table, chosen: Sequence[str], unused: Sequence[str], options: ReadOptions
+) -> None:
+    if unused:
+        warn(
+            "the captions are read from {used}. The sentences in {unused} are not used. To read "
+            "another column, name it with --{role}-column.",
+            about=table.source,
+            used=_quoted(chosen),
+            unused=_quoted(unused),
+            role=options.role or "caption",
+        )
+
+
+def _fields_beside(names: Sequence[str], caption: str) -> dict[str, list[str]]:
+    """The fields that change a caption's meaning: its record's, or those at the top."""
+    parents = {"", caption, caption.rpartition(".")[0]}
+    near = [name for name in names if name.rpartition(".")[0] in parents]
+    return {
+        kind: [name for name in near if re.fullmatch(pattern, plain(name.split(".")[-1]))]
+        for kind, pattern in FIELDS.items()
+    }
+
+
+def _groupings(table: Table, options: ReadOptions) -> dict[str, list[str]]:
+    wanted = {"split": "split", "label": options.label_column}
+    if options.role == "prediction" or options.is_both_roles:
+        wanted |= {"system": _system_column(table, options), "run": "run", "seed": "seed"}
+    return {kind: first_present(table.names, [name]) for kind, name in wanted.items() if name}
+
+
+def _system_column(table: Table, options: ReadOptions) -> str | None:
+    """In a chat's record, `system` holds the system prompt, which is no name."""
+    usual = (name for wanted in _SYSTEM_NAMES for name in first_present(table.names, [wanted]))
+    named = (name for name in usual if mostly(table.sample(name), _is_name))
+    return options.system_column or next(named, None)
+
+
+def _is_name(cell: Any) -> bool:
+    return isinstance(cell, str | int) and len(str(cell).split()) <= _LONGEST_NAME

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import io
-import math
+import json
 import os
 import re
 from typing import IO
 
-from charset_normalizer import from_bytes
 from xopen import xopen
 
 from blindcap.reading import limits
 from blindcap.reading.captions import ReadOptions
-from blindcap.reading.formats.json_text import without_surroundings
 from blindcap.reading.parts import choose_parts
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.notices import MINOR, warn
 
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_FENCED = re.compile(r"(\s*)```\w*(\s.*\n)```\s*", re.DOTALL)
 
 
 def too_large(source: str) -> BlindcapError:
@@ -89,9 +85,9 @@ def unzip(
         if sum(archive.getinfo(name).file_size for name in names) > limits.MAX_FILE_BYTES:
             raise too_large(source)
         if is_workbook:
-            from blindcap.reading.formats.workbooks import sheets_as_csv
+            from blindcap.reading.formats.workbooks import sheets_as_tsv
 
-            sheets = sheets_as_csv(data)
+            sheets = sheets_as_tsv(source, data)
             chosen, is_by_split = choose_parts(source, sheets, options)
             return {name: sheets[name] for name in chosen}, is_by_split
         return {n: _read_within_limit(archive.open(n), source) for n in names}, is_by_split
@@ -101,34 +97,42 @@ def unzip(
         raise damaged(source, error) from None
 
 
-def decode(source: str, data: bytes) -> str:
-    """Text in any Unicode encoding, or else in Windows-1252."""
-    # Left to itself, the library would judge by how tidy the text looks. It then takes some valid
-    # UTF-8, such as captions with colour codes, for UTF-16 or Windows-1252.
-    encodings = _WIDE_ENCODINGS if b"\0" in data[:2000] else _NARROW_ENCODINGS
-    matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf)
-    match = next((found for found in matches if found.encoding == "utf_8"), matches.best())
-    text = "\0" if match is None else str(match)
-    is_unmarked_noise = encodings is _WIDE_ENCODINGS and not re.search(r"[\n ,\t]", text[:2000])
-    if "\0" in text or is_unmarked_noise or len(re.findall("[\1-\x08\x0e-\x19]", text[:2000])) > 5:
+def decode(source: str, data: bytes, encoding: str | None = None) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a mark. `encoding` serves a file that is none."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        text = "\0" if b"\0" in data else _not_unicode(source, data, encoding, error.start)
+    if "\0" in text:
         raise BlindcapError(
-            f"{source} holds binary data, or text in an unknown encoding. "
-            "Give JSON, CSV, TSV or text in UTF-8, or Parquet or an Excel workbook."
+            f"{source} holds binary data. Give JSON, CSV, TSV or text in UTF-8, or Parquet or an "
+            "Excel workbook."
         )
-    if match and match.encoding == "cp1252":
-        _check_not_mixed(source, data)
-        warn(f"{source} is not UTF-8; read as Windows-1252.", MINOR)
     return text
 
 
-def _check_not_mixed(source: str, data: bytes) -> None:
-    """Read as Windows-1252, the UTF-8 part of a file would turn into other words."""
-    if not data.decode(errors="ignore").isascii():
-        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+def _not_unicode(source: str, data: bytes, encoding: str | None, fault: int) -> str:
+    try:
+        if encoding:
+            return data.decode(encoding)
+    except LookupError:
         raise BlindcapError(
-            f"{source}, line {line}: this line is not UTF-8, but others are. Save it all as UTF-8."
-        )
+            f"--encoding {encoding} is unknown. Give a name such as cp1252, cp1254 or gb18030."
+        ) from None
+    except UnicodeDecodeError as error:
+        fault = error.start
+    line = len(data[: fault + 1].splitlines())
+    raise BlindcapError(
+        f"{source}, line {line}: this is not {encoding or 'UTF-8'}. Save the file as UTF-8, or "
+        "name its encoding with --encoding, such as cp1252 for Excel in Western Europe."
+    )
 
 
-def read_text(path: str) -> str:
-    return without_surroundings(path, decode(path, read_bytes(path)))
+def unfenced(text: str) -> str:
+    """Without a Markdown fence around all of it. The lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
+def read_text(path: str, encoding: str | None = None) -> str:
+    return unfenced(decode(path, read_bytes(path), encoding))

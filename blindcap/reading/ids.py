@@ -95,6 +95,10 @@ def line_id(number: int) -> str:
     return f"{_LINE}{number}"
 
 
+def is_line_id(raw: object) -> bool:
+    return isinstance(raw, str) and raw.startswith(_LINE) and raw[len(_LINE) :].isdigit()
+
+
 def sort_key(image: str) -> tuple[int, str]:
     """Numeric order for numbers, so that no result depends on the order of a file."""
     return len(image), image

@@ -7,15 +7,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from blindcap.reading.captions import DEFAULT_LANGUAGE, Captions
+from blindcap.reading.checks import check_judged, check_references
 from blindcap.reading.judgments import Judgments, from_records, read_judgments
 from blindcap.reading.memory import as_plain, frame_records, is_table
 from blindcap.reading.sources import Source, is_path_list, named_paths
-from blindcap.reading.suspicious import warn_if_suspicious
 from blindcap.support.errors import BlindcapError, excerpt
 
 
 def load_judgment_sets(
-    source: Source, references: Captions | None, language: str = DEFAULT_LANGUAGE
+    source: Source,
+    references: Captions | None,
+    language: str = DEFAULT_LANGUAGE,
+    encoding: str | None = None,
 ) -> dict[str, Judgments]:
     """`source` is a path, several, rows in memory, or a dict of any of these by name."""
     source = [source] if isinstance(source, str | os.PathLike) else source
@@ -23,19 +26,23 @@ def load_judgment_sets(
         named: Mapping[str, Any] = named_paths(source, "set", "--judgments")
     else:
         named = source if isinstance(source, Mapping) else {"judgments": source}
-    sets = {str(name): _load(str(name), one, references) for name, one in named.items()}
+    sets = {str(name): _load(str(name), one, references, encoding) for name, one in named.items()}
     for found in sets.values():
-        warn_if_suspicious(
-            found.source, [text for row in found.rows for text in row.captions], language
+        sides = [(row, side) for row in found.rows for side in range(len(row.captions))]
+        check_references(found.source, {row.image: row.references for row in found.rows})
+        check_judged(
+            found.source,
+            [row.captions[side] for row, side in sides],
+            [row.references_of(side) for row, side in sides],
         )
-        distinct = {text: None for row in found.rows for text in row.references}
-        warn_if_suspicious(found.source, list(distinct), language)
     return sets
 
 
-def _load(name: str, source: Source, references: Captions | None) -> Judgments:
+def _load(
+    name: str, source: Source, references: Captions | None, encoding: str | None
+) -> Judgments:
     if isinstance(source, str | os.PathLike):
-        return read_judgments(os.fspath(source), references)
+        return read_judgments(os.fspath(source), references, encoding)
     if is_table(source):
         source = frame_records(source) if hasattr(source, "columns") else list(source)
     if not isinstance(source, list | tuple):

@@ -8,22 +8,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from blindcap.reading.captions import Captions, ReadOptions, checked_caption
+from blindcap.reading.captions import Captions, ReadOptions
+from blindcap.reading.cells import checked_caption, parse_list
 from blindcap.reading.column_names import distinct_names, plain
-from blindcap.reading.decoding import decode, read_bytes
-from blindcap.reading.formats.arrow import parquet_records
-from blindcap.reading.formats.delimited import cells_of, records, split_lines
-from blindcap.reading.formats.json_text import (
-    JsonLines,
-    looks_like_json,
-    parse_json,
-    without_surroundings,
-)
+from blindcap.reading.decoding import decode, read_bytes, unfenced
+from blindcap.reading.formats.arrow import PARQUET_START, parquet_records
+from blindcap.reading.formats.delimited import find_header, records, split_lines
+from blindcap.reading.formats.json_text import JsonLines, looks_like_json, parse_json
 from blindcap.reading.ids import image_id, unwrapped
-from blindcap.reading.lists_in_text import parse_list
 from blindcap.reading.parts import file_and_part
-from blindcap.reading.reader import PARQUET_START, contents
-from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.reading.reader import contents
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 _FLICKR_LINE = re.compile(r"\s*(\S+\.jpg)\s+(\S+\.jpg)#(\d+)\s+([\d.]+)\s+([\d.]+)\s+([\d.]+)\s*")
@@ -57,14 +52,16 @@ class Judgments:
         return self.statistic != "accuracy"
 
 
-def read_judgments(path: str, references: Captions | None) -> Judgments:
+def read_judgments(
+    path: str, references: Captions | None, encoding: str | None = None
+) -> Judgments:
     """`references` serve the rows that have none of their own."""
     file, part = file_and_part(path)
     ((path, data),) = contents(file, read_bytes(file), ReadOptions(part=part))[0].items()
     if data.startswith(PARQUET_START):
         rows = enumerate(parquet_records(path, data), 1)
         return from_records(path, {f"row {number}": row for number, row in rows}, references)
-    text = without_surroundings(path, decode(path, data))
+    text = unfenced(decode(path, data, encoding))
     lines = split_lines(text)
     if _FLICKR_LINE.fullmatch(next((line for line in lines if line.strip()), "")):
         return _flickr8k(path, lines, references)
@@ -81,24 +78,16 @@ def read_judgments(path: str, references: Captions | None) -> Judgments:
 
 
 def _table_records(source: str, lines: Sequence[str]) -> dict[str, Any]:
-    headers = (
-        (index, delimiter, cells_of(line, delimiter))
-        for index, line in enumerate(lines[:50])
-        for delimiter in "\t|;,"
-    )
-    for index, delimiter, names in headers:
+    def is_header(names: list[str]) -> bool:
         keys = set(map(plain, names))
-        if len(keys) > 1 and ({"candidate", "caption"} & keys or {"a", "b"} <= keys):
-            found = {}
-            for number, cells in records(source, lines, index + 1, delimiter, len(names), 0):
-                if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
-                    raise BlindcapError(
-                        f"{source}, line {number}: {counted(len(cells), 'cell')} where the table "
-                        f"has {len(names)}. Put quotes around a cell that holds {delimiter!r}."
-                    )
-                found[f"line {number}"] = dict(zip(distinct_names(names), cells, strict=False))
-            return found
-    raise BlindcapError(f"{source} has no header of judgments. {_SHAPES}")
+        return bool({"candidate", "caption"} & keys) or {"a", "b"} <= keys
+
+    layout = find_header(lines, is_header)
+    if layout is None:
+        raise BlindcapError(f"{source} has no header of judgments. {_SHAPES}")
+    names = distinct_names(layout.names)
+    rows = records(source, lines, layout).items()
+    return {f"line {number}": dict(zip(names, cells, strict=True)) for number, cells in rows}
 
 
 def from_records(source: str, entries: Mapping[str, Any], references: Captions | None) -> Judgments:
@@ -118,7 +107,12 @@ def from_records(source: str, entries: Mapping[str, Any], references: Captions |
         raise BlindcapError(f"{source} holds no judgments. {_SHAPES}")
     places = zip(entries, rows, strict=True)
     if empty := [place for place, row in places if not all(map(str.strip, row.captions))]:
-        warn(f"{source}: {counted(len(empty), 'row')} with an empty caption, from {empty[0]} on.")
+        warn(
+            "{rows:row} with an empty caption, from {first} on.",
+            about=source,
+            rows=len(empty),
+            first=empty[0],
+        )
     return Judgments(source, rows, "kendall_c" if rows[0].ratings else "accuracy")
 
 
@@ -135,7 +129,7 @@ def _values(fields: Mapping[str, Any], pattern: str) -> list[Any]:
     """The items of the fields with such names: lists, lists written as text, or single values."""
     found: list[Any] = []
     for value in (value for name, value in fields.items() if re.fullmatch(pattern, name)):
-        value = parse_list(value, in_table=True) if isinstance(value, str) else value
+        value = parse_list(value) if isinstance(value, str) else value
         found += value if isinstance(value, list | tuple) else [value]
     return [value for value in found if value is not None and str(value).strip()]
 
@@ -226,5 +220,5 @@ def _flickr8k(source: str, lines: Sequence[str], references: Captions | None) ->
         for row in rows
     ]
     if lost := sum(not row.references for row in judged):
-        warn(f"{source}: {lost:,} rows are left out, since all their references are judged.")
+        warn("{rows:row} left out, since all their references are judged.", about=source, rows=lost)
     return Judgments(source, [row for row in judged if row.references], "kendall_b")

@@ -10,7 +10,7 @@ from typing import Any
 from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.column_names import is_id_name
 from blindcap.reading.decoding import read_text
-from blindcap.reading.formats.delimited import cells_of, split_lines
+from blindcap.reading.formats.delimited import DELIMITERS, cells_of, split_lines
 from blindcap.reading.formats.json_text import JsonLines, looks_like_json, parse_json
 from blindcap.reading.ids import image_id, unwrapped
 from blindcap.support.errors import BlindcapError, excerpt
@@ -22,7 +22,7 @@ def is_column(by: Any) -> bool:
     return isinstance(by, str) and not os.path.isfile(by)
 
 
-def read_labels(by: Any, references: Captions) -> dict[str, str]:
+def read_labels(by: Any, references: Captions, encoding: str | None = None) -> dict[str, str]:
     """By image. `by` is the name of a column, a path, or a dict."""
     if is_column(by):
         if not references.labels:
@@ -34,7 +34,7 @@ def read_labels(by: Any, references: Captions) -> dict[str, str]:
     if isinstance(by, Mapping):
         return _by_image("by", _json_entries("by", by))
     path = os.fspath(by)
-    text = read_text(path)
+    text = read_text(path, encoding)
     if looks_like_json(text):
         return _by_image(path, _json_entries(path, parse_json(path, text)))
     return _by_image(path, _table_entries(path, split_lines(text)))
@@ -57,7 +57,7 @@ def _json_entries(source: str, document: Any) -> list[tuple[object, object]]:
 
 def _table_entries(source: str, lines: list[str]) -> list[tuple[object, object]]:
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",;|\t ")]
-    delimiter = max("\t;|,", key=lambda mark: sum(mark in line for _, line in filled))
+    delimiter = max(DELIMITERS, key=lambda mark: sum(mark in line for _, line in filled))
     rows = [(number, cells_of(line, delimiter)) for number, line in filled]
     if rows and len(rows[0][1]) == 3 and not rows[0][1][0].strip():  # pandas' nameless index.
         rows = [(number, cells[1:]) for number, cells in rows]

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from blindcap.reading.captions import Captions, ReadOptions, Rows, numbered
+from blindcap.reading.captions import ReadOptions
 from blindcap.reading.column_names import distinct_names
-from blindcap.reading.formats.arrow import rows_from_splits
-from blindcap.reading.formats.json_shapes import from_document, from_list
-from blindcap.reading.reader import finish, merge
+from blindcap.reading.formats.arrow import dataset_table
+from blindcap.reading.formats.json_shapes import document_tables, list_table
+from blindcap.reading.replies import is_reply
+from blindcap.reading.table import Table, numbered, of_captions
 from blindcap.support.errors import BlindcapError, excerpt
 
 
@@ -60,38 +61,29 @@ def frame_records(frame: Any) -> list[dict[str, Any]]:
     return list(as_plain(records))
 
 
-def read_object(name: str, source: Any, options: ReadOptions) -> Captions:
+def object_tables(name: str, source: Any, options: ReadOptions) -> list[Table]:
     """`source` has been through `as_plain`. `name` stands for it in messages."""
-    # Only a table that was loaded from a file is likely to hold lists of references as strings.
-    was_loaded = _is_from(source, "pandas") or _is_from(source, "datasets")
-    options = replace(options, strings_are_text=options.role == "prediction" or not was_loaded)
     if hasattr(source, "imgToAnns"):
         annotations = [entry for entries in source.imgToAnns.values() for entry in entries]
-        rows = from_list(name, annotations, options, numbered("annotation"))
-        images = getattr(source, "imgs", {})
-        rows.file_names = [(image, facts.get("file_name")) for image, facts in images.items()]
-    elif _is_from(source, "datasets"):
+        table = list_table(name, annotations, options, numbered("annotation"))
+        return [replace(table, images=list(getattr(source, "imgs", {}).values()))]
+    if _is_from(source, "datasets"):
         splits = source if isinstance(source, Mapping) else {"train": source}
-        rows = rows_from_splits(name, splits, options)
-    elif _is_from(source, "pandas"):
-        rows = from_list(name, frame_records(source), options, numbered("row"))
-    elif isinstance(source, Mapping):
-        return merge([finish(name, one, options) for one in from_document(name, source, options)])
-    elif isinstance(source, Sequence) and source and isinstance(source[0], Mapping):
-        rows = from_list(name, source, options, numbered("entry"))
-    elif isinstance(source, Sequence):
-        rows = _by_position(name, source, one_each=options.role == "prediction")
-    else:
+        return [dataset_table(name, splits, options)]
+    if _is_from(source, "pandas"):
+        return [list_table(name, frame_records(source), options, numbered("row"))]
+    if isinstance(source, Mapping):
+        return document_tables(name, source, options)
+    if not isinstance(source, Sequence):
         raise BlindcapError(
             f"{name} is {excerpt(source)}. Give a path, a dict, a list, an array, a DataFrame, "
             "a dataset or a COCO object."
         )
-    return finish(name, rows, options)
-
-
-def _by_position(name: str, entries: Sequence[Any], one_each: bool) -> Rows:
-    for index, entry in enumerate(entries):
-        if isinstance(entry, str) != one_each:
+    if source and isinstance(source[0], Mapping):
+        return [list_table(name, source, options, numbered("entry"))]
+    one_each = options.role == "prediction"
+    for index, entry in enumerate(source):
+        if isinstance(entry, str) != one_each and not is_reply(entry):
             shape = "one string" if one_each else "a list of strings"
             raise BlindcapError(f"{name}[{index}] is {excerpt(entry)}. Give {shape} an image.")
-    return Rows(None, entries, numbered("entry"))
+    return [of_captions(name, source, numbered("entry"))]

@@ -66,7 +66,10 @@ class Pictures:
         """Each image's file anywhere under the folder, by the rules that match ids to names."""
         if missing := [image for image in dict.fromkeys(images) if image not in self._by_id]:
             warn(
-                f"{self.folder.name} has no picture of {len(missing):,} of the "
-                f"{len(set(images)):,} images, such as {missing[0]}."
+                "no picture of {missing} of the {images} images, such as {example}.",
+                about=self.folder.name,
+                missing=len(missing),
+                images=len(set(images)),
+                example=missing[0],
             )
         return list(map(self._path, images))

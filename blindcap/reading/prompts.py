@@ -1,54 +1,129 @@
-"""Telling a prompt that a model has echoed at the start of its captions."""
+"""What stands around a model's answer: the prompt that it echoes, and its own pleasantries."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 
+from blindcap.reading.markup import END_OF_TURN
+from blindcap.reading.reasoning import REASONING_OPENS
+
+_MODELS_TURN = re.compile(
+    r"<\|(?:im_)?start\|>assistant|(?i:<[|｜]assistant[|｜]>):?|<(?:start_of_turn|\|turn)>model"
+    r"|\[/INST\]|<\|(?:start_header_id|header_start)\|>assistant<\|\w+\|>"
+    r"|### ?(?:Response|Assistant):|(?:^|\n)\s*(?:ASSISTANT|Assistant):|(?:^|\n)assistant *\n"
+)
+# These are ordinary words too, unless a chat has begun.
+_CHAT_BEGINS = re.compile(
+    r"(?:\s|<[^<>]*>)*(?:(?:user|system)\s*\n|(?:User|Human|System|Question):|A chat between)"
+    r"|.*?\bUSER:",
+    re.DOTALL,
+)
+_TURN_IN_A_CHAT = re.compile(r"(?:ASSISTANT|Assistant|Answer):|assistant *\n|\nmodel *\n")
+_USERS_TURN = re.compile(
+    r"\bUSER:|(?:^|\n|(?<=[>#]))\s*(?:User|Human):|<\|im_start\|>user|<start_of_turn>user|\[INST\]"
+)
+
+_PICTURE = r"(?:image|picture|photo(?:graph)?|scene|video|clip|audio)s?"
+_REQUEST = re.compile(
+    r"(?i)\s*(?:<image>\s*)*(?:"
+    r"(?:(?:please|can you|could you|\w+ly) )*(?:describe|caption|write|generate|provide|give"
+    r"|summari[sz]e|explain|tell me)\b (?:an?|the|this|these|me|what|in|it|one|briefly)\b"
+    rf"(?=[^.?!:\n]*\b(?:{_PICTURE}|caption|description|briefly|in detail)\b)[^.?!:\n]*[.?!:\n]"
+    rf"|what(?:['’]s| is| are| do| does| can)\b[^.?!\n]*\b(?:{_PICTURE}|you see)\b[^.?!\n]*\?"
+    r"|(?:caption|describe) en\n|a photography of\b)"  # PaliGemma's tasks, and BLIP's usual prefix.
+    r"(?=\s*\S)"
+)
 # What stands before a caption's first break, where more text follows.
-OPENING = re.compile(r"\s*(\S.{0,300}?(?:\n|[:?!.](?=\s)))\s*\S")
+_OPENING = re.compile(r"\s*(\S.{0,300}?(?:\n|[:?!.](?=\s)|[。？：]))\s*(?=\S)")
+_READS_AS_PROMPT = re.compile(
+    r"(?i)^\W*(?:please |\w+ly )?(?:describe|write|generate|provide|give|tell|explain|summari[sz]e"
+    r"|analy[sz]e|list|create|produce|compose|output|look|identify|answer|respond|keep|be|use|do"
+    r"|focus|include|mention|avoid|you are|your task)\b|[?？]$"
+    r"|beschreibe|décri[sv]|describa|descrivi|descreva|опиши|请|してください|설명해"
+)
 _FEWEST_WITH_PROMPT = 3
-_FEWEST_WITH_PLAIN_PROMPT = 6
-_PLAIN_PROMPT_WORDS = 3
-# An order at the start of a sentence, a word that addresses the model, or a part in a chat.
-_PROMPT_WORDS = re.compile(
-    r"(?i)(?:^|[.:\n]\s*)\W*(?:\w+ly\s+)?(?:describe|write|generate|provide|give|tell|explain"
-    r"|summari[sz]e|analy[sz]e|list|create|produce|compose|output|look|identify|state|what|how)\b"
-    r"|\b(?:please|you|your|describe|caption|user|assistant|instruction|prompt|sentence)\b"
-    r"|^\W*(?:system|human|model|question|answer|response|description|task|[qa])\W*$"
+_SAMPLE = 300
+
+_ASSENT = r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem|got it)"
+_ANSWER = (
+    r"(?:captions?|descriptions?|summary|breakdown|overview|analysis|sentence|alt[ -]text|answer"
+    r"|response|attempt|what(?: I| the| is|['’]s)|details)"
 )
-# BLIP and its kin continue a prefix such as "a photography of".
-_PREFIX_TO_CONTINUE = re.compile(
-    r"(?i)\b(?:picture|photo\w*|image|video|clip|recording|sound)\s+(?:of|that|which|showing)\b"
+_CLAUSE = r"[^\n:.!]{0,150}"
+_LEAD_INS = (
+    # Sure! I'll describe it.
+    rf"(?:{_ASSENT}[!,.]\s*)+(?:(?:here|I|let)\b{_CLAUSE}(?::|[.!](?=\s*\n))"
+    rf"|(?:I|let)\b{_CLAUSE}(?:describ|help|caption){_CLAUSE}[.!])?",
+    # Here is a short caption for the image:
+    r"(?:based on [^\n,]{1,40}, )?(?:here(?:['’]s| is| are)|below is|the following is) "
+    rf"(?:(?:[\w,'’-]+ ){{0,6}}?{_ANSWER}\b{_CLAUSE}(?::|[.!](?=\**\s*\n))|(?:one|it) ?:)",
+    r"here (?:you go|it is)[:.!]",
+    rf"I(?:['’]d| would|['’]m| am) (?:be )?(?:happy|glad) to {_CLAUSE}[:.!]",
+    rf"(?:I(?:['’]d| would) (?:describe|caption)|(?:the|this) {_PICTURE} c\w+ be (?:descri|capti))"
+    rf"{_CLAUSE}:",
+    # Detailed description:
+    r"(?:(?:the|an?|my|image|photo|short|brief|detailed|final|suggested|possible|good) ){0,3}"
+    rf"(?:caption|description|answer|response|alt[ -]text)(?: (?:of|for) (?:the|this) {_PICTURE})?"
+    r"(?: (?:is|could be|would be))?(?:\**:|\** *\n)",
+    r"(?:好的，)?(?:hier ist|voici|aquí (?:tienes|está)|ecco|aqui está|以下是|这是)"
+    r"[^\n:：]{0,60}?(?:beschreibung|unterschrift|descri|légende|描述)[^\n:：]{0,80}[:：]",
+)
+_LEAD_IN = re.compile(rf"(?i)[\s*#]*(?:{'|'.join(_LEAD_INS)})(?:\*+(?=\s))?(?=\s*\S)")
+_SIGN_OFF = re.compile(
+    r"(?i)(?:(?<=[.!?\"”])\s+|\n\s*)(?:(?:please )?let me know (?:if|whether)|I hope (?:this|that) "
+    r"(?:\w+ )?help|hope this helps|would you like me to|do you want me to|is there anything else"
+    r"|if you(?:['’]d| would)? (?:like|want|need|have)\b[^\n.]*(?:let me know|feel free))[^\n]*\s*$"
 )
 
 
-def echoed_prompt(texts: Sequence[str], is_english: bool) -> str | None:
-    """A question that opens many different captions, or a shared opening that reads as a prompt.
+def models_turn(text: str) -> str:
+    """Of a whole chat, the model's first reply."""
+    if REASONING_OPENS.match(text.lstrip()):  # Reasoning may quote a chat.
+        return text
+    begun = _MODELS_TURN.search(text) or (_CHAT_BEGINS.match(text) and _TURN_IN_A_CHAT.search(text))
+    if not begun:
+        return text
+    asked = _USERS_TURN.search(text)
+    # A model may answer without an echo, and then go on to invent the next turn.
+    before = text[: asked.start()] if asked and asked.start() < begun.start() else ""
+    if END_OF_TURN.search(before) and not re.match(r"\s*(<|system\b)", before):
+        return before
+    return _USERS_TURN.split(text[begun.end() :])[0]
+
+
+def without_request(text: str) -> str:
+    """
+    >>> without_request("Describe the image in detail. A dog runs.")
+    ' A dog runs.'
+    """
+    request = _REQUEST.match(text)
+    return text[request.end() :] if request else text
+
+
+def without_pleasantries(text: str) -> str:
+    """
+    >>> without_pleasantries("Sure! Here's a caption: A dog. Let me know if you need more.")
+    ' A dog.'
+    """
+    for _ in range(3):  # As in "Sure! Here is a caption: Caption: ..."
+        if not (lead_in := _LEAD_IN.match(text)):
+            break
+        text = text[lead_in.end() :]
+    sign_off = _SIGN_OFF.search(text, max(0, len(text) - 400))
+    return text[: sign_off.start()] if sign_off else text
+
+
+def shared_prompt(texts: Sequence[str]) -> str | None:
+    """An order or a question with which most of the different captions begin.
 
     Reports often share a plain first sentence, such as "The heart is of normal size."
     """
-    openings = [found[1] for text in texts if (found := OPENING.match(text))]
-    kinds = Counter("?" if opening.endswith("?") else opening for opening in openings)
-    for kind, count in kinds.most_common():
-        if count < max(_FEWEST_WITH_PROMPT, len(texts) / 4):
-            break
-        # In another language the words tell us nothing, but an echo opens every caption.
-        if kind == "?" or _reads_as_prompt(kind) or (not is_english and count == len(texts)):
-            return next(opening for opening in openings if opening.endswith(kind))
-    words = os.path.commonprefix([text.split() for text in texts if text])
-    shared = " ".join(words)
-    is_long_enough = len(texts) >= _FEWEST_WITH_PLAIN_PROMPT and len(words) >= _PLAIN_PROMPT_WORDS
-    if not is_long_enough:
-        return None
-    if prefix := _PREFIX_TO_CONTINUE.search(shared):
-        return shared[: prefix.end()]
-    # An article at its end is the start of the captions themselves.
-    return re.sub(r"(?i) (an?|the)$", "", shared) if _reads_as_prompt(shared) else None
-
-
-def _reads_as_prompt(opening: str) -> bool:
-    announces_an_answer = opening.endswith(":") and len(opening.split()) >= _PLAIN_PROMPT_WORDS
-    return announces_an_answer or bool(_PROMPT_WORDS.search(opening))
+    sample = set(texts[:: max(1, len(texts) // _SAMPLE)]) - {""}
+    openings = Counter(found[1] for text in sample if (found := _OPENING.match(text)))
+    for opening, count in openings.most_common(1):
+        is_shared = count >= max(_FEWEST_WITH_PROMPT, len(sample) / 2)
+        if is_shared and _READS_AS_PROMPT.search(opening.strip()):
+            return opening
+    return None

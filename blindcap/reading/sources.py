@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.column_names import is_caption_name, is_id_name
-from blindcap.reading.fields import SAMPLED_ROWS
 from blindcap.reading.memory import is_table
 from blindcap.reading.parts import file_and_part
+from blindcap.reading.replies import is_reply
+from blindcap.reading.table import SAMPLED_ROWS
 from blindcap.support.errors import BlindcapError, excerpt
 
 # A path, a list of paths, or any of the objects that docs/python-api.md lists.
@@ -138,6 +139,8 @@ def _is_run(item: Any, by_position: bool) -> bool:
 
 def _is_system(value: object, by_position: bool) -> bool:
     """Whether a value of a dict is a whole system's predictions, and not one image's."""
+    if is_reply(value) and not (by_position and isinstance(value, list)) and not _has_ids(value):
+        return False
     if isinstance(value, list):
         are_results = bool(value) and isinstance(value[0], Mapping) and "image_id" in value[0]
         return by_position or (are_results and len({str(v.get("image_id")) for v in value}) > 1)
@@ -145,3 +148,7 @@ def _is_system(value: object, by_position: bool) -> bool:
         is_scores = all(isinstance(item, int | float) for item in value.values())
         return not (by_position or "caption" in value or (value and is_scores))
     return isinstance(value, os.PathLike) or is_table(value)
+
+
+def _has_ids(value: Any) -> bool:
+    return isinstance(value, list) and any(is_id_name(key, ReadOptions()) for key in value[0])

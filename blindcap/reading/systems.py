@@ -9,12 +9,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from blindcap.reading.broken import count_broken
+from blindcap.reading.broken import broken_in_words, count_broken
 from blindcap.reading.captions import Captions, ReadOptions
+from blindcap.reading.checks import check_predictions, check_references
 from blindcap.reading.ids import sort_key
-from blindcap.reading.matching import by_other_ids, keyed_like
-from blindcap.reading.memory import as_plain, read_object
-from blindcap.reading.reader import check_alignment, read_source, read_sources
+from blindcap.reading.matching import by_other_ids, keyed_like, pooled_like
+from blindcap.reading.memory import as_plain
+from blindcap.reading.merging import check_alignment
+from blindcap.reading.reader import read_object, read_source, read_sources
 from blindcap.reading.sources import (
     Source,
     is_path,
@@ -70,46 +72,70 @@ def load_systems(
     common_images: bool = False,
     labelled_images: Collection[str] = (),
 ) -> tuple[Captions, list[System]]:
-    """Read both sides, from files or from memory, and say what cannot be scored.
+    """Read both sides, from files or from memory, check them, and say what cannot be scored.
 
     Without references, the `labelled_images` of a metric tell which column holds the ids.
     """
     if references is None:
-        return _without_references(predictions, prediction_options, common_images, labelled_images)
+        truth, systems = None, _without_references(predictions, prediction_options, labelled_images)
+    else:
+        truth, systems = _both_sides(references, predictions, reference_options, prediction_options)
+    if common_images:
+        systems = _restrict_to_common(systems)
+    images = dict.fromkeys(image for system in systems for image in system.images)
+    if truth:
+        check_references(truth.source, {image: truth.by_image[image] for image in images})
+    for system in systems:
+        for run in system.runs:
+            name = run.file.source if system.more_runs else system.name
+            check_predictions(name, run.file, run.images, truth, prediction_options.cleans)
+            if kinds := broken_in_words(run.broken):
+                warn("broken predictions are scored as they are: {kinds}.", about=name, kinds=kinds)
+    # Without references, each predicted image gets one that has no words.
+    return truth or Captions(NO_REFERENCES, {image: [""] for image in images}), systems
+
+
+def _both_sides(
+    references: Source, predictions: Source, for_references: ReadOptions, for_systems: ReadOptions
+) -> tuple[Captions, list[System]]:
     is_one_object = references is predictions
     references = as_plain(references)
     sources = named_sources(as_plain(predictions), _is_by_position(references))
     shared = {os.path.realpath(path) for path in paths_in(references)}.intersection(
         map(os.path.realpath, paths_in([run for runs in sources.values() for run in runs]))
     )
-    if shared or is_one_object:
-        reference_options = replace(reference_options, is_both_roles=True)
-        prediction_options = replace(prediction_options, is_both_roles=True)
-    truth = load_captions(references, reference_options, "references")
-    files = _prediction_files(sources, prediction_options)
+    is_both_roles = bool(shared) or is_one_object
+    truth = load_captions(
+        references, _beside(for_references, for_systems, is_both_roles), "references"
+    )
+    files = _prediction_files(sources, _beside(for_systems, for_references, is_both_roles))
+    truth = pooled_like(truth, [file for runs in files.values() for file, _ in runs])
     systems = [
         _with_runs([_matched(name, file, path, truth) for file, path in runs])
         for name, runs in files.items()
     ]
-    return truth, _restrict_to_common(systems) if common_images else systems
+    return truth, systems
+
+
+def _beside(own: ReadOptions, other: ReadOptions, is_both_roles: bool) -> ReadOptions:
+    """One side's options, with what it must know of the other's."""
+    theirs = tuple(name for name in other.role_caption_columns if name not in own.named_captions)
+    cleans = own.cleans or other.cleans
+    return replace(own, is_both_roles=is_both_roles, other_role_columns=theirs, cleans=cleans)
 
 
 def _without_references(
-    predictions: Source, options: ReadOptions, common_images: bool, labelled: Collection[str]
-) -> tuple[Captions, list[System]]:
-    """Each predicted image gets one reference without words."""
-    truth = Captions(NO_REFERENCES)
+    predictions: Source, options: ReadOptions, labelled: Collection[str]
+) -> list[System]:
     systems = []
     sources = named_sources(as_plain(predictions), False)
     for name, files in _prediction_files(sources, options).items():
         runs = []
         for file, path in files:
-            file = by_other_ids(file, labelled, "the labels")
-            _keep_one_prediction(file, None)
-            truth.by_image |= {image: [""] for image in file.by_image}
+            file = _one_prediction_each(by_other_ids(file, labelled, "the labels"), None)
             runs.append(System(name, file, tuple(sorted(file.by_image, key=sort_key)), path))
         systems.append(_with_runs(runs))
-    return truth, _restrict_to_common(systems) if common_images else systems
+    return systems
 
 
 def _with_runs(runs: Sequence[System]) -> System:
@@ -124,16 +150,22 @@ def _with_runs(runs: Sequence[System]) -> System:
                 "these are parts of one run, join them into one file."
             )
         warn(
-            f"The runs of {name} cover different images: {sizes}. They are scored on the "
-            f"{len(shared):,} that all of them have."
+            "the runs cover different images: {sizes}. They are scored on the {shared} that all "
+            "of them have.",
+            about=name,
+            sizes=sizes,
+            shared=len(shared),
         )
     different: dict[tuple[str, ...], System] = {}
     for run in (run.on(shared) for run in runs):
         first = different.setdefault(tuple(run.captions), run)
         if first is not run:
             warn(
-                f"Among the runs of {name}, {run.file.source} is a copy of {first.file.source}. It "
-                "is left out, since a copy would make the scores look surer than they are."
+                "the run {copy} is a copy of {original}. It is left out, since a copy would make "
+                "the scores look surer than they are.",
+                about=name,
+                copy=run.file.source,
+                original=first.file.source,
             )
     first, *others = different.values()
     return replace(first, more_runs=tuple(others))
@@ -183,13 +215,14 @@ def load_system(name: str, source: Source, truth: Captions, options: ReadOptions
     file, path = _read_predictions(name, source, options)
     if len(file.by_system) > 1:
         raise BlindcapError(f"{file.source} holds several systems or runs. Give one at a time.")
-    return _matched(name, next(iter(file.by_system.values()), file), path, truth)
+    system = _matched(name, next(iter(file.by_system.values()), file), path, truth)
+    check_predictions(name, system.file, system.images, truth, options.cleans)
+    return system
 
 
 def _matched(name: str, file: Captions, path: str | None, truth: Captions) -> System:
     check_alignment([truth, file])
-    file = keyed_like(truth, file)
-    _keep_one_prediction(file, truth)
+    file = _one_prediction_each(keyed_like(truth, file), truth)
     return System(name, file, _shared_images(name, file, truth), path)
 
 
@@ -223,7 +256,7 @@ def load_captions(source: Source, options: ReadOptions, name: str) -> Captions:
     return read_sources(paths, options)
 
 
-def _keep_one_prediction(file: Captions, truth: Captions | None) -> None:
+def _one_prediction_each(file: Captions, truth: Captions | None) -> Captions:
     several = [image for image, texts in file.by_image.items() if len(set(texts)) > 1]
     if several:
         is_mostly = 2 * len(several) > len(file.by_image)
@@ -242,10 +275,10 @@ def _keep_one_prediction(file: Captions, truth: Captions | None) -> None:
             "captions.0 picks the first."
         )
     if repeats := sum(len(texts) - 1 for texts in file.by_image.values() if texts):
-        warn(f"{file.source}: {counted(repeats, 'repeated prediction')} counted once.", MINOR)
-    for texts in file.by_image.values():
-        if not texts:
-            texts.append("")
+        warn(
+            "{repeats:repeated prediction} counted once.", MINOR, about=file.source, repeats=repeats
+        )
+    return replace(file, by_image={i: texts[:1] or [""] for i, texts in file.by_image.items()})
 
 
 def _shared_images(name: str, file: Captions, truth: Captions) -> tuple[str, ...]:
@@ -263,9 +296,12 @@ def _shared_images(name: str, file: Captions, truth: Captions) -> tuple[str, ...
     unmatched, unpredicted = len(file.by_image) - len(shared), len(known) - len(shared)
     if unmatched or unpredicted:
         warn(
-            f"{name}: scoring {counted(len(shared), 'image')}. Left out: "
-            f"{counted(unmatched, 'prediction')} without references, "
-            f"{counted(unpredicted, 'reference image')} without a prediction.",
+            "scoring {images:image}. Left out: {without_references:prediction} without references, "
+            "{without_prediction:reference image} without a prediction.",
             MINOR,
+            about=name,
+            images=len(shared),
+            without_references=unmatched,
+            without_prediction=unpredicted,
         )
     return tuple(shared)

@@ -21,11 +21,43 @@ def test_the_end_token_counts_as_in_self_critical_pytorch():
     assert ended.score(captions) == plain.score(captions)
 
 
-def test_markup_in_rewards_is_named_once(caplog):
+def test_rewards_are_those_of_the_cleaned_caption():
     scorer = blindcap.Scorer(REFERENCES)
-    for _ in range(3):
-        scorer.rewards([1], ["<think>hm</think><answer>a dog</answer>"])
-    assert caplog.text.count("reasoning block") == 1
+    wrapped, plain = scorer.rewards([1, 1], ["<think>hm</think>Caption: **a dog**", "a dog"])
+    assert wrapped == plain > 0
+
+
+@pytest.mark.parametrize(
+    ("opened", "closed"),
+    [
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("<seed:think>", "</seed:think>"),
+        ("Okay, the user wants a caption. ", "</think>"),
+    ],
+)
+def test_reasoning_of_any_family_earns_nothing(opened, closed):
+    scorer = blindcap.Scorer(REFERENCES)
+    musing = f"{opened}A dog runs on grass"
+    rewards = scorer.reward_function()([f"{musing}{closed}a dog", musing], image_id=[1, 1])
+    assert rewards == [*scorer.rewards([1], ["a dog"]), 0]
+
+
+def test_reasoning_that_trl_has_parsed_out_leaves_the_answer():
+    scorer = blindcap.Scorer(REFERENCES)
+    answered = {"role": "assistant", "reasoning_content": "Hm.", "content": "a dog"}
+    cut_off = {"role": "assistant", "content": "a dog"}
+    reward = scorer.reward_function(starts_in_reasoning=True)
+    assert reward([[answered], [cut_off]], image_id=[1, 1]) == [*scorer.rewards([1], ["a dog"]), 0]
+
+
+def test_an_unscored_caption_has_no_reward(caplog):
+    """CIDEr-D has no value where there is no other image."""
+    reward = blindcap.Scorer({1: ["a dog"]}, "cider_d").reward_function()
+    for _ in range(2):
+        assert reward(["a dog", "a cat"], image_id=[1, 1]) == [None, None]
+    assert caplog.text.count("gets no reward") == 1
 
 
 def test_the_reward_function_scores_the_answer_alone():
@@ -154,10 +186,10 @@ def test_a_columns_references_are_known_whatever_their_spaces_and_order(caplog):
     assert not caplog.text
 
 
-def test_a_collated_or_joined_column_does_not_pass_in_silence(caplog):
+def test_a_collated_or_joined_column_is_refused_or_split():
     scorer = blindcap.Scorer(metrics="rouge_l")
     collated = list(zip(["a dog", "a puppy"], ["a cat", "a kitten"], strict=True))
     with pytest.raises(blindcap.BlindcapError, match="default collation"):
         scorer.rewards_against(collated, ["a dog", "a cat"])
-    scorer.rewards_against(["a dog&&a puppy", "a cat&&a kitten"], ["a dog", "a cat"])
-    assert "look joined by '&&'" in caplog.text
+    rewards = scorer.rewards_against(["a dog&&a puppy", "a cat&&a kitten"], ["a dog", "a kitten"])
+    assert rewards.tolist() == [1, 1]

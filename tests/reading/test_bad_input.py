@@ -27,6 +27,7 @@ PREDICTIONS = {1: "a dog", 2: "a cat"}
     [
         ("", "is empty"),
         ("[]", "holds no captions"),
+        ("image_id,caption\n391,895,a dog\n", "line 2: 3 cells"),
         ("image_id,caption\n", "holds no captions"),
         ('[{"image_id": 1,\n"caption": "a do', "line 2, column 12: not valid JSON"),
         ('{"image_id": 1, "caption": "a"}\n{"image_id": 2,', "line 2, column 16"),

@@ -61,9 +61,18 @@ def test_references_in_other_languages_are_left_out():
     assert score == pytest.approx(BLEU_1) and "German 1" in warnings
 
 
-def test_timed_sentences_follow_one_another():
-    timed = {"v1": {"timestamps": [[5, 9], [0, 4]], "sentences": ["He sits down", "A man walks."]}}
-    assert blindcap.read_captions(write("r.json", timed)) == {"v1": ["A man walks. He sits down."]}
+TIMED = {"v1": {"timestamps": [[5, 9], [0, 4]], "sentences": ["He sits down", "A man walks."]}}
+
+
+def test_a_systems_timed_sentences_follow_one_another():
+    results = blindcap.score({"v1": ["a man walks he sits down"]}, write("p.json", TIMED))
+    assert results["systems"]["p"]["bleu"][3] == pytest.approx(1)
+
+
+def test_times_never_join_references():
+    rows = [{"id": "v1", "start": n, "end": n + 4, "caption": f"a dog {n}"} for n in range(3)]
+    assert blindcap.read_captions(write("r.json", rows)) == {"v1": [r["caption"] for r in rows]}
+    assert scored(write("timed.json", TIMED), {"v1": "a man walks"})[0] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("failure", [{"caption": None}, {}, {"caption": "", "error": "timeout"}])
@@ -73,33 +82,30 @@ def test_a_failed_record_is_left_out_and_counted(failure):
     assert score == pytest.approx(BLEU_1) and "1 failed record of 4" in warnings
 
 
-@pytest.mark.parametrize(
-    ("form", "cause"),
-    [
-        ("Describe this briefly: {}", "echoed prompt"),
-        ("user\nWhat is shown?\nassistant\n{}", "echoed prompt"),
-        ("<scene_text>{}</scene_text>", "wrapping tag"),
-        ("[OUT]{}[/OUT]", "wrapping tag"),
-    ],
-)
-def test_prompts_and_tags_are_found_by_their_form(form, cause):
-    assert cause in scored(REFERENCES, {i: form.format(t) for i, t in PREDICTIONS.items()})[1]
-
-
-def test_real_systems_have_no_markup_but_the_one_that_echoes(data):
-    from blindcap.reading.suspicious import markup_findings
-
-    for path in [*(data / "systems").iterdir(), *(data / "long").glob("*.gz")]:
-        captions = [text for group in blindcap.read_captions(path).values() for text in group]
-        assert not [text for text in markup_findings(captions) if "unknown-word" not in text], path
-
-
 def test_excels_escapes_are_no_words():
     book = openpyxl.Workbook()
     for row in [["id", "caption"], *([i, f"{t}_x000D_\n"] for i, t in PREDICTIONS.items())]:
         book.active.append(row)
     book.save("p.xlsx")
     assert scored(REFERENCES, "p.xlsx")[0] == pytest.approx(BLEU_1)
+
+
+def test_a_far_off_cell_of_a_workbook_is_named():
+    book = openpyxl.Workbook()
+    for row in [["id", "caption"], *PREDICTIONS.items()]:
+        book.active.append(row)
+    book.active["XFD2000"] = "x"
+    book.save("p.xlsx")
+    with pytest.raises(blindcap.BlindcapError, match="cell XFD2000"):
+        scored(REFERENCES, "p.xlsx")
+
+
+def test_folders_with_a_text_file_for_each_image():
+    for image, caption in PREDICTIONS.items():
+        write(f"mine/{image}.txt", f"{caption}\n")
+        write(f"mine/{image}.json", {"width": 4})
+        write(f"truth/part/{image}.txt", REFERENCES[image][0])
+    assert scored("truth", "mine") == (pytest.approx(BLEU_1), "")
 
 
 def test_parquets_large_lists():

@@ -61,11 +61,22 @@ def test_fields_numbered_like_the_chosen_one_are_references_too(names):
         assert blindcap.read_captions(source) == EXPECTED
 
 
-def test_other_fields_of_sentences_are_named_and_the_advice_works():
-    for source in in_every_form(records("caption", "paraphrase", "short")):
-        assert "'paraphrase' and 'short' are not used" in scored(source, PREDICTIONS)[1]
-        named = scored(source, PREDICTIONS, reference_column=["caption", "paraphrase", "short"])
-        assert named == (pytest.approx(BLEU_1), "")
+def test_where_two_columns_could_be_the_references_it_asks_and_the_advice_works():
+    names = ["references", "dci_reference", "human_caption"]
+    for source in in_every_form(records(*names)):
+        with pytest.raises(blindcap.BlindcapError, match=r"'dci_reference'.*--reference-column"):
+            scored(source, PREDICTIONS)
+        assert scored(source, PREDICTIONS, reference_column=names) == (pytest.approx(BLEU_1), "")
+
+
+def test_other_fields_of_sentences_are_named():
+    warnings = scored(records("caption", "transcript", "alt_text"), PREDICTIONS)[1]
+    assert "'transcript' and 'alt_text' are not used" in warnings
+
+
+def test_the_column_that_is_named_for_predictions_is_no_rival_of_the_references():
+    rows = [{"id": i, "captions": g, "blip_caption": PREDICTIONS[i]} for i, g in GROUPS.items()]
+    assert scored(rows, rows, prediction_column="blip_caption") == (pytest.approx(BLEU_1), "")
 
 
 def test_a_numbered_field_beside_a_prediction_is_named_but_not_scored():
@@ -96,12 +107,13 @@ def test_a_column_of_token_ids_gives_way_to_the_text(ids):
         assert scored(GROUPS, source) == (pytest.approx(BLEU_1), "")
 
 
-def test_token_ids_alone_are_never_scored_in_silence():
+def test_token_ids_are_never_scored_against_words():
     rows = [{"image_id": i, "prediction": [4, i, 9], "caption": g[0]} for i, g in GROUPS.items()]
-    for source in [*in_every_form(rows)[:4], dict.fromkeys(GROUPS, "[4, 17, 9]")]:
+    spaced = {image: f"4 {image} 9" for image in GROUPS}
+    for source in [*in_every_form(rows)[:4], dict.fromkeys(GROUPS, "[4, 17, 9]"), spaced]:
         with pytest.raises(blindcap.BlindcapError, match="token ids"):
             scored(GROUPS, source)
-    assert "token ids" in scored(GROUPS, {image: f"4 {image} 9" for image in GROUPS})[1]
+    assert scored(dict.fromkeys(GROUPS, "4 77 9"), spaced)[0] == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("classes", [2, 60])
@@ -149,7 +161,7 @@ def test_another_column_of_ids_is_used_where_only_that_fits():
         scored({1: GROUPS[1], 77: GROUPS[2], 78: GROUPS[3]}, rows)
 
 
-@pytest.mark.parametrize("column", ["system", "Model", "method"])
+@pytest.mark.parametrize("column", ["system", "Model", "method", "run"])
 def test_one_long_table_holds_several_systems_and_their_references(column):
     rows = [
         {"image_id": image, column: name, "prediction": text, "references": GROUPS[image]}

@@ -12,7 +12,9 @@ import pytest
 from helpers import write, zipped
 
 import blindcap
+from blindcap.reading.captions import ReadOptions
 from blindcap.reading.ids import image_id
+from blindcap.reading.reader import read_source
 
 A, B, C = "A dog, running on the grass", "A café with a sign", "Two cats on a bed"
 CLEAN = {"42": [A, B], "7": [C]}
@@ -66,7 +68,8 @@ FILES = {
     "JSON with a byte-order mark": json.dumps(RECORDS).encode("utf-8-sig"),
     "UTF-16": CSV.encode("utf-16"),
     "UTF-16 without a mark": CSV.encode("utf-16-be"),
-    "Windows-1252": CSV.encode("cp1252"),
+    "UTF-32": CSV.encode("utf-32"),
+    "nested lists as text": f'id,captions\n42,"{[[A], [B]]}"\n7,{[[C]]}\n',
     "CRLF": CSV.replace("\n", "\r\n"),
     "CR": CSV.replace("\n", "\r"),
     "semicolons": lines("{i};{c}", "sep=;\nimage_id;caption\n"),
@@ -187,18 +190,16 @@ def test_different_images_never_merge():
     assert len(set(map(image_id, names))) == len(names)
 
 
-@pytest.mark.parametrize(
-    ("caption", "warning"),
-    [
-        ("<start> a dog on the grass <end>", "leftover marker"),
-        ("a dog on the grass</s>", "leftover marker"),
-        ("Ein Hund läuft über eine grüne Wiese", "not look like English"),
-        ("一只狗在草地上奔跑", "not look like English"),
-    ],
-)
-def test_suspicious_text_gets_a_warning(caption, warning, caplog):
-    blindcap.read_captions(write("file", dict.fromkeys(range(5), caption)))
-    assert warning in caplog.text
+def test_text_that_is_not_unicode_needs_its_encoding_named():
+    caption = "yaşlı bir adam ağacın altında"
+    turkish = write("tr.csv", f"id,caption\n1,a dog\n2,{caption}\n".encode("cp1254"))
+    with pytest.raises(blindcap.BlindcapError, match=r"line 3: .*--encoding"):
+        blindcap.read_captions(turkish)
+    options = ReadOptions(encoding="cp1254")
+    assert read_source(turkish, options).by_image["2"] == [caption]
+    assert read_source(write("utf8.csv", CSV), options).by_image == CLEAN
+    with pytest.raises(blindcap.BlindcapError, match="--encoding turkish is unknown"):
+        read_source(turkish, ReadOptions(encoding="turkish"))
 
 
 # Images and captions, as counted by the data's own README.

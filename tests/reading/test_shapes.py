@@ -1,4 +1,4 @@
-"""Caption files in the shapes of other projects, and warnings about results that mislead."""
+"""Caption files in the shapes of other projects."""
 
 import io
 import json
@@ -90,32 +90,6 @@ def changed(captions, change):
     return {image: change(value) for image, value in captions.items()}
 
 
-def rotated(captions):
-    values = list(captions.values())
-    return dict(zip(captions, values[7:] + values[:7], strict=True))
-
-
-MISLEADING = {
-    "equal one of their references": lambda r, p: (r, changed(r, lambda group: group[0])),
-    "no better than other images": lambda r, p: (r, rotated(p)),
-    "repeat another": lambda r, p: (changed(r, lambda group: group * 2), p),
-    "look joined": lambda r, p: (changed(r, lambda group: [" && ".join(group)]), p),
-    "reasoning block": lambda r, p: (r, changed(p, "<think>hm</think> {}".format)),
-    "unknown-word": lambda r, p: (r, changed(p, "{} UNK".format)),
-    "leftover marker": lambda r, p: (r, changed(p, "{}<|im_end|>".format)),
-    "colour code": lambda r, p: (r, changed(p, "\x1b[32m{}\x1b[0m".format)),
-    "far longer": lambda r, p: (r, changed(p, lambda text: f"{text}. " * 4)),
-}
-
-
-@pytest.mark.parametrize("cause", MISLEADING)
-def test_warnings_name_the_cause_and_stay_in_the_results(cause, sample):
-    predictions = {str(row["image_id"]): row["caption"] for row in load(sample.predictions)}
-    clean = blindcap.read_captions(sample.references), predictions
-    assert blindcap.score(*clean, resamples=0)["warnings"] == []
-    assert cause in " ".join(blindcap.score(*MISLEADING[cause](*clean), resamples=0)["warnings"])
-
-
 def test_first_sentence():
     paragraphs = changed(PREDICTIONS, "{}. It is St. Mark's square.".format)
     results = blindcap.score(REFERENCES, paragraphs, first_sentence=True)
@@ -126,19 +100,19 @@ def test_first_sentence():
 def test_real_systems_get_no_warning_but_of_length(data):
     references, systems = data / "coco/karpathy_test_references.json", data.glob("systems/*")
     results = blindcap.score(references, sorted(systems), metrics="bleu", resamples=0)
-    expected = ("--first-sentence", "Left out", "empty prediction")
+    expected = ("--first-sentence", "Left out", "empty prediction", "broken predictions")
     assert [text for text in results["warnings"] if not any(e in text for e in expected)] == []
 
 
 def test_the_shared_cases(data, cli, monkeypatch):
     for name, case in load(data / "files/cases.json").items():
         monkeypatch.chdir(data / "files" / name)
-        results = json.loads(cli("score", *case["arguments"], "--json").out)
+        results = json.loads(cli("score", *case["arguments"], "--clean", "--json").out)
         entry, *_ = results["systems"].values()
         if "systems" in case:
             scores = {system: found["bleu"][3] for system, found in results["systems"].items()}
             assert scores == pytest.approx(case["systems"], abs=1e-6), name
-        elif case["outcome"] == "score":
+        elif "bleu4" in case:
             assert entry["bleu"][3] == pytest.approx(case["bleu4"], abs=1e-6), name
         else:
             assert results["warnings"], name
@@ -149,8 +123,7 @@ def test_the_shared_cases(data, cli, monkeypatch):
     [
         ("fenced.json", '```json\n[{"image_id": 7, "caption": "a dog"}]\n```\n'),
         ("fenced.csv", "```\r\nimage_id,caption\r\n7,a dog\r\n```"),
-        ("titled.json", '// exported today\n{"7": "a dog"}'),
     ],
 )
-def test_a_fence_or_title_around_a_file_is_no_part_of_it(name, text):
+def test_a_fence_around_a_file_is_no_part_of_it(name, text):
     assert dict(blindcap.read_captions(write(name, text))) == {"7": ["a dog"]}

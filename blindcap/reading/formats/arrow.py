@@ -1,78 +1,74 @@
-"""Parquet files and `datasets` datasets. Only the id and caption columns are loaded."""
+"""Parquet files and `datasets` datasets. Only the columns that are asked for are loaded."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from blindcap.reading import limits
-from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.column_names import distinct_names
-from blindcap.reading.columns import Columns, choose_columns, rows_from_columns
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.column_names import distinct_names, first_present
 from blindcap.reading.decoding import too_large
-from blindcap.reading.fields import SAMPLED_ROWS
-from blindcap.reading.records import is_listed, value_at
 from blindcap.reading.splits import choose_splits
+from blindcap.reading.table import Table, is_listed, numbered, value_at
 from blindcap.support.errors import BlindcapError, first_line, require
 
+PARQUET_START = b"PAR1"
+_BATCH = 4096
 
-def _columns(
-    source: str, schema: Any, options: ReadOptions, first_rows: Callable[[list[str]], Any]
-) -> Columns:
-    """`first_rows` gives a table of the first rows of some stored columns."""
+
+def holds_pixels(kind: Any) -> bool:
     import pyarrow as pa
 
-    def holds_pixels(kind: Any) -> bool:
-        return (
-            pa.types.is_binary(kind)
-            or pa.types.is_large_binary(kind)
-            or (pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0)
-        )
+    is_binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    return is_binary or (pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0)
 
-    def paths(fields: Any) -> Iterator[str]:
-        for field in (field for field in fields if not holds_pixels(field.type)):
-            yield field.name
-            kind = field.type
-            while hasattr(kind, "value_type"):  # Any of Arrow's kinds of list, or a dictionary.
-                kind = kind.value_type
-            if pa.types.is_struct(kind):
-                yield from (f"{field.name}.{path}" for path in paths(kind))
+
+def _paths(fields: Any) -> Iterator[str]:
+    import pyarrow as pa
+
+    for field in (field for field in fields if not holds_pixels(field.type)):
+        yield field.name
+        kind = field.type
+        while hasattr(kind, "value_type"):  # Any of Arrow's kinds of list, or a dictionary.
+            kind = kind.value_type
+        if pa.types.is_struct(kind):
+            yield from (f"{field.name}.{path}" for path in _paths(kind))
+
+
+def _table(
+    source: str, schema: Any, options: ReadOptions, batches: Callable[[str, int], Iterable[Any]]
+) -> Table:
+    """`batches` gives one stored column in batches of a size."""
 
     @cache
-    def sample(name: str) -> list[Any]:
-        values: dict[str, list[Any]] = {name: []}
-        table = first_rows(_stored_columns([name], schema))
-        if table is not None:
-            _extend(values, table)
-        return values[name]
+    def read(name: str, rows: int | None) -> list[Any]:
+        stored, _, path = (name, "", "") if name in schema.names else name.partition(".")
+        cells, size = [], 0
+        for batch in batches(stored, rows or _BATCH):
+            cells += batch[stored].to_pylist()
+            size += batch.nbytes
+            if rows:
+                break
+            if size > limits.MAX_FILE_BYTES:
+                raise too_large(source)
+        return [value_at(cell, path) for cell in cells] if path else cells
 
-    names = [path for path in paths(schema) if is_listed(path)]
-    return choose_columns(source, names, options, sample)
-
-
-def _stored_columns(paths: Sequence[str], schema: Any) -> list[str]:
-    """The columns to load: `doc.answer` is inside `doc`."""
-    names = (name if name in schema.names else name.partition(".")[0] for name in paths)
-    return list(dict.fromkeys(names))
-
-
-def _extend(values: dict[str, list[Any]], table: Any) -> None:
-    for name, cells in values.items():
-        if name in table.schema.names:
-            cells += table[name].to_pylist()
-        else:
-            column, _, path = name.partition(".")
-            cells += [value_at(cell, path) for cell in table[column].to_pylist()]
+    names = list(filter(is_listed, _paths(schema)))
+    named = (*options.named_ids, *options.named_captions)
+    into_lists = [path for path in named if path not in names and path.partition(".")[0] in names]
+    return Table(source, [*names, *into_lists], read, numbered("row"))
 
 
 @contextmanager
-def _reading_parquet(source: str, data: bytes | None) -> Iterator[Any]:
+def reading_parquet(source: str, data: bytes | None) -> Iterator[Any]:
     require(f"Reading the Parquet file {source}", "pyarrow")
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -87,27 +83,19 @@ def _reading_parquet(source: str, data: bytes | None) -> Iterator[Any]:
         ) from None
 
 
-def read_parquet(source: str, data: bytes | None, options: ReadOptions) -> Rows:
+def parquet_table(source: str, data: bytes | None, options: ReadOptions) -> Table:
     """Read from `data`, or else from the path, where a file may be large for its images."""
-    with _reading_parquet(source, data) as file:
 
-        def first_rows(stored: list[str]) -> Any:
-            return next(file.iter_batches(batch_size=SAMPLED_ROWS, columns=stored), None)
+    def batches(column: str, size: int) -> Iterator[Any]:
+        with reading_parquet(source, data) as file:
+            yield from file.iter_batches(batch_size=size, columns=[column])
 
-        columns = _columns(source, file.schema_arrow, options, first_rows)
-        values: dict[str, list[Any]] = {name: [] for name in columns.names}
-        size = 0
-        stored = _stored_columns(columns.names, file.schema_arrow)
-        for batch in file.iter_batches(batch_size=4096, columns=stored):
-            size += batch.nbytes
-            if size > limits.MAX_FILE_BYTES:
-                raise too_large(source)
-            _extend(values, batch)
-    return rows_from_columns(source, columns, values, numbered("row"))
+    with reading_parquet(source, data) as file:
+        return _table(source, file.schema_arrow, options, batches)
 
 
 def parquet_records(source: str, data: bytes) -> list[dict[str, Any]]:
-    with _reading_parquet(source, data) as file:
+    with reading_parquet(source, data) as file:
         names = distinct_names(file.schema_arrow.names)
         return list(file.read().rename_columns(names).to_pylist())
 
@@ -155,32 +143,30 @@ def _cache_for(folder: str) -> Path:
     return folder_cache
 
 
-def rows_from_splits(name: str, splits: Mapping[str, Any], options: ReadOptions) -> Rows:
-    """The rows of `datasets` objects, by split."""
+def chosen_splits(
+    name: str, splits: Mapping[str, Any], options: ReadOptions
+) -> tuple[list[Any], bool]:
+    """The wanted of a dataset's splits, and whether their names chose them."""
     if not all(hasattr(split, "__len__") for split in splits.values()):
         raise BlindcapError(f"{name} is a streamed dataset. Load it without streaming=True.")
-    first_split = next(iter(splits.values()))
-    schema = first_split.features.arrow_schema
-
-    def first_rows(stored: list[str]) -> Any:
-        return first_split.select_columns(stored).with_format("arrow")[:SAMPLED_ROWS]
-
-    columns = _columns(name, schema, options, first_rows)
+    has_column = first_present(next(iter(splits.values())).column_names, ["split"])
     # A lone split's name says nothing: `datasets` calls any unnamed data "train".
-    by_name = len(splits) > 1 or (bool(options.splits) and columns.split is None)
-    chosen = (
-        choose_splits(name, dict.fromkeys(splits), options.splits_among(splits))
-        if by_name
-        else list(splits)
-    )
-    values: dict[str, list[Any]] = {column: [] for column in columns.names}
-    for split in chosen:
-        table = splits[split].select_columns(_stored_columns(columns.names, schema))
-        table = table.with_format("arrow")[:]
-        if table.nbytes > limits.MAX_FILE_BYTES:
-            raise too_large(name)
-        _extend(values, table)
-    rows = rows_from_columns(name, columns, values, numbered("row"))
-    if by_name:
-        rows.splits, rows.split_chosen = None, True
-    return rows
+    if len(splits) == 1 and (has_column or not options.splits):
+        return list(splits.values()), False
+    chosen = choose_splits(name, dict.fromkeys(splits), options.splits_among(splits))
+    return [splits[split] for split in chosen], True
+
+
+def dataset_table(name: str, splits: Mapping[str, Any], options: ReadOptions) -> Table:
+    """Of `datasets` objects, by split."""
+    chosen, by_name = chosen_splits(name, splits, options)
+
+    def batches(column: str, size: int) -> Iterator[Any]:
+        for split in chosen:
+            yield from split.select_columns([column]).with_format("arrow").iter(size)
+
+    table = _table(name, chosen[0].features.arrow_schema, options, batches)
+    if not by_name:
+        return table
+    names = [column for column in table.names if not first_present([column], ["split"])]
+    return replace(table, names=names, split_chosen=True)

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from blindcap.reading.captions import Rows, numbered
 from blindcap.reading.formats.tagged import TaggedCaption
+from blindcap.reading.table import Table, numbered, of_captions
 from blindcap.support.errors import BlindcapError
 
 _IMAGE_COMMENT = re.compile(r"#\s*(?:image_id|newdoc id)\s*=\s*(.+)")
@@ -28,7 +28,7 @@ def looks_like_conllu(lines: Sequence[str]) -> bool:
     return bool(re.match(r"1(-\d+)?\t", first)) and first.count("\t") == _FIELDS - 1
 
 
-def read_conllu(source: str, lines: Sequence[str]) -> Rows:
+def read_conllu(source: str, lines: Sequence[str]) -> Table:
     """Each sentence is one caption, of the image that the last `# image_id` comment named.
 
     Without such comments `# sent_id` is the image, and without either the file is line-aligned.
@@ -61,4 +61,4 @@ def read_conllu(source: str, lines: Sequence[str]) -> Rows:
     images = [sentence.image if image else sentence.sentence_id for sentence in sentences]
     captions = [TaggedCaption.from_pairs(sentence.words) for sentence in sentences]
     place = numbered("line", [sentence.line for sentence in sentences])
-    return Rows(images if any(images) else None, captions, place)
+    return of_captions(source, captions, place, images if any(images) else None)

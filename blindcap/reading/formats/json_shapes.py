@@ -2,60 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from blindcap.reading.captions import ReadOptions, Rows, numbered
-from blindcap.reading.column_names import (
-    is_caption_name,
-    is_id_name,
-    names_an_image,
-    other_sentences,
-    plain,
-)
-from blindcap.reading.columns import choose_columns, fields_beside, rows_from_columns
-from blindcap.reading.fields import SAMPLED_ROWS
-from blindcap.reading.formats.json_text import JsonLines, nested_too_deeply, parse_json
+from blindcap.reading.captions import ReadOptions
+from blindcap.reading.column_names import is_caption_name, is_id_name, plain
+from blindcap.reading.formats.json_text import JsonLines, parse_json
 from blindcap.reading.ids import looks_like_id
 from blindcap.reading.parts import choose_parts, is_split_name
-from blindcap.reading.records import column_names, rows_from_records, sampler_of, value_at
-from blindcap.support.errors import BlindcapError, counted, excerpt
+from blindcap.reading.replies import is_reply
+from blindcap.reading.table import (
+    SAMPLED_ROWS,
+    Place,
+    Table,
+    column_names,
+    numbered,
+    of_captions,
+    of_columns,
+    of_records,
+    value_at,
+)
+from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
 
 _MOST_WRAPPER_KEYS = 50
 _DEEPEST_COLLECTION = 3
-_SAMPLE = 20
 
 
-def read_json(source: str, text: str, options: ReadOptions) -> list[Rows]:
+def json_tables(source: str, text: str, options: ReadOptions) -> list[Table]:
     document = parse_json(source, text)
-    try:
-        if isinstance(document, JsonLines) and options.part is None:
-            place = numbered("line", document.line_numbers)
-            return [from_list(source, document.entries, options, place)]
-        return from_document(source, document, options)
-    except RecursionError:
-        raise nested_too_deeply(source) from None
+    if isinstance(document, JsonLines) and options.part is None:
+        place = numbered("line", document.line_numbers)
+        return [list_table(source, document.entries, options, place)]
+    return document_tables(source, document, options)
 
 
-def from_document(source: str, document: Any, options: ReadOptions) -> list[Rows]:
-    """The rows of each chosen collection. Most documents are one themselves."""
+def document_tables(source: str, document: Any, options: ReadOptions) -> list[Table]:
+    """One for each chosen collection. Most documents are one themselves."""
     if options.part is None and _is_grouped(document, options):
-        return [_from_groups(source, document, options)]
+        return [_of_groups(source, document, options)]
     found = dict(_collections(document, options))
     if options.part is None:
         # Beside the captions there may be a list of the images, as in MSR-VTT.
-        with_text = {path: one for path, one in found.items() if _has_captions(one, options)}
-        found = with_text or found
+        found = {path: one for path, one in found.items() if _has_captions(one, options)} or found
         if not found or "" in found:
-            return [_from_collection(source, document, options)]
+            return [_of_collection(source, document, options)]
         if _is_grouped(found, options):
-            return [_from_groups(source, found, options)]
+            return [_of_groups(source, found, options)]
     paths, by_split = choose_parts(source, [path for path in found if path], options)
-    parts = [_from_collection(source, found[path], options) for path in paths]
-    return [replace(rows, split_chosen=by_split) for rows in parts]
+    tables = (_of_collection(source, found[path], options) for path in paths)
+    return [replace(table, split_chosen=by_split) for table in tables]
 
 
 def _is_grouped(document: Any, options: ReadOptions) -> bool:
@@ -71,7 +69,7 @@ def _is_grouped(document: Any, options: ReadOptions) -> bool:
     for key, records in document.items():
         if not (_is_records(records, key, options) and _names_captions(records, options)):
             return False
-        names = [name for name in column_names(records, options) if names_an_image(name, options)]
+        names = [name for name in column_names(records, options) if _names_an_image(name, options)]
         if not names:
             return False
         images = {str(value_at(record, names[0])) for record in records}
@@ -82,27 +80,35 @@ def _is_grouped(document: Any, options: ReadOptions) -> bool:
     return len(seen) > len(document)
 
 
-def _from_groups(source: str, groups: Mapping[Any, Any], options: ReadOptions) -> Rows:
-    places = [(key, number) for key, group in groups.items() for number in range(len(group))]
+def _names_an_image(name: str, options: ReadOptions) -> bool:
+    """A bare `id` may number the captions instead, unless a flag says otherwise."""
+    is_named = plain(name) in map(plain, options.named_ids)
+    return is_named or (is_id_name(name, options) and plain(name) not in ("id", "key"))
 
-    def place(index: int) -> str:
-        key, number = places[index]
-        return f"key {excerpt(key)}, entry {number + 1}"
 
+def _of_groups(source: str, groups: Mapping[Any, Any], options: ReadOptions) -> Table:
+    places = [
+        f"key {excerpt(key)}, entry {number + 1}"
+        for key, group in groups.items()
+        for number in range(len(group))
+    ]
     if options.role == "prediction":
         warn(
-            f"{source}: the records under its {len(groups):,} keys are read as one system's. "
-            f"To score those of one key alone, write {source}:{next(iter(groups))}"
+            "the records under its {keys} keys are read as one system's. To score those of one key "
+            "alone, write {example}",
+            about=source,
+            keys=len(groups),
+            example=f"{source}:{next(iter(groups))}",
         )
     records = [record for group in groups.values() for record in group]
-    return rows_from_records(source, records, options, place)
+    return of_records(source, records, options, places.__getitem__)
 
 
 def _collections(value: Any, options: ReadOptions, path: str = "") -> Iterator[tuple[str, Any]]:
     """The collections of captions under a document's keys, at any depth, by their dotted paths."""
     if not isinstance(value, Mapping) or len(value) >= _MOST_WRAPPER_KEYS:
         return
-    if _is_whole(value, options):
+    if _is_whole(value, options) or is_reply(value):
         yield path, value
         return
     for key, inner in value.items():
@@ -140,20 +146,20 @@ def _is_keyed(value: Any, options: ReadOptions) -> bool:
     """A mapping from ids to captions or to their records, and no record itself."""
     if not isinstance(value, Mapping) or not value:
         return False
-    keys = list(map(str, islice(value, _SAMPLE)))
+    keys = list(map(str, islice(value, SAMPLED_ROWS)))
     if any(is_caption_name(key, options) or is_id_name(key, options) for key in keys):
         return False
     # Ids may be any word, so many keys, or keys that all lead to records, count as ids too.
     are_ids = 2 * sum(map(looks_like_id, keys)) > len(keys) or len(value) >= _MOST_WRAPPER_KEYS
     items = [
         item[0] if isinstance(item, list) and item else item
-        for item in islice(value.values(), _SAMPLE)
+        for item in islice(value.values(), SAMPLED_ROWS)
     ]
     if not all(isinstance(item, Mapping) for item in items):
         return are_ids and any(isinstance(item, str | Mapping) for item in items)
     if are_ids and not all(map(is_split_name, keys)):
         return True
-    holds_collections = any(_is_records(value[k], k, options) for k in islice(value, _SAMPLE))
+    holds_collections = any(_is_records(value[k], k, options) for k in islice(value, SAMPLED_ROWS))
     return not holds_collections and _names_captions(items, options)
 
 
@@ -164,119 +170,79 @@ def _names_captions(records: Sequence[Any], options: ReadOptions) -> bool:
 def _has_captions(collection: Any, options: ReadOptions) -> bool:
     if isinstance(collection, list):
         return _names_captions(collection, options)
-    items = list(islice(collection.values(), _SAMPLE))
+    items = list(islice(collection.values(), SAMPLED_ROWS))
     texts = (item[0] if isinstance(item, list) and item else item for item in items)
     has_sentences = any(isinstance(text, str) and " " in text.strip() for text in texts)
     return _is_whole(collection, options) or has_sentences or _names_captions(items, options)
 
 
-def _from_collection(source: str, document: Any, options: ReadOptions) -> Rows:
+def _of_collection(source: str, document: Any, options: ReadOptions) -> Table:
     if isinstance(document, list):
-        return from_list(source, document, options, numbered("entry"))
+        return list_table(source, document, options, numbered("entry"))
     if not isinstance(document, Mapping):
         raise BlindcapError(f"{source} holds {excerpt(document)}. Give a JSON list or object.")
     if _is_coco(document):
-        return _from_coco(source, document, options)
+        table = list_table(source, document["annotations"], options, numbered("annotation"))
+        listed = document["images"] if isinstance(document.get("images"), list) else []
+        return replace(table, images=[image for image in listed if isinstance(image, dict)])
     if len(document) < _MOST_WRAPPER_KEYS and _is_whole(document, options):
-        image = next(key for key in document if isinstance(key, str) and is_id_name(key, options))
-        return _from_fields(source, document, document[image], options)
-    return _from_mapping(source, document, options)
+        return _of_fields(source, document, options)
+    return _of_mapping(source, document, options)
 
 
-def _from_coco(source: str, document: Mapping[str, Any], options: ReadOptions) -> Rows:
-    rows = from_list(source, document["annotations"], options, numbered("annotation"))
-    if isinstance(document.get("images"), list):
-        images = [image for image in document["images"] if isinstance(image, dict)]
-        rows.file_names = [(image.get("id"), image.get("file_name")) for image in images]
-        if not rows.labels and (field := options.label_column):  # As nocaps has its domains.
-            rows.labels = [
-                (i.get("id"), i[key]) for i in images for key in i if plain(key) == plain(field)
-            ]
-        captioned = set(map(str, rows.images or ()))
-        missing = sum(str(image.get("id")) not in captioned for image in images)
-        if missing and captioned:
-            warn(f"{source} lists {counted(missing, 'image')} without captions.")
-    return rows
-
-
-def _from_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions) -> Rows:
+def _of_mapping(source: str, mapping: Mapping[Any, Any], options: ReadOptions) -> Table:
     """`{id: caption}`, `{id: [captions]}`, and `{id: record}` or `{id: [records]}`."""
     keys, values = list(mapping), list(mapping.values())
 
     def place(index: int) -> str:
         return f"key {excerpt(keys[index])}"
 
-    first = next(filter(None, values), None)
-    record = first[0] if isinstance(first, list) and first else first
-    if not isinstance(record, Mapping):
-        return Rows(keys, values, place)
-    names = column_names(values, options)
-    sample = sampler_of(values)
-    has_choice = sum(is_caption_name(name, options) for name in names) > 1 and options.role
-    has_more = other_sentences(
-        names, ["caption" if "caption" in record else "raw"], options, sample
+    firsts = [one[0] if isinstance(one, list) else one for one in values[:SAMPLED_ROWS] if one]
+    are_replies = any(map(is_reply, firsts)) and not (
+        options.is_both_roles or options.named_captions
     )
-    is_plain = not (
-        options.named_captions
-        or options.label_column
-        or has_choice
-        or has_more
-        or fields_beside(names, "caption")
-    )
-    if {"caption", "raw"} & record.keys() and is_plain:
-        return Rows(keys, values, place)
-    if options.named_ids and any(name in names for name in options.named_ids):
-        return rows_from_records(source, values, options, place)
-    by_key = replace(options, id_columns=(), role_id_columns=(), is_both_roles=True)
-    return rows_from_records(source, values, by_key, place, keys)
+    if firsts and all(isinstance(first, Mapping) for first in firsts) and not are_replies:
+        return of_records(source, values, options, place, keys)
+    return of_captions(source, values, place, keys)
 
 
-def _from_fields(
-    source: str, document: Mapping[str, Any], images: Any, options: ReadOptions
-) -> Rows:
+def _of_fields(source: str, document: Mapping[Any, Any], options: ReadOptions) -> Table:
     """One record, or a table stored by column as pandas and `datasets` write it."""
+    images = next(cells for key, cells in document.items() if is_id_name(str(key), options))
     if not isinstance(images, list | dict):
-        return from_list(source, [document], options, numbered("entry"))
-
-    def sample(name: str) -> list[Any]:
-        column = document[name]
-        cells = column.values() if isinstance(column, dict) else column
-        return list(islice(cells, SAMPLED_ROWS)) if isinstance(column, dict | list) else []
-
-    columns = choose_columns(source, list(document), options, sample)
-    columns = columns._replace(file_name=None, beside=(), other_ids=())
-    values = {}
-    for name in columns.names:
-        column = document[name]
-        if isinstance(images, dict) and isinstance(column, dict) and column.keys() == images.keys():
-            column = [column[row] for row in images]
-        if not isinstance(column, list) or len(column) != len(images):
+        return list_table(source, [document], options, numbered("entry"))
+    columns = {}
+    for name, cells in document.items():
+        if isinstance(images, dict) and isinstance(cells, dict) and cells.keys() == images.keys():
+            cells = [cells[row] for row in images]
+        if isinstance(cells, list) and len(cells) == len(images):
+            columns[str(name)] = cells
+        elif is_caption_name(str(name), options):
             raise BlindcapError(f"{source}: give {name!r} one value for each image id.")
-        values[name] = column
-    return rows_from_columns(source, columns, values, numbered("entry"))
+    return of_columns(source, columns, numbered("entry"))
 
 
-def from_list(
-    source: str, entries: Sequence[Any], options: ReadOptions, place: Callable[[int], str]
-) -> Rows:
+def list_table(source: str, entries: Sequence[Any], options: ReadOptions, place: Place) -> Table:
+    """Records, `{id: caption}` objects, `[id, caption]` pairs, ids alone or captions alone."""
     first = next((entry for entry in entries if entry is not None), None)
     if not isinstance(first, Mapping):
-        if entries and all(_is_id(entry) for entry in entries):
-            return Rows(entries, None, place)
+        if entries and all(map(_is_id, entries)):
+            return of_columns(source, {}, place, entries)
         if entries and all(isinstance(e, list) and len(e) == 2 and _is_id(e[0]) for e in entries):
-            return Rows([entry[0] for entry in entries], [entry[1] for entry in entries], place)
-        return Rows(None, entries, place)
-    names = column_names(entries, options)
-    is_named = any(is_caption_name(name, options) or is_id_name(name, options) for name in names)
+            return of_captions(source, [e[1] for e in entries], place, [e[0] for e in entries])
+        return of_captions(source, entries, place)
+    table = of_records(source, entries, options, place)
+    is_named = any(is_caption_name(n, options) or is_id_name(n, options) for n in table.names)
     if len(first) != 1 or is_named:
-        return rows_from_records(source, entries, options, place)
+        return table
     for index, entry in enumerate(entries):
         if not isinstance(entry, Mapping) or len(entry) != 1:
             raise BlindcapError(
                 f"{source}, {place(index)}: found {excerpt(entry)}. "
                 "Give every entry one key, its image id."
             )
-    return Rows([key for e in entries for key in e], [e[k] for e in entries for k in e], place)
+    keys = [key for entry in entries for key in entry]
+    return of_captions(source, [entry[key] for entry in entries for key in entry], place, keys)
 
 
 def _is_id(value: object) -> bool:

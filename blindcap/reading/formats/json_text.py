@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 
 from blindcap.reading.formats.delimited import split_lines
 from blindcap.support.errors import BlindcapError, excerpt
-from blindcap.support.notices import MINOR, warn
 
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[\[\]{"\']|\d+\s*,|$))')
-_FENCED = re.compile(r"(\s*)```\w*(\s.*\n)```\s*", re.DOTALL)
 _NAMED_JSON = re.compile(r"\.jsonl?(\.gz|\.bz2)?$", re.IGNORECASE)
 
 
@@ -27,18 +25,6 @@ def looks_like_json(text: str) -> bool:
 
 def is_named_json(source: str) -> bool:
     return bool(_NAMED_JSON.search(source))
-
-
-def without_surroundings(source: str, text: str) -> str:
-    """Without a Markdown fence around it, or a title above JSON. The lines keep their numbers."""
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1] + fenced[2]
-    if is_named_json(source) and not looks_like_json(text):
-        title, end, rest = text.partition("\n")
-        if looks_like_json(rest) and not set(title) & set('{["'):
-            warn(f"{source}, line 1: skipped the title {excerpt(title.strip())}.", MINOR)
-            return end + rest
-    return text
 
 
 def parse_json(source: str, text: str) -> Any:

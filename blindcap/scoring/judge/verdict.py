@@ -6,7 +6,7 @@ import json
 import re
 from typing import NamedTuple
 
-from blindcap.reading.cleaning import answer_after_reasoning
+from blindcap.reading.reasoning import answer_after_reasoning
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _NAMED_SCORE = rf"""(?i:score)[\s*"'\\]*[:=][\s*"'\\]*({_NUMBER})"""
