@@ -85,8 +85,9 @@ def _id_column(table: Table, captions: Sequence[str], options: ReadOptions) -> s
         return None
     # A flag for one role is never guessed around: the guess could be the other role's column.
     found = first_present(table.names, options.role_id_columns or [*options.id_columns, *ID_NAMES])
-    is_pipelines = captions[0] == "generated_text"
-    if not found and not options.named_ids and (options.may_lack_ids or is_pipelines):
+    # Transformers' pipeline gives no ids.
+    may_lack_ids = options.may_lack_ids or table.has_pictures or captions[0] == "generated_text"
+    if not found and not options.named_ids and may_lack_ids:
         return None
     by_position = (
         " If the rows have no ids, and both files have them in the same order, name the captions "

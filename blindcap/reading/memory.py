@@ -15,15 +15,15 @@ from blindcap.reading.table import Table, numbered, of_captions
 from blindcap.support.errors import BlindcapError, excerpt
 
 
-def _is_from(value: object, package: str) -> bool:
+def is_from(value: object, package: str) -> bool:
     """By the name of its class's package, which then need not be imported or even installed."""
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
 def is_table(value: object) -> bool:
     """Whether this is a DataFrame, a `datasets` object or a pycocotools `COCO`."""
-    is_frame = _is_from(value, "pandas") and hasattr(value, "columns")
-    is_dataset = _is_from(value, "datasets") and hasattr(value, "column_names")
+    is_frame = is_from(value, "pandas") and hasattr(value, "columns")
+    is_dataset = is_from(value, "datasets") and hasattr(value, "column_names")
     return is_frame or is_dataset or hasattr(value, "imgToAnns")
 
 
@@ -31,11 +31,11 @@ def as_plain(value: Any) -> Any:
     """Arrays, tensors and columns as lists, and a Series with ids for an index as a dict."""
     if isinstance(value, str) or is_table(value):
         return value
-    if _is_from(value, "pandas") and type(value).__name__ == "Series":
+    if is_from(value, "pandas") and type(value).__name__ == "Series":
         value = value.tolist() if _counts_rows(value.index) else _by_index(value)
     elif hasattr(value, "tolist"):
         value = value.tolist()
-    elif _is_from(value, "datasets"):
+    elif is_from(value, "datasets"):
         value = list(value)
     if isinstance(value, Mapping):
         return {key: as_plain(item) for key, item in value.items()}
@@ -67,10 +67,10 @@ def object_tables(name: str, source: Any, options: ReadOptions) -> list[Table]:
         annotations = [entry for entries in source.imgToAnns.values() for entry in entries]
         table = list_table(name, annotations, options, numbered("annotation"))
         return [replace(table, images=list(getattr(source, "imgs", {}).values()))]
-    if _is_from(source, "datasets"):
+    if is_from(source, "datasets"):
         splits = source if isinstance(source, Mapping) else {"train": source}
         return [dataset_table(name, splits, options)]
-    if _is_from(source, "pandas"):
+    if is_from(source, "pandas"):
         return [list_table(name, frame_records(source), options, numbered("row"))]
     if isinstance(source, Mapping):
         return document_tables(name, source, options)

@@ -24,7 +24,7 @@ from blindcap.reading.merging import merge
 from blindcap.reading.parts import choose_parts, file_and_part
 from blindcap.reading.references import repaired_references
 from blindcap.reading.rows import Rows, rows_of
-from blindcap.reading.splits import EVERY_SPLIT
+from blindcap.reading.splits import EVERY_SPLIT, choose_splits
 from blindcap.reading.table import Table, numbered, of_columns
 from blindcap.support.errors import BlindcapError, counted
 
@@ -47,6 +47,8 @@ def read_source(source: str, options: ReadOptions) -> Captions:
     """One file, folder or Hub dataset."""
     source, part = file_and_part(source)
     options = replace(options, part=part)
+    if os.path.isdir(source) and (metadata := folders.metadata_files(source)):
+        return _read_imagefolder(source, metadata, options)
     if os.path.isdir(source) and (files := folders.caption_files(source)):
         table = folders.folder_table(source, files, options)
     elif os.path.isdir(source) or could_be_hub_name(source):
@@ -56,6 +58,14 @@ def read_source(source: str, options: ReadOptions) -> Captions:
     else:
         return read_data(source, decoding.read_bytes(source), options)
     return _captions([table], options)
+
+
+def _read_imagefolder(source: str, metadata: dict[str, str], options: ReadOptions) -> Captions:
+    if "" in metadata:
+        return read_source(metadata[""], options)
+    splits = choose_splits(source, dict.fromkeys(metadata), options.splits_among(metadata))
+    parts = [read_source(metadata[split], options) for split in splits]
+    return replace(merge(parts), split_chosen=True)
 
 
 def read_data(source: str, data: bytes, options: ReadOptions) -> Captions:

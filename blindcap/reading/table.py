@@ -31,6 +31,7 @@ class Table:
     keys: Sequence[Any] | None = None  # The image ids, where the format itself gives them.
     images: Sequence[Mapping[str, Any]] = ()  # COCO's list beside its annotations.
     split_chosen: bool = False
+    has_pictures: bool = False  # Then a row needs no id to be an image's.
 
     def column(self, name: str) -> Sequence[Any]:
         return self.read(name, None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,23 +17,30 @@ from blindcap.reading.column_names import distinct_names, first_present
 from blindcap.reading.decoding import too_large
 from blindcap.reading.splits import choose_splits
 from blindcap.reading.table import Table, is_listed, numbered, value_at
+from blindcap.support.checksums import digest
 from blindcap.support.errors import BlindcapError, first_line, require
 
 PARQUET_START = b"PAR1"
 _BATCH = 4096
 
 
-def holds_pixels(kind: Any) -> bool:
+def _holds_pixels(kind: Any) -> bool:
     import pyarrow as pa
 
+    while hasattr(kind, "value_type"):  # A list of pictures.
+        kind = kind.value_type
     is_binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
     return is_binary or (pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0)
+
+
+def picture_columns(schema: Any) -> list[str]:
+    return [field.name for field in schema if _holds_pixels(field.type)]
 
 
 def _paths(fields: Any) -> Iterator[str]:
     import pyarrow as pa
 
-    for field in (field for field in fields if not holds_pixels(field.type)):
+    for field in (field for field in fields if not _holds_pixels(field.type)):
         yield field.name
         kind = field.type
         while hasattr(kind, "value_type"):  # Any of Arrow's kinds of list, or a dictionary.
@@ -64,7 +70,8 @@ def _table(
     names = list(filter(is_listed, _paths(schema)))
     named = (*options.named_ids, *options.named_captions)
     into_lists = [path for path in named if path not in names and path.partition(".")[0] in names]
-    return Table(source, [*names, *into_lists], read, numbered("row"))
+    has_pictures = bool(picture_columns(schema))
+    return Table(source, [*names, *into_lists], read, numbered("row"), has_pictures=has_pictures)
 
 
 @contextmanager
@@ -101,7 +108,7 @@ def parquet_records(source: str, data: bytes) -> list[dict[str, Any]]:
 
 
 def load_splits(name: str) -> dict[str, Any]:
-    """The splits of a Hub dataset, a folder of data files, or a `save_to_disk` folder."""
+    """The splits of a Hub dataset, a folder of data files, a `save_to_disk` folder, or Parquet."""
     require(f"{name} is no file, and reading it as a dataset", "datasets")
     import datasets
 
@@ -109,6 +116,8 @@ def load_splits(name: str) -> dict[str, Any]:
     try:
         if saved:
             loaded = datasets.load_from_disk(name)
+        elif os.path.isfile(name):
+            loaded = datasets.Dataset.from_parquet(os.path.abspath(name))
         elif os.path.isdir(name):
             # `datasets` reads a bare name such as "json" as one of its own loaders.
             folder = os.path.abspath(name)
@@ -128,9 +137,6 @@ def _cache_for(folder: str) -> Path:
     """A cache of this folder's files as they are now. `datasets` would key its own on the folder's
     last name and its card, and so could answer with another folder's data, or with older data."""
     import datasets
-
-    def digest(value: object) -> str:
-        return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
     by_split = datasets.load_dataset_builder(folder).config.data_files
     paths = [path for files in by_split.values() for path in files if os.path.exists(path)]

@@ -1,4 +1,4 @@
-"""A folder with one .txt for each image, named after it."""
+"""Folders: with one .txt for each image, or an imagefolder with its metadata."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blindcap.reading.captions import ReadOptions
 from blindcap.reading.decoding import decode, read_bytes
+from blindcap.reading.ids import is_file_name
 from blindcap.reading.table import Table, of_captions
 
 _DATASET_SUFFIXES = {".parquet", ".arrow", ".json", ".jsonl", ".csv", ".tsv"}
@@ -19,6 +20,21 @@ def caption_files(folder: str) -> list[Path]:
     stems = {path.with_suffix("") for path in texts}
     data = [p for p in files if p.suffix in _DATASET_SUFFIXES and p.with_suffix("") not in stems]
     return texts if len(texts) > 2 * len(data) else []
+
+
+def metadata_files(folder: str) -> dict[str, str]:
+    """An imagefolder's tables, by the name of their split's folder, or by "" if it has none."""
+    root = Path(folder)
+    found = sorted(root.glob("metadata.*")) or sorted(root.glob("*/metadata.*"))
+    tables = (path for path in found if path.suffix in (".jsonl", ".csv", ".parquet"))
+    return {"" if path.parent == root else path.parent.name: str(path) for path in tables}
+
+
+def holds_arrow_files(folder: str) -> bool:
+    """Whether it is a saved dataset. Beside pictures, such files only describe them."""
+    paths = (path for pattern in ("*", "*/*") for path in Path(folder).glob(pattern))
+    suffixes = {path.suffix.lower() for path in paths}
+    return bool(suffixes & {".arrow", ".parquet"}) and not any(map(is_file_name, suffixes))
 
 
 def folder_table(folder: str, files: list[Path], options: ReadOptions) -> Table:
