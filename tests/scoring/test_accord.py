@@ -178,7 +178,8 @@ def test_a_long_caption_is_compared_in_stretches_with_the_same_result(monkeypatc
         return [entry[key] for key in ("accord", "accord_precision", "accord_recall")]
 
     whole = scores()
-    monkeypatch.setattr("blindcap.scoring.accord.matching._MOST_CELLS", 1)
+    for name in ("_MOST_CELLS", "_TILE_CELLS", "_FEWEST_CELLS_OF_LONG"):
+        monkeypatch.setattr(f"blindcap.scoring.accord.pairing.{name}", 1)
     assert scores() == pytest.approx(whole, abs=1e-6)
 
 

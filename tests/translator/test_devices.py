@@ -6,7 +6,8 @@ from helpers import write
 from transformers import Seq2SeqTrainingArguments
 
 from blindcap import BlindcapError
-from blindcap.translator.decoding.devices import best_device, gpu_rows, halving_when_full
+from blindcap.models.pretrained import on_device
+from blindcap.translator.decoding.devices import gpu_rows, halving_when_full
 from blindcap.translator.rnn import BahdanauConfig, BahdanauEncoder
 from blindcap.translator.training import arguments, devices
 
@@ -55,13 +56,10 @@ def test_t5_gets_no_float16(monkeypatch):
     assert arguments.parse_arguments(["--model_name_or_path", "base"])[2].mixed_precision == "no"
 
 
-@pytest.mark.parametrize(
-    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_the_device_for_decoding(cuda, mps, expected, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert best_device() == expected
+@pytest.mark.parametrize(("accelerator", "expected"), [("meta", "meta"), (None, "cpu")])
+def test_a_model_goes_to_the_accelerator_if_there_is_one(accelerator, expected, monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: accelerator)
+    assert on_device(torch.nn.Linear(1, 1), None).weight.device.type == expected
 
 
 def test_a_decoding_batch_fits_the_model_and_the_memory():

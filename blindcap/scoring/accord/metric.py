@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from blindcap.scoring.accord.blend import parts_of, precision_sums, recall_sums, score_of
-from blindcap.scoring.accord.model import Findings, Model, ReadReferences
+from blindcap.scoring.accord.model import Findings, Model
 from blindcap.scoring.contract import Metric, PreparedMetric, ratio
 from blindcap.scoring.corpus import Flags, Floats, Ints
 from blindcap.scoring.flags import BUILT_IN_FLAGS
@@ -67,7 +67,7 @@ class Accord(Metric):
         return _model(self._path, self.signature["accord"])
 
     def prepare(self, references: References) -> PreparedMetric:
-        return PreparedAccord(self, references)
+        return PreparedAccord(self)
 
     def scores(self, sums: Floats) -> Mapping[str, Floats]:
         return {
@@ -77,35 +77,25 @@ class Accord(Metric):
 
 
 class PreparedAccord(PreparedMetric):
-    def __init__(self, metric: Accord, references: References) -> None:
-        self._metric, self._references = metric, references
+    def __init__(self, metric: Accord) -> None:
+        self._metric = metric
         # Scores, categories and marks all ask for the findings, which last as long as their texts.
-        self._found: WeakKeyDictionary[Texts, Findings] = WeakKeyDictionary()
-        self._all_read: ReadReferences | None = None
+        self._found: WeakKeyDictionary[Texts, tuple[References, Findings]] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PreparedAccord, (self._metric, self._references)
-
-    def _read(self, references: References) -> ReadReferences:
-        """Some of the images need no new reading, once all have had one."""
-        if references is self._references:
-            self._all_read = self._all_read or self._metric.model.read(references)
-            return self._all_read
-        if self._all_read is None or (rows := references.rows_in(self._references)) is None:
-            return self._metric.model.read(references)
-        return self._all_read.take(self._references, rows)
+        return PreparedAccord, (self._metric,)
 
     def _new_findings(self, predictions: Predictions) -> Findings:
-        found = self._metric.model.findings(predictions, self._read(predictions.references))
-        if predictions.references is self._references:
-            self._found[predictions.texts] = found.compact()
+        found = self._metric.model.findings(predictions)
+        self._found[predictions.texts] = predictions.references, found.compact()
         return found
 
     def _findings(self, predictions: Predictions) -> Findings:
         """In single precision, which is enough for marks and for a category's part."""
-        if predictions.references is self._references and predictions.texts in self._found:
-            return self._found[predictions.texts]
-        return self._new_findings(predictions).compact()
+        references, _ = self._found.get(predictions.texts, (None, None))
+        if references is not predictions.references:
+            self._new_findings(predictions)
+        return self._found[predictions.texts][1]
 
     def statistics(self, predictions: Predictions) -> Floats:
         """Each output as a sum and what it is divided by, which for a whole caption is 1."""
@@ -113,9 +103,11 @@ class PreparedAccord(PreparedMetric):
         for side, known in (("predictions", found.known), ("references", found.reference_known)):
             if len(known) and (unknown := 1 - known.mean()) > _MANY_UNKNOWN:
                 warn(
-                    f"Many words are unknown to accord: about {5 * round(20 * unknown)}% of the "
-                    f"{side}'. They match by spelling alone, so it misses their synonyms. "
-                    "`blindcap adapt` teaches it your domain's words."
+                    "Many words are unknown to accord: about {percent}% of the {side}'. They "
+                    "match by spelling alone, so it misses their synonyms. `blindcap adapt` "
+                    "teaches it your domain's words.",
+                    percent=5 * round(20 * unknown),
+                    side=side,
                 )
         parts = parts_of(found, predictions.words, _image_of_words(predictions))
         score = score_of(self._metric.model, found, parts, predictions.words)

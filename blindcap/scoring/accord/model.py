@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from blindcap.scoring.accord.clues import CLUES
 from blindcap.scoring.accord.lexicon import Lexicon, WordTable
-from blindcap.scoring.accord.matching import PADDING, Batch, Side, batches, compare
+from blindcap.scoring.accord.matching import PADDING, Batch, batches, compare
+from blindcap.scoring.accord.pairing import Side
 from blindcap.scoring.accord.sentences import denied_words, gist_of, mean_gists, signed
 from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary, spans
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
 from blindcap.text.tagging.convolution import Singles, in_context, project
+
+_LARGE_PART = 0.25
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,7 @@ class Model:
     def __init__(self, weights: Weights) -> None:
         self.arrays, self.version = weights.arrays, weights.version
         self.lexicon = Lexicon(weights.facts["words"].split(" "), weights.arrays)
+        self._read: WeakKeyDictionary[References, ReadReferences] = WeakKeyDictionary()
 
     def _check(self, inputs: Singles, clues: Singles) -> Singles:
         """For each word, the logits of doubt, disorder and, from version 2 on, conflict."""
@@ -104,6 +109,28 @@ class Model:
         return self.lexicon.look_up(vocabulary.words(ids.tolist())), ids
 
     def read(self, references: References) -> ReadReferences:
+        """Once for the same references, and not at all for those taken from ones that were read."""
+        if references not in self._read:
+            whole = self._whole_to_take_from(references)
+            rows = whole and references.rows_in(whole)
+            self._read[references] = (
+                self._read_anew(references)
+                if whole is None or rows is None
+                else self.read(whole).take(whole, rows)
+            )
+        return self._read[references]
+
+    def _whole_to_take_from(self, references: References) -> References | None:
+        """A large part will not be the last. A small one may be a batch out of a training set."""
+        whole = references
+        while whole.taken_from:
+            whole = whole.taken_from[0]
+            if whole in self._read:
+                return whole
+        is_large = len(references.counts) > _LARGE_PART * len(whole.counts)
+        return whole if whole is not references and is_large else None
+
+    def _read_anew(self, references: References) -> ReadReferences:
         words = references.texts.words
         table, ids = self._table(words, references.texts.vocabulary, words.words[:0])
         rows = replace(words, words=_rows_by_id(ids)[words.words])
@@ -112,10 +139,9 @@ class Model:
         weight = table.weights[rows.words].astype(np.float64)
         return ReadReferences(table, ids, denied, gists, weight, table.known[rows.words])
 
-    def findings(self, predictions: Predictions, read: ReadReferences | None = None) -> Findings:
-        """`read` is what `read` gave for these references, if it is at hand."""
+    def findings(self, predictions: Predictions) -> Findings:
         captions, references = predictions.words, predictions.reference_words
-        read = read or self.read(predictions.references)
+        read = self.read(predictions.references)
         table, ids, reference_denied, gists = read[:4]
         further, further_ids = self._table(captions, predictions.texts.vocabulary, ids)
         table, row_of = table.followed_by(further), _rows_by_id(np.append(ids, further_ids))

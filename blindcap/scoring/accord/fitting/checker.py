@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from blindcap.scoring.accord.fitting.networks import Checker, DenialFinder
 from blindcap.scoring.accord.fitting.words import CONTRADICTED, NOT_KNOWN, TRUE, Caption, Example
 from blindcap.scoring.accord.lexicon import Lexicon
-from blindcap.scoring.accord.matching import PADDING, Side, batches, compare
+from blindcap.scoring.accord.matching import PADDING, batches, compare
+from blindcap.scoring.accord.pairing import Side
 from blindcap.scoring.accord.sentences import denied_words, mean_gists
 from blindcap.scoring.corpus import Corpus, Ints, Vocabulary, spans
 from blindcap.support import progress
