@@ -82,6 +82,7 @@ def _train(model_args: ModelArguments, data_args: DataArguments, args: TrainingA
         record.results |= trainer.train(resume_from_checkpoint=folder.start(record)).metrics
         # The model is saved first, so that nothing that fails from here on can lose it.
         trainer.check_not_diverged()
+        trainer.check_that_it_writes()
         folder.save_model(trainer)
 
     try:

@@ -2,52 +2,47 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
-from typing import Any
 
 from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.files import cache_dir, explain_write_error
-from blindcap.support.locks import holding
+from blindcap.support.files import cache_folder, explain_write_error
 
 # How long a server may stay silent. A download as a whole may take as long as it needs.
-TIMEOUT_SECONDS = 30
-SECONDS_FOR_OTHER_DOWNLOAD = 1800
+_TIMEOUT_SECONDS = 30
 _ATTEMPTS_WITHOUT_PROGRESS = 3
 
 
 def cached_download(url: str, name: str, sha256: str | None = None) -> Path:
-    """The file `name` in the cache. What an interrupted download left is continued."""
-    import pooch
-    from filelock import Timeout
+    """The file `name` in the cache. What an interrupted download left is continued, which pooch
+    cannot do, and COCO's annotations are 241 MB."""
+    from filelock import FileLock
     from requests import RequestException
 
-    path = cache_dir() / "downloads" / name
-    if path.is_file() and (not sha256 or pooch.file_hash(str(path)) == sha256):
+    path = cache_folder("downloads") / name
+    if _is_right(path, sha256):
         return path  # Without the lock, which a cache that is only readable could not give.
     partial = path.with_name(f"{name}.part")
-
-    def download(url: str, output_file: str, _: Any) -> None:
-        _continue_download(url, partial)
-        partial.replace(output_file)
-
-    pooch.get_logger().setLevel("WARNING")
+    fix = f"Run again, or fetch it another way and save it as {path}."
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with holding(Path(f"{path}.lock"), SECONDS_FOR_OTHER_DOWNLOAD):
-            pooch.retrieve(url, sha256 and f"sha256:{sha256}", name, path.parent, None, download)
-    except (RequestException, ValueError) as error:
-        raise BlindcapError(
-            f"Cannot download {url} ({first_line(error)[:200]}). Run again to continue, "
-            f"or fetch it another way and save it as {path}."
-        ) from None
-    except Timeout as error:
-        raise BlindcapError(
-            f"Another process is downloading {url}. Run again when it has ended. If there is "
-            f"none, delete {error.lock_file} first."
-        ) from None
+        with FileLock(f"{path}.lock"):
+            if not _is_right(path, sha256):
+                _continue_download(url, partial)
+                partial.replace(path)
+    except RequestException as error:
+        raise BlindcapError(f"Cannot download {url} ({first_line(error)[:200]}). {fix}") from None
     except OSError as error:
         raise explain_write_error(path, error) from None
+    if not _is_right(path, sha256):
+        path.unlink()
+        raise BlindcapError(f"What came from {url} has another SHA256 than expected. {fix}")
     return path
+
+
+def _is_right(path: Path, sha256: str | None) -> bool:
+    if not path.is_file():
+        return False
+    return not sha256 or hashlib.sha256(path.read_bytes()).hexdigest() == sha256
 
 
 def _continue_download(url: str, partial: Path) -> None:
@@ -70,7 +65,7 @@ def _append_rest(url: str, partial: Path, size: int) -> None:
     from tqdm import tqdm
 
     headers = {"Range": f"bytes={size}-", "Accept-Encoding": "identity"}
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
         if reply.status_code == requests.codes.range_not_satisfiable:
             return  # Nothing was missing.
         reply.raise_for_status()

@@ -10,18 +10,15 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from blindcap.support.files import dump_json, explain_write_error
-from blindcap.support.locks import holding
 
 _PREFIX = ".blindcap-partial-"
 _JOURNAL = "journal.json"
-_SECONDS_TO_START = 600  # From making a lock file to making its folder, on the slowest disk.
 
 
 class _Change(NamedTuple):
@@ -39,7 +36,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     recover(parent)
     scratch = parent / f"{_PREFIX}{os.urandom(6).hex()}"
-    with holding(Path(f"{scratch}.lock")):
+    with _lock_of(scratch):
         try:
             scratch.mkdir()
             yield scratch
@@ -50,14 +47,16 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 def recover(folder: Path) -> None:
     """Undo and delete what killed runs have left in the folder."""
-    for path in list(folder.glob(f"{_PREFIX}*")):
-        with suppress(OSError):
-            # A new lock file without a folder may belong to a run that is about to lock it.
-            if not path.is_dir() and time.time() - path.stat().st_mtime < _SECONDS_TO_START:
-                continue
-            scratch = path.with_suffix("")
-            with holding(Path(f"{scratch}.lock")):
-                _undo_and_remove(scratch)
+    for scratch in {path.with_suffix("") for path in folder.glob(f"{_PREFIX}*")}:
+        with suppress(OSError), _lock_of(scratch):
+            _undo_and_remove(scratch)
+
+
+def _lock_of(scratch: Path) -> AbstractContextManager[object]:
+    """This kind works on any file system and leaves no file. A dead holder's is broken."""
+    from filelock import SoftFileLock
+
+    return SoftFileLock(f"{scratch}.lock", timeout=0.1)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A cache that is damaged or locked changes no result."""
 
 import gzip
+import os
 import sqlite3
 from contextlib import closing
 
@@ -81,3 +82,11 @@ def test_pairs_are_built_again_when_their_bytes_changed(tmp_path):
     [path] = tmp_path.rglob("*.arrow")
     change_bytes(path, b"dog", b"hog")
     assert build_pairs(settings).splits["train"].to_list() == rows
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions.")
+def test_only_the_owner_can_read_the_cache(tmp_path):
+    opened().path.parent.chmod(0o755)  # As an earlier release left it.
+    build_pairs(PairSettings(train=[write("train.json", {1: ["a dog in a park"]})]))
+    opened().put(ANSWERS)
+    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "cache").iterdir()} == {0o700}

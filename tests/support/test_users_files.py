@@ -1,10 +1,14 @@
 """blindcap never replaces or deletes what it did not write."""
 
+import errno
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, load, write
+
+from blindcap.support.staging import staged, write_json
 
 RELEASED = ROOT / "tests/released/0.1.0"
 
@@ -70,3 +74,14 @@ def test_the_first_releases_outputs_are_replaced(command, cli):
     flags += [] if command == "bounds" else ["--model", RELEASED / "compact"]
     cli(command, *flags, "--tagger", "blindcap", "--output-dir", "out")
     assert "tagger:blindcap" in load("out/results.json")["signature"]
+
+
+def test_a_run_that_is_writing_is_left_alone_also_without_flock(monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    with staged("out") as staging:
+        write(staging / "first", "text")
+        write_json("out/second", 1)
+    assert sorted(os.listdir("out")) == ["first", "second"]

@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 from helpers import python, serving_folder, write
-from stand_in_hub import running_hub
 
 import blindcap
 from blindcap.support.cache import TextCache
-from blindcap.text.tagging import pool
+from blindcap.text.tagging import spacy_tags
 from blindcap.text.tagging.pipeline import find_pipeline
 from blindcap.text.tagging.tagger import Tagger
 
@@ -39,8 +38,8 @@ def location(spacy_tagger, monkeypatch, tmp_path):
 
 
 def test_each_distinct_caption_is_tagged_once_and_kept(location, monkeypatch):
-    asked, real = [], pool.tag_in_parallel
-    monkeypatch.setattr(pool, "tag_in_parallel", lambda p, c, k: (asked.extend(c), real(p, c, k)))
+    asked, real = [], spacy_tags.tag_in_parallel
+    monkeypatch.setattr(spacy_tags, "tag_in_parallel", lambda p, c: asked.extend(c) or real(p, c))
     for _ in range(2):
         assert Tagger(location).tag(CAPTIONS * 2, CAPTIONS * 2) == TAGS * 2
     assert asked == [CAPTIONS[0], CAPTIONS[2]]
@@ -83,7 +82,7 @@ def test_batches_and_processes_give_plain_spacys_tags(location, sample, monkeypa
     texts = sorted({" ".join(blindcap.tokenize(text)) for group in groups for text in group})
     nlp = spacy.load(location)
     docs = nlp.pipe(spacy.tokens.Doc(nlp.vocab, words=text.split()) for text in texts)
-    monkeypatch.setattr(pool, "_CHUNK_CHARACTERS", 2000)
+    monkeypatch.setattr(spacy_tags, "_CHUNK_CHARACTERS", 2000)
     assert Tagger(location).tag(texts, texts) == [" ".join(w.tag_ for w in doc) for doc in docs]
 
 
@@ -107,16 +106,13 @@ def fresh_machine(spacy_tagger, tmp_path):
     """No tagger, no micromamba, and stand-ins on loopback that have nothing yet."""
     if not os.path.isdir(spacy_tagger):
         pytest.skip("en_core_web_sm is installed, so nothing would be fetched")
-    with running_hub() as hub, serving_folder(tmp_path / "releases") as releases:
+    with serving_folder(tmp_path / "releases") as releases:
         settings = {"BLINDCAP_CACHE": str(tmp_path / "cache"), "PATH": str(tmp_path / "bin")}
-        yield (
-            hub,
-            hub.environment(tmp_path / "hf") | settings | {"BLINDCAP_SPACY_RELEASES": releases},
-        )
+        yield settings | {"BLINDCAP_SPACY_RELEASES": releases}
 
 
-def test_sources_are_tried_in_turn(fresh_machine, tmp_path):
-    hub, environment = fresh_machine
+def test_a_pipeline_is_installed_or_fetched_once(fresh_machine, tmp_path):
+    environment = fresh_machine
     error = python("-c", FIND, status=2, **environment).stderr
     assert "python -m spacy download en_core_web_sm" in error and "Traceback" not in error
 
@@ -124,22 +120,17 @@ def test_sources_are_tried_in_turn(fresh_machine, tmp_path):
         meta = python("-c", FIND, **environment | {"BLINDCAP_CACHE": cache}).stdout
         return json.loads(meta)["description"]
 
-    files = hub.repos["model", "spacy/en_core_web_sm"] = {"config.cfg": b"[nlp]"}
-    files["meta.json"] = (META % ("3.7.1", "hub")).encode()
-    assert "version 3.7.1, and not 3.8.0" in python("-c", FIND, status=2, **environment).stderr
-    files["meta.json"] = (META % ("3.8.0", "hub")).encode()
-    assert found("one") == "hub"
-
     wheel = write("releases/en_core_web_sm-3.8.0/en_core_web_sm-3.8.0-py3-none-any.whl", "")
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("en_core_web_sm/en_core_web_sm-3.8.0/config.cfg", "")
         archive.writestr(
             "en_core_web_sm/en_core_web_sm-3.8.0/meta.json", META % ("3.8.0", "release")
         )
-    assert found("two") == "release"
-    assert found("one") == "hub", "what was fetched is kept"
-    Path("one/taggers/en_core_web_sm-3.8.0/config.cfg").write_text("")
-    assert found("one") == "release", "what is no longer whole is fetched again"
+    assert found("one") == "release"
+    config = Path(write("one/taggers/en_core_web_sm-3.8.0/config.cfg", "damaged"))
+    assert found("one") == "release" and not config.read_text(), "it is fetched again"
+    os.remove(wheel)
+    assert found("one") == "release", "what was fetched is kept"
 
     fake = f"""#!{sys.executable}
 import pathlib, sys
@@ -157,7 +148,7 @@ folder.mkdir(parents=True)
         ("d/meta.json", META % ("3.8.0", "installed")),
     ):
         write(f"site/en_core_web_sm/{name}", content)
-    environment["PYTHONPATH"] = str(tmp_path / "site")
+    environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path / "site"), *sys.path])
     assert found("three") == "installed"
 
 

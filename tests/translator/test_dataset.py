@@ -7,6 +7,8 @@ from helpers import load, serving_folder, write, zipped
 
 import blindcap
 from blindcap.support.bundled import load_script
+from blindcap.translator.pairs.builder import build_pairs
+from blindcap.translator.pairs.sources import PairSettings
 
 TRAIN = {
     1: ["A_DT woman_NN eats_VBZ food_NN at_IN a_DT table_NN", "a_DT dog_NN and_CC a_DT dog_NN"],
@@ -152,7 +154,7 @@ PARAGRAPHS = {
 }
 
 
-def test_by_sentence_makes_a_pair_of_each_sentence_and_records_it(cli, caplog):
+def test_by_sentence_makes_a_pair_of_each_sentence_and_records_it(cli):
     done = cli("dataset", "--train", write("t", PARAGRAPHS), "--by-sentence", "--output-dir", "p")
     rows = datasets.load_dataset("p")["train"].to_list()
     assert [(row["image_id"], row["nouns"], row["caption"]) for row in rows] == [
@@ -163,15 +165,16 @@ def test_by_sentence_makes_a_pair_of_each_sentence_and_records_it(cli, caplog):
         ("2", ["sky"], "the sky is blue"),
     ]
     assert "One sentence of a caption" in Path("p/README.md").read_text()
-    assert "--by-sentence" not in done.err
-    assert len(blindcap.build_dataset("t")["train"]) == 2
-    assert "Add --by-sentence" in caplog.text
+    assert "Each sentence of a caption is a pair" in done.err
+    assert len(build_pairs(PairSettings(["t"])).splits["train"]) == 5
+    assert len(build_pairs(PairSettings(["t"], by_sentence=False)).splits["train"]) == 2
 
 
 def test_training_by_sentence_is_recorded_validated_and_predicted_by_sentence(cli):
     flags = ["--train_file", write("t", PARAGRAPHS), "--output_dir", "m", "--hidden_size", 64]
+    flags += ["--max_steps", 3]
     held_out = write("v", {3: ["A cat sits on a bed. There is a window."]})
-    done = cli("train", *flags, "--validation_file", held_out, "--by_sentence", "--do_predict")
+    done = cli("train", *flags, "--validation_file", held_out, "--do_predict")
     record = load("m/blindcap.json")
     assert (record["data"]["by_sentence"], record["data"]["pairs"]) == (True, 5)
     bleu_4 = 100 * record["results"]["eval_bleu"]

@@ -1,5 +1,7 @@
 """Decisions about GPUs, on a CPU, with the device facts passed in."""
 
+import os
+
 import pytest
 import torch
 from helpers import write
@@ -7,7 +9,9 @@ from transformers import Seq2SeqTrainingArguments
 
 from blindcap import BlindcapError
 from blindcap.models.pretrained import on_device
+from blindcap.support.processes import process_pool
 from blindcap.translator.decoding.devices import gpu_rows, halving_when_full
+from blindcap.translator.own.learning import only_gpu
 from blindcap.translator.rnn import BahdanauConfig, BahdanauEncoder
 from blindcap.translator.training import arguments, devices
 
@@ -80,3 +84,15 @@ def test_a_batch_is_halved_until_it_fits():
     )
     with pytest.raises(BlindcapError, match="--device cpu"):
         list(halving_when_full(lambda sources: decode(sources, 0), [list("ab")]))
+
+
+@pytest.mark.parametrize(
+    ("visible", "device", "seen"),
+    [(None, "cuda:1", "1"), ("4,6", "cuda:1", "6"), ("4", "cuda:1", ""), ("4,6", "cuda", "4,6")],
+)
+def test_fine_tuning_sees_only_the_chosen_gpu(visible, device, seen, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    with process_pool("A test", 1, only_gpu(device)) as pool:
+        assert pool.submit(os.getenv, "CUDA_VISIBLE_DEVICES").result() == seen

@@ -29,6 +29,7 @@ def test_dataset_and_model_go_up_and_come_back_by_name(hub, sample, tmp_path):
     flags = ["--train", sample.train, "--validation", sample.validation, "--keep", "noun,verb"]
     flags += ["--credit", "Model-written.", "--output-dir", "pairs", "--push-to-hub", "lab/pairs"]
     python("-m", "blindcap", "dataset", *flags, **here)
+    assert hub.private == {"lab/pairs"}
     assert b"Model-written." in hub.repos["dataset", "lab/pairs"]["README.md"]
     script = """
 from datasets import load_dataset
@@ -141,6 +142,25 @@ def test_a_token_that_cannot_write_stops_training_before_it_starts(
     flags = [*tiny_flags, "--push_to_hub", "--hub_model_id", "other/m", "--output_dir", "m"]
     error = python("-m", "blindcap", "train", *flags, status=2, **hub.environment(tmp_path)).stderr
     assert "cannot write to other/m" in error and not Path("m").exists()
+
+
+def test_training_makes_a_private_repository_unless_told(hub, tiny_flags, tmp_path):
+    flags = ["-m", "blindcap", "train", *tiny_flags, "--max_steps", 1, "--push_to_hub"]
+    environment = hub.environment(tmp_path)
+    said = python(*flags, "--output_dir", "closed", **environment).stderr
+    said += python(*flags, "--output_dir", "open", "--hub_private_repo=false", **environment).stderr
+    assert hub.private == {"lab/closed"}
+    assert "lab/closed, which is private" in said and "lab/open, which is public" in said
+
+
+def test_offline_a_translator_without_its_record_is_refused(hub, model, tmp_path):
+    hub.repos["model", "lab/m"] = {p.name: p.read_bytes() for p in model.iterdir() if p.is_file()}
+    environment = hub.environment(tmp_path / "home")
+    fetch = "import huggingface_hub as h; h.snapshot_download('lab/m', ignore_patterns='blindcap*')"
+    python("-c", fetch, **environment)
+    command = ["-m", "blindcap", "translate", "--model", "lab/m", "dog"]
+    error = python(*command, status=2, HF_HUB_OFFLINE="1", **environment).stderr
+    assert "in the cache without its blindcap.json" in error
 
 
 def test_a_base_model_in_the_cache_serves_offline(hub, model, sample, tmp_path):

@@ -1,5 +1,6 @@
 """Training in this process. test_processes.py has the launcher, several processes and kills."""
 
+import math
 import shutil
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from blindcap.translator.training import arguments
 from blindcap.translator.training.batches import EpochBatches, PairCollator
 from blindcap.translator.training.data import Split
 from blindcap.translator.training.options import ModelArguments
-from blindcap.translator.training.packed_model import summed_loss
+from blindcap.translator.training.packed_model import _CrossEntropy, summed_loss
 from blindcap.translator.training.packing import PackingCollator
 from blindcap.translator.training.token_pairs import PairDataset
+from blindcap.translator.training.trainer import BlindTrainer
 
 
 def test_the_folder_loads_with_plain_transformers_and_has_learned(model):
@@ -87,6 +89,14 @@ def test_a_packed_batch_has_the_loss_and_gradients_of_stock_mbart(model, uneven_
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
+def test_float16_keeps_the_loss_and_the_scaled_gradient_of_unlikely_tokens():
+    logits = torch.tensor([[20.0, 0.0, 0.0]], dtype=torch.float16, requires_grad=True)
+    loss = _CrossEntropy.apply(logits, torch.tensor([1]), 0.0)
+    (1024 * loss).backward()
+    assert loss.item() == pytest.approx(20)
+    assert logits.grad[0, 2].item() == pytest.approx(1024 * math.exp(-20), rel=0.05)
+
+
 def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monkeypatch):
     flags = [*tiny_flags, "--train_sampling_strategy", "random", "--max_steps", 3, "--optim", "sgd"]
     flags += ["--learning_rate", 0.5, "--max_eval_samples", 1, "--use_cpu", "--output_dir"]
@@ -102,10 +112,9 @@ def test_a_random_batch_in_parts_learns_what_it_does_whole(cli, tiny_flags, monk
 
 def test_the_trainer_moves_through_the_epochs(cli, tiny_flags, monkeypatch):
     seen, real = [], PairDataset.__getitems__
-    # It would read a pair of its own at each save.
-    monkeypatch.setattr(
-        "blindcap.translator.training.trainer.BlindTrainer.check_not_diverged", lambda _: None
-    )
+    # The first would read a pair of its own at each save.
+    for check in ("check_not_diverged", "check_that_it_writes"):
+        monkeypatch.setattr(BlindTrainer, check, lambda _: None)
     monkeypatch.setattr(
         PairDataset,
         "__getitems__",
@@ -295,3 +304,10 @@ def test_a_diverged_run_says_so_and_leaves_no_model(refused, tiny_flags):
     flags = ["--learning_rate", 1e9, "--max_grad_norm", 0, "--optim", "sgd", "--max_steps", 8]
     assert "diverged" in refused("train", *tiny_flags, *flags, "--output_dir", "m")
     assert not Path("m/model.safetensors").exists()
+
+
+def test_a_model_that_writes_nothing_is_no_success(cli, refused, tiny_flags):
+    flags = ["train", *tiny_flags, "--max_train_samples", 50, "--output_dir"]
+    assert "mostly empty captions" in refused(*flags, "m")
+    assert not Path("m/model.safetensors").exists()
+    assert "of no use as a translator" in cli(*flags, "trial", "--max_steps", 1).err

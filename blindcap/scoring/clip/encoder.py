@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from PIL import Image
 
 from blindcap.models.pretrained import load_pretrained, on_device
+from blindcap.reading.pictures import decoded
 from blindcap.scoring.corpus import Floats
 from blindcap.support import progress
 from blindcap.support.cache import TextCache
@@ -91,7 +91,8 @@ class Encoder:
                 if (key := _content_key(path))
             }
             known = self._cache.get(keys.values())
-            opened = {k: one for p, k in keys.items() if k not in known and (one := _opened(p))}
+            unknown = {key: path for path, key in keys.items() if key not in known}
+            opened = {k: one for k, path in unknown.items() if (one := decoded(path.read_bytes()))}
             if opened:
                 inputs = self._processor.image_processor(list(opened.values()), return_tensors="pt")
                 vectors = self._vectors("get_image_features", inputs)
@@ -136,12 +137,4 @@ def _content_key(path: Path) -> str | None:
     try:
         return digest_of_files([path])
     except OSError:
-        return None
-
-
-def _opened(path: Path) -> Image.Image | None:
-    try:
-        with Image.open(path) as picture:
-            return picture.convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -14,8 +14,6 @@ from blindcap.text.tagging.network import TagNetwork
 # What `--tagger` calls the shipped network, and how the names of such networks start.
 OWN_TAGGER = "blindcap"
 
-KeepTags = Callable[[dict[str, str]], None]
-
 
 class Backend(Protocol):
     name: str  # With its version, for the signature.
@@ -25,8 +23,8 @@ class Backend(Protocol):
     def labels(self) -> frozenset[str]:
         """The tags that it gives; empty if it does not list them."""
 
-    def tag(self, captions: Sequence[str], keep: KeepTags) -> None:
-        """Hand `{tokenized caption: tags}` to `keep`, in one or several parts."""
+    def tag(self, captions: Sequence[str]) -> Iterator[dict[str, str]]:
+        """`{tokenized caption: tags}`, in one or several parts."""
 
 
 class NetworkBackend:
@@ -42,8 +40,8 @@ class NetworkBackend:
     def labels(self) -> frozenset[str]:
         return frozenset(self._network.labels)
 
-    def tag(self, captions: Sequence[str], keep: KeepTags) -> None:
-        keep(self._network.tag(captions))
+    def tag(self, captions: Sequence[str]) -> Iterator[dict[str, str]]:
+        yield self._network.tag(captions)
 
 
 class SpacyBackend:
@@ -56,10 +54,10 @@ class SpacyBackend:
         self.name, self.key = self._pipeline.name, self._pipeline.key
         self.labels = self._pipeline.labels
 
-    def tag(self, captions: Sequence[str], keep: KeepTags) -> None:
-        from blindcap.text.tagging import pool
+    def tag(self, captions: Sequence[str]) -> Iterator[dict[str, str]]:
+        from blindcap.text.tagging.spacy_tags import tag_in_parallel
 
-        pool.tag_in_parallel(self._pipeline, captions, keep)
+        return tag_in_parallel(self._pipeline, captions)
 
 
 def find_backend(source: str | None) -> Backend:

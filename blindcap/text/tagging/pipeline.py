@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib.util
 import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from blindcap.support.checksums import digest, file_checksum
 from blindcap.support.errors import BlindcapError
-from blindcap.support.files import cache_dir
-from blindcap.text.tagging.download import fetch_unless_whole
+from blindcap.text.tagging.download import fetched
 
 _FETCHED = re.compile("(en|zh)_core_web_sm|[a-z]{2}_core_news_sm")
 
@@ -55,9 +54,7 @@ def find_pipeline(name: str) -> Pipeline:
     if folder is None and _FETCHED.fullmatch(name):
         # spaCy releases one version of each pipeline for each of its own minor versions.
         version = ".".join([*spacy_version.split(".")[:2], "0"])
-        destination = cache_dir() / "taggers" / f"{name}-{version}"
-        fetch_unless_whole(name, version, destination)
-        folder = destination
+        folder = fetched(name, version)
     if folder is None:
         raise BlindcapError(
             f"The tagger {name!r} is neither an installed spaCy pipeline nor the folder of one. "
@@ -78,14 +75,6 @@ def find_pipeline(name: str) -> Pipeline:
 
 def _key(folder: Path, title: str, spacy_version: str) -> str:
     """People retrain a pipeline without changing its version, so its files count too."""
-    digest = hashlib.sha256(spacy_version.encode())
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
-            size = path.stat().st_size
-            digest.update(f"{path.relative_to(folder).as_posix()} {size}".encode())
-            with open(path, "rb") as file:
-                # Training changes all weights, so a file's two ends tell.
-                digest.update(file.read(1 << 16))
-                file.seek(max(0, size - (1 << 16)))
-                digest.update(file.read())
-    return f"{re.sub(r'[^A-Za-z0-9_.-]', '_', title)}-{digest.hexdigest()[:16]}"
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    key = digest((spacy_version, sorted(map(file_checksum, files))))
+    return f"{re.sub(r'[^A-Za-z0-9_.-]', '_', title)}-{key[:16]}"

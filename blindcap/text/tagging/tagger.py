@@ -88,12 +88,9 @@ class Tagger:
             cached = cache.get(missing).items()
             self._known |= {text: answer for text, answer in cached if is_intact(text, answer)}
             if missing := [text for text in missing if text not in self._known]:
-
-                def keep(tags: dict[str, str]) -> None:
+                for tags in self._backend.tag(missing):
                     cache.put(tags)
                     self._known.update(tags)
-
-                self._backend.tag(missing, keep)
         return [self._known[text] for text in texts]
 
     def check(self, categories: Sequence[Category], tags: Iterable[str]) -> None:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from blindcap.support.errors import BlindcapError, first_line
-from blindcap.support.files import NO_ROOM, temporary_folder
+from blindcap.support.files import temporary_folder
 from blindcap.support.machine import usable_cores
-from blindcap.translator.decoding.conversion import END
+from blindcap.support.processes import process_pool
+from blindcap.translator.decoding.conversion import END, convert, damaged
 from blindcap.translator.decoding.decoder import Decoded, Search
 from blindcap.translator.decoding.settings import PLAIN_SETTINGS, Decoding
 
@@ -24,22 +23,11 @@ _COMPACT = {"model_type": "mbart", "activation_function": "relu", "scale_embeddi
 _ROWS_FOR_EACH_CORE = 192  # A row is one beam. This many stay in the processor's cache.
 _ROUNDS = 6  # Of each core in one call, so that none waits long for another.
 
-# Engines are kept outside their decoders, since neither a copy nor a forked child can use one.
+# Engines are kept outside their decoders, since a copy cannot use one. They go before a fork,
+# because the child has none of their threads and would wait for those forever.
 _engines: WeakKeyDictionary[CompactDecoder, Any] = WeakKeyDictionary()
-
-
-def _abandon_engines() -> None:
-    """A forked child has none of its parent's threads, and an engine would wait for them forever.
-
-    It would wait even in being freed, so each gets a reference that is never given back.
-    """
-    for engine in _engines.values():
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
-    _engines.clear()
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_abandon_engines)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_engines.clear)
 
 
 def is_compact(folder: Path) -> bool:
@@ -66,42 +54,29 @@ class CompactDecoder:
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # The library raises nothing narrower.
-            raise self._damaged(first_line(error)) from None
+            raise damaged(folder, error) from None
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
-    def _damaged(self, cause: str) -> BlindcapError:
-        return BlindcapError(f"{self._folder} does not load ({cause}). Copy or train it again.")
+    @cached_property
+    def _converted(self) -> dict[str, bytes]:
+        with temporary_folder() as output, process_pool(f"Loading {self._folder}") as pool:
+            pool.submit(convert, self._folder, output).result()
+            return {path.name: path.read_bytes() for path in output.iterdir()}
 
     def _engine(self) -> Any:
         import ctranslate2
 
-        if self not in _engines:
-            with temporary_folder() as folder:
-                self._convert_into(folder)
-                _engines[self] = ctranslate2.Translator(
-                    str(folder),
-                    compute_type="float32",
-                    inter_threads=usable_cores(),
-                    intra_threads=1,
-                )
-        return _engines[self]
-
-    def _convert_into(self, folder: Path) -> None:
-        program = Path(__file__).with_name("conversion.py")
-        command = [sys.executable, "-P", str(program), str(self._folder), str(folder)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode == 0:
-            return
-        if done.returncode < 0:
-            raise BlindcapError(
-                f"Loading {self._folder} was killed by signal {-done.returncode}. "
-                "If the machine ran out of memory, free some and run again."
+        engine = _engines.get(self)
+        if engine is None:
+            engine = _engines[self] = ctranslate2.Translator(
+                "compact",
+                files={name: BytesIO(content) for name, content in self._converted.items()},
+                compute_type="float32",
+                inter_threads=usable_cores(),
+                intra_threads=1,
             )
-        for code in NO_ROOM:
-            if done.stdout.strip() == str(code):
-                raise OSError(code, os.strerror(code))
-        raise self._damaged(done.stderr.strip().rpartition("\n")[2])
+        return engine
 
     def lengths(self, texts: Sequence[str], with_special_tokens: bool = True) -> list[int]:
         return [

@@ -1,9 +1,7 @@
 """A compact model's weights in CTranslate2's format, made without torch.
 
-This file runs as a program of its own. CTranslate2's writer imports torch where that is installed,
-which would cost more time and memory than the translating.
-
-    python conversion.py MODEL_FOLDER OUTPUT_FOLDER
+It runs in a child process. CTranslate2's writer imports torch where that is installed, which would
+cost more time and memory than the translating.
 """
 
 from __future__ import annotations
@@ -13,12 +11,27 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from blindcap.support.errors import BlindcapError, first_line
+
 END = "end"  # What a source calls its end token.
 _POSITION_OFFSET = 2  # mBART leaves its first two position vectors unused.
 _TIED = ("model.shared.weight", "lm_head.weight", "model.encoder.embed_tokens.weight")
 
 
+def damaged(model: Path, error: Exception) -> BlindcapError:
+    return BlindcapError(f"{model} does not load ({first_line(error)}). Copy or train it again.")
+
+
 def convert(model: Path, output: Path) -> None:
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        spec = _spec(model)
+    except Exception as error:  # Each file can be damaged in its own way.
+        raise damaged(model, error) from None
+    spec.save(str(output))
+
+
+def _spec(model: Path) -> Any:
     """Tokens are named by their numbers, since the model's own tokenizer does the rest."""
     import numpy as np
     from ctranslate2.specs import TransformerSpec
@@ -79,13 +92,4 @@ def convert(model: Path, output: Path) -> None:
     spec.config.decoder_start_token = str(config["decoder_start_token_id"])
     spec.validate()
     spec.optimize()
-    spec.save(str(output))
-
-
-if __name__ == "__main__":
-    sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        convert(Path(sys.argv[1]), Path(sys.argv[2]))
-    except OSError as error:
-        print(error.errno or "")  # By this the caller tells a full disk from a damaged model.
-        raise
+    return spec

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from blindcap.support.cache import TextCache
-from blindcap.support.errors import BlindcapError, check_range, counted, excerpt, require
+from blindcap.support.errors import BlindcapError, check_range, excerpt, require
 from blindcap.support.notices import warn
 from blindcap.text.language import Language
 from blindcap.translator.decoding.consensus import consensus
@@ -189,8 +189,10 @@ class Translator:
         lengths = dict(zip(fed, self.decoder.lengths([s[0] for s in fed.values()]), strict=True))
         if cut := sum(lengths[key] > limit for key in keys):
             warn(
-                f"{counted(cut, 'source')} longer than the model's {limit} tokens; "
-                "it sees a random part of their words."
+                "{sources:source} longer than the model's {limit} tokens; it sees a random part of "
+                "their words.",
+                sources=cut,
+                limit=limit,
             )
         found = self._known
         if missing := set(chain.from_iterable(fed.values())) - found.keys():
@@ -201,10 +203,11 @@ class Translator:
                 results = gather(list(chain.from_iterable(self._decode(bar))))
             found = found | {one.source: one for one in results}
         if cut := sum(not found[fed[key][0]].has_ended for key in keys):
-            limit = self.decoder.search.max_new_tokens
             warn(
-                f"The translator ran into the limit of {limit} tokens in {counted(cut, 'sentence')}"
-                ", which end there. If those are many, the blind scores are too low."
+                "The translator ran into the limit of {limit} tokens in {sentences:sentence}, "
+                "which end there. If those are many, the blind scores are too low.",
+                limit=self.decoder.search.max_new_tokens,
+                sentences=cut,
             )
         chosen = {key: _best([found[source] for source in group]) for key, group in fed.items()}
         return [chosen[key] for key in keys]

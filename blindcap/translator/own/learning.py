@@ -1,22 +1,18 @@
-"""Having lessons learned, by one process that runs `fine_tuning.py`."""
+"""Running the fine-tunings, one after another in one child process."""
 
 from __future__ import annotations
 
 import os
-import subprocess
-import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from concurrent.futures import wait
 
 from blindcap.support import progress
-from blindcap.support.errors import BlindcapError
-from blindcap.support.files import dump_json, temporary_folder
+from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.machine import return_freed_memory, usable_cores
+from blindcap.support.processes import process_pool
 from blindcap.translator.own.lesson import Lesson
 
 PACKAGES = ("torch", "transformers", "accelerate", "datasets")
-# With these, the trainer would wait for the other processes of the caller's own training run.
-_OF_LAUNCHERS = ("RANK", "LOCAL_", "WORLD_SIZE", "ACCELERATE_", "PMI_", "OMPI_", "MV2_")
 # Measured on one core of a 2 GHz Xeon. Translating a word takes about as long as learning it once.
 _WORDS_A_SECOND = 1500
 _SECONDS_TO_START = 15
@@ -37,37 +33,32 @@ def learn(lessons: Sequence[Lesson], device: str | None) -> None:
     if not waiting:
         return
     return_freed_memory()
-    with temporary_folder() as folder:
-        dump_json(folder / "lessons.json", list(map(asdict, waiting.values())), None)
-        program = [sys.executable, "-P", "-m", "blindcap.translator.own.fine_tuning"]
-        command = [*program, str(folder / "lessons.json"), *filter(None, [device])]
-        with open(folder / "messages", "w+", errors="replace") as messages:
-            status = _run(command, messages.fileno())
-            messages.seek(0)
-            last_message = messages.read().strip().rpartition("\n")[2].removeprefix("error: ")
-    if status < 0:
-        raise BlindcapError(
-            f"Fine-tuning the translator was killed by signal {-status}. If the machine ran out "
-            "of memory, free some and run again; the finished models are kept."
-        )
-    if status:
-        raise BlindcapError(f"Fine-tuning the translator failed: {last_message}")
+    total = sum(lesson.words_read for lesson in waiting.values())
+    done = 0
+    with process_pool("Fine-tuning the translator", 1, only_gpu(device)) as pool:
+        for lesson in waiting.values():
+            call = pool.submit(_fine_tune_in_child, lesson, device)
+            while wait([call], timeout=1).not_done:
+                progress.advance(done / total)
+            call.result()
+            done += lesson.words_read
+            progress.advance(done / total)
 
 
-def _run(command: list[str], error_file: int) -> int:
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(_OF_LAUNCHERS)
-    }
-    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=error_file, env=environment, text=True
-    ) as process:
-        assert process.stdout
-        try:
-            for line in process.stdout:
-                if line.startswith("done "):
-                    progress.advance(float(line.split()[1]))
-        except BaseException:
-            process.kill()
-            raise
-    return process.returncode
+def only_gpu(device: str | None) -> dict[str, str]:
+    """The trainer always takes the first GPU that it sees, so it may see only the chosen one."""
+    kind, _, number = (device or "").partition(":")
+    if kind != "cuda" or not number.isdecimal():
+        return {}
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        number = dict(enumerate(visible.split(","))).get(int(number), "")
+    return {"CUDA_VISIBLE_DEVICES": number.strip()}
+
+
+def _fine_tune_in_child(lesson: Lesson, device: str | None) -> None:
+    try:
+        from blindcap.translator.own.fine_tuning import fine_tune
+
+        fine_tune(lesson, device and device.partition(":")[0])
+    except Exception as error:  # The caller may go on with the shipped translator.
+        raise BlindcapError(f"Fine-tuning the translator failed: {first_line(error)}") from None

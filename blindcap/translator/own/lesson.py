@@ -52,12 +52,6 @@ class Lesson:
     epochs: int
     seed: int
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Lesson:
-        training = [Sentence(*row) for row in stored["training"]]
-        held_out = [Sentence(*row) for row in stored["held_out"]]
-        return cls(stored["start"], training, held_out, stored["epochs"], stored["seed"])
-
     @cached_property
     def words_read(self) -> int:
         return self.epochs * count_words(self.training)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import logging
 import os
 import shutil
@@ -15,15 +13,16 @@ from typing import Any
 
 import datasets
 
-from blindcap.support.checksums import is_intact, is_sealed, seal
+from blindcap.support.checksums import digest, is_intact, is_sealed, seal
 from blindcap.support.downloads import cached_download
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError
 from blindcap.support.files import cache_dir, cache_folder, display_name, explain_write_error
+from blindcap.support.notices import warn
 from blindcap.text.tagged import given_tags
 from blindcap.text.tagging.categories import kept_words, parse_categories
 from blindcap.text.tagging.tagger import Tagger
 from blindcap.translator.pairs.pairs import make_pairs
-from blindcap.translator.pairs.sentences import tagged_sentences, warn_of_paragraphs
+from blindcap.translator.pairs.sentences import are_paragraphs, tagged_sentences
 from blindcap.translator.pairs.sources import COCO_2014, PairSettings, read_splits
 from blindcap.translator.pairs.stored import Pairs, credit_for
 from blindcap.version import __version__
@@ -53,6 +52,9 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
         self.categories = parse_categories(settings.keep)
         self.settings = settings.with_archive(_download_coco()) if settings.coco2014 else settings
         self.captions = read_splits(self.settings)
+        self.by_sentence = settings.by_sentence
+        if self.by_sentence is None:
+            self.by_sentence = are_paragraphs(self.captions.splits["train"], settings.language)
         files = [(split.source, split.texts()) for split in self.captions.splits.values()]
         self.tagger = Tagger(settings.tagger, files, language=settings.language)
         kwargs.setdefault("cache_dir", str(cache_folder("datasets")))
@@ -65,21 +67,20 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
 
     def _fingerprint(self) -> str:
         keep = [category.definition for category in self.categories]
-        how = [
+        how: list[object] = [
             __version__,
             self.settings.language.tokenizer,
             self.settings.language.fields,
             self.tagger.key,
             keep,
             self.settings.num_pairs,
+            self.by_sentence,
+            self.settings.seed,
         ]
-        if self.settings.by_sentence:
-            how.append("by_sentence")
-        digest = hashlib.sha256(json.dumps([*how, self.settings.seed]).encode())
         for name, split in self.captions.splits.items():
             tags = [given_tags(c) for c in split.texts() if self.tagger.uses_given_tags]
-            digest.update(json.dumps([name, split.by_image, tags]).encode())
-        return digest.hexdigest()
+            how.append(digest((name, split.by_image, tags)))
+        return digest(how)
 
     def _info(self) -> datasets.DatasetInfo:
         text = datasets.Value("string")
@@ -108,13 +109,13 @@ class NounPermutations(datasets.GeneratorBasedBuilder):
             if not kept:
                 raise BlindcapError(f"{split.source} has only empty captions. Check its columns.")
             if empty := len(rows) - len(kept):
-                logger.warning("%s: %s left out.", split.source, counted(empty, "empty caption"))
+                warn("{captions:empty caption} left out.", about=split.source, captions=empty)
             generators.append(datasets.SplitGenerator(name, {"split": name, "rows": kept}))
         return generators
 
     def _parts(self, caption: str, tokens: str, tags: str) -> list[tuple[str, str]]:
         """The tokens and tags of each pair that a caption gives."""
-        if self.settings.by_sentence and tokens:
+        if self.by_sentence and tokens:
             return tagged_sentences(caption, tokens, tags, self.settings.language)
         return [(tokens, tags)]
 
@@ -185,8 +186,7 @@ def build_pairs(settings: PairSettings) -> Pairs:
         **settings.language.fields,
         "dropped_images": builder.captions.dropped_images,
     }
-    if settings.by_sentence:
+    if builder.by_sentence:
+        logger.info("Each sentence of a caption is a pair, since `blind` translates them singly.")
         facts["by_sentence"] = True
-    else:
-        warn_of_paragraphs(builder.captions.splits["train"], settings.language)
     return Pairs(splits, facts)

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from blindcap.reading.captions import Captions
-from blindcap.support.notices import warn
 from blindcap.text.language import Language
 
 _SAMPLE = 500
-_MOST_SENTENCES = 1.5  # On average, in captions that may be learned whole.
+_MOST_SENTENCES = 1.1  # On average, in captions that may be learned whole.
 
 
 def tagged_sentences(
@@ -33,13 +32,8 @@ def joined(sentences: Iterable[str], language: Language) -> str:
     return (". " if language.is_english else " ").join(sentences)
 
 
-def warn_of_paragraphs(captions: Captions, language: Language) -> None:
+def are_paragraphs(captions: Captions, language: Language) -> bool:
+    """Learned whole, they would teach a paragraph for each sentence that `blind` translates."""
     texts = list(captions.texts())
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
-    mean = sum(len(language.sentences(text)) for text in sample) / len(sample)
-    if mean > _MOST_SENTENCES:
-        warn(
-            f"The captions of {captions.source} have about {mean:.0f} sentences each, and each "
-            "caption becomes one pair. But `blind` translates one sentence at a time, so the "
-            "translator would write a paragraph for every sentence. Add --by-sentence."
-        )
+    return sum(len(language.sentences(text)) for text in sample) > _MOST_SENTENCES * len(sample)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +13,10 @@ from blindcap.reading.captions import DEFAULT_LANGUAGE
 from blindcap.reading.formats.arrow import load_splits
 from blindcap.reading.ids import image_id
 from blindcap.support.checksums import digest_of_files
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError
 from blindcap.support.files import display_name, dump_json, read_versioned, visible_files
+from blindcap.support.notices import warn
 from blindcap.support.outputs import Destination
-
-logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 # Hidden, or `load_dataset` might take it for data.
@@ -101,7 +99,7 @@ def load_pairs(name: str) -> Pairs:
         )
     held_out = {image_id(i) for s in splits if s != "train" for i in splits[s].unique("image_id")}
     if leaked := {i for i in splits["train"].unique("image_id") if image_id(i) in held_out}:
-        logger.warning("Dropped %s of other splits from training.", counted(len(leaked), "image"))
+        warn("Dropped {images:image} of other splits from training.", images=len(leaked))
         images = splits["train"]["image_id"][:]
         splits["train"] = splits["train"].select(
             [n for n, i in enumerate(images) if i not in leaked]
@@ -117,5 +115,5 @@ def _load_facts(name: str) -> dict[str, Any]:
         path = fetch_optional(name, FACTS_FILE, "dataset") or path
     if path.exists():
         return read_versioned(path, FORMAT_VERSION)
-    logger.warning("%s does not say which words it keeps; taking them for nouns.", name)
+    warn("it does not say which words it keeps; taking them for nouns.", about=display_name(name))
     return {"keep": ["noun"], "tagger": "unknown", "credit": credit_for([name])}

@@ -122,7 +122,7 @@ def parse_arguments(
     if notice := idle_gpus_notice(
         0 if training.use_cpu else torch.cuda.device_count(), training.world_size, argv
     ):
-        warn(notice)
+        warn("{advice}", advice=notice)
     return model, data, training
 
 

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _BUILD_OPTIONS = """
     train_file validation_file test_file train_split validation_split test_split id_column
-    caption_column tagger num_pairs by_sentence
+    caption_column encoding tagger num_pairs by_sentence
 """.split()
 
 
@@ -58,9 +58,11 @@ class TrainingData:
 def load_training_data(
     options: DataArguments, seed: int, resumed: ModelRecord | None = None
 ) -> TrainingData:
-    """A run that is `resumed` keeps its tagger, whatever the default has become."""
-    if resumed and not options.tagger and options.dataset_name in (None, COCO_2014):
-        options = replace(options, tagger=source_of(resumed.tagger))
+    """A run that is `resumed` keeps its tagger and its pairs, whatever the defaults have become."""
+    if resumed and options.dataset_name in (None, COCO_2014):
+        options = replace(options, tagger=options.tagger or source_of(resumed.tagger))
+        if options.by_sentence is None:
+            options = replace(options, by_sentence=resumed.data.get("by_sentence", False))
     pairs = _pairs(options, seed)
     splits = {name: _in_memory(dataset) for name, dataset in pairs.splits.items()}
     train, validation = splits["train"], splits.get("validation")
@@ -114,6 +116,7 @@ def _build(options: DataArguments, train: list[str], validation: list[str], seed
         id_column=options.id_column,
         caption_column=options.caption_column,
         coco2014=options.dataset_name == COCO_2014,
+        encoding=options.encoding,
         keep=options.keep or ["noun"],
         tagger=options.tagger,
         num_pairs=options.num_pairs,

@@ -90,11 +90,14 @@ class DataArguments:
     test_split: list[str] = _option([], "Splits to keep out of training.")
     id_column: list[str] = _option([], "The column of image ids, if it cannot be told.")
     caption_column: list[str] = _option([], "The column of captions, if it cannot be told.")
+    encoding: str | None = _option(None, "That of files which are not Unicode, such as cp1254.")
     keep: list[str] = _option([], "Categories that the translator sees, such as noun,verb.")
     tagger: str | None = _option(None, "blindcap (the default), or a spaCy pipeline.")
     language: str | None = _option(None, "The captions' language, such as de (default: en).")
     segmenter: str | None = _option(None, "spaces, characters, jieba or spacy.")
-    by_sentence: bool = _option(False, "Make a pair of each sentence, as `blind` translates them.")
+    by_sentence: bool | None = _option(
+        None, "Make a pair of each sentence (default: if captions have several)."
+    )
     num_pairs: int | None = _option(None, "Training pairs (default: one for each caption).")
     credit: str | None = _option(None, "A sentence for the card on who wrote the captions.")
     max_train_samples: int | None = _option(None, "Train on a random subset of this many pairs.")

@@ -118,6 +118,8 @@ class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
         is_counted, wanted = (labels != IGNORED)[:, None], labels.clamp(min=0)[:, None]
+        if logits.dtype == torch.float16:  # There, chances below 6e-8 would become 0.
+            logits = logits.float()
         with torch.autocast(logits.device.type, enabled=False):
             gradient = logits.softmax(dim=-1)
         chances = gradient.gather(1, wanted).float()

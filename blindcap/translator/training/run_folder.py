@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
-from filelock import Timeout
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from transformers import TrainerCallback
 
@@ -27,7 +27,7 @@ from blindcap.support.files import (
     share_like_new_files,
     visible_files,
 )
-from blindcap.support.locks import holding
+from blindcap.support.notices import warn
 from blindcap.support.outputs import Destination
 from blindcap.support.staging import write_json
 from blindcap.translator.decoding.record import (
@@ -75,13 +75,21 @@ def only_run_in(args: Any) -> Iterator[None]:
             stack.callback(_remove_if_empty, folder)
         try:
             if args.should_save:
-                stack.enter_context(holding(folder / _LOCK_FILE))
+                stack.enter_context(FileLock(folder / _LOCK_FILE, timeout=0.1))
+                stack.callback(_remove_lock, folder)
         except Timeout as error:
             raise BlindcapError(
                 f"Another training is running in {folder}. Wait for it, or choose another "
                 f"--output_dir. If it was killed on another machine, delete {error.lock_file}."
             ) from None
+        except OSError as error:  # Some network file systems have no locks.
+            warn("Nothing keeps a second training out ({cause}).", cause=error.strerror)
         yield
+
+
+def _remove_lock(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / _LOCK_FILE).unlink()
 
 
 def _remove_if_empty(folder: Path) -> None:

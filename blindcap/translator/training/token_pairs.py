@@ -6,7 +6,6 @@ state. That is what lets a resumed run, or one of several processes, see exactly
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,10 +16,9 @@ from numpy.typing import NDArray
 
 from blindcap.scoring.corpus import Ints, spans
 from blindcap.support.errors import counted
+from blindcap.support.notices import warn
 from blindcap.translator.training.data import Split
 from blindcap.translator.training.options import ModelArguments
-
-logger = logging.getLogger(__name__)
 
 _CHUNK = 10_000
 _ANY_WORD = "a"
@@ -145,8 +143,10 @@ class PairDataset(torch.utils.data.Dataset[TokenPairs]):
 def _within_limit(rows: Rows, limit: int, side: str) -> Rows:
     if not (too_long := int((rows.lengths > limit).sum())):
         return rows
-    logger.warning(
-        "%s cut to %d tokens. Raise --max_%s_length to keep all of them.",
-        *(counted(too_long, side), limit, side),
+    warn(
+        "{count} cut to {limit} tokens. Raise --max_{side}_length to keep all of them.",
+        count=counted(too_long, side),
+        limit=limit,
+        side=side,
     )
     return rows.cut_to(limit)

@@ -15,7 +15,8 @@ from transformers import Seq2SeqTrainer, logging
 
 from blindcap.reading.ids import as_number
 from blindcap.scoring.lists import corpus_bleu
-from blindcap.support.errors import BlindcapError
+from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.notices import GRAVE, warn
 from blindcap.translator.decoding.record import ModelRecord, load_record
 from blindcap.translator.decoding.torch_decoder import tune_for_device
 from blindcap.translator.decoding.translator import Translator
@@ -28,6 +29,7 @@ from blindcap.translator.training.packing import PackingCollator
 from blindcap.translator.training.token_pairs import PairDataset
 from blindcap.translator.training.unsupported import blaming, check_model_supports
 
+_TRIED_PAIRS = 16
 _SUMMED_LOSS = "summed_train_loss"  # Among the results in a checkpoint's record.
 
 
@@ -178,6 +180,27 @@ class BlindTrainer(Seq2SeqTrainer):
                 "again with a lower --learning_rate or without --fp16, and add "
                 "--overwrite_output_dir."
             )
+
+    def check_that_it_writes(self) -> None:
+        """A model that has learned too little finds the empty caption the likeliest."""
+        nouns = [words for words in self.train_dataset.split.nouns if words]
+        captions = self.translate(nouns[:: max(1, len(nouns) // _TRIED_PAIRS)])
+        if 2 * captions.count("") <= len(captions):
+            return
+        if self.args.max_steps > 0:  # Such a run is cut short on purpose, to try things out.
+            warn(
+                "After --max_steps {steps} the model writes mostly empty captions, so it is of no "
+                "use as a translator. Train it for longer.",
+                GRAVE,
+                steps=self.args.max_steps,
+            )
+            return
+        raise BlindcapError(
+            f"After {counted(self.state.global_step, 'step')} on "
+            f"{counted(len(self.train_dataset), 'pair')} the model writes mostly empty captions, so "
+            "it is not saved. Give it more captions or a higher --num_train_epochs, or start from "
+            "a trained model with --model_name_or_path, and add --overwrite_output_dir."
+        )
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         self.check_not_diverged()

@@ -48,4 +48,4 @@ class Uploads(TrainerCallback):
                 is_kept = args.hub_strategy == "all_checkpoints"
                 self.push(checkpoint, files, checkpoint.name if is_kept else "last-checkpoint")
         except BlindcapError:
-            warn(f"The upload of {checkpoint.name} failed. Training goes on.")
+            warn("The upload of {name} failed. Training goes on.", name=checkpoint.name)

@@ -1,20 +1,27 @@
-"""A process that runs spaCy: a JSON list of tokenized captions in, a list of their tags out.
+"""Tagging with a spaCy pipeline, in batches on all cores.
 
 With universal tags, the captions come as typed and the answers are `word/TAG` for its own words.
-
-It is a program of its own, not a `multiprocessing` child. So it needs no `__main__` guard in the
-caller's script, inherits no CUDA state, and ends when its parent does.
 """
 
 from __future__ import annotations
 
-import json
-import os
+import math
 import sys
+from collections.abc import Iterator, Sequence
+from functools import cache
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
+from blindcap.support.errors import BlindcapError
+from blindcap.support.machine import usable_cores
+from blindcap.support.processes import process_pool
+from blindcap.text.tagging.pipeline import Pipeline
+
+_CHUNK_CHARACTERS = 40_000
+_CHUNKS_A_WORKER = 3  # With less to do, a worker does not earn its start-up.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # These run after the tagger and never set a tag.
 _UNUSED = ["parser", "ner", "lemmatizer", "senter", "entity_ruler", "textcat"]
 _BATCH_WORDS = 1500  # Keeps the network's activations in the processor's cache.
@@ -25,8 +32,35 @@ _PENN_OF_UNIVERSAL = dict(
 )
 
 
-def _load(location: str, folder: str, is_universal: bool) -> Any:
-    config = Path(folder, "config.cfg").read_text(encoding="utf-8").lower()
+def tag_in_parallel(pipeline: Pipeline, captions: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Each finished chunk, as {caption: tags}."""
+    size = math.ceil(_CHUNK_CHARACTERS * len(captions) / sum(map(len, captions)))
+    chunks = [captions[start : start + size] for start in range(0, len(captions), size)]
+    workers = min(usable_cores(), math.ceil(len(chunks) / _CHUNKS_A_WORKER))
+    with (
+        process_pool("The tagger", workers, _ONE_THREAD) as pool,
+        tqdm(total=len(captions), desc="Tagging", unit=" captions", delay=1) as progress,
+    ):
+        for call in [pool.submit(_tag_in_child, pipeline, chunk) for chunk in chunks]:
+            yield call.result()
+            progress.update(len(call.result()))
+
+
+def _tag_in_child(pipeline: Pipeline, captions: Sequence[str]) -> dict[str, str]:
+    try:
+        tags = _tag(_load(pipeline), captions, pipeline.is_universal)
+    except Exception as error:  # A pipeline can fail in any way.
+        raise BlindcapError(
+            f"The tagger at {pipeline.location} failed: {str(error).strip()}. "
+            "Reinstall it, or name a pipeline with a tagger component in --tagger."
+        ) from None
+    return dict(zip(captions, tags, strict=True))
+
+
+@cache
+def _load(pipeline: Pipeline) -> Any:
+    folder, is_universal = pipeline.folder, pipeline.is_universal
+    config = (folder / "config.cfg").read_text(encoding="utf-8").lower()
     # spaCy imports every installed plug-in, and those for transformers need torch.
     plug_ins = (entry.module for entry in entry_points(group="spacy_factories"))
     if not any("transformer" in text or "torch" in text for text in [config, *plug_ins]):
@@ -40,7 +74,7 @@ def _load(location: str, folder: str, is_universal: bool) -> Any:
         return spacy.load(folder, exclude=[*_UNUSED, "tokenizer"], config=plain)
     if is_universal:
         return spacy.load(folder, exclude=_UNUSED)
-    nlp = spacy.load(location, exclude=_UNUSED)
+    nlp = spacy.load(pipeline.location, exclude=_UNUSED)
     if "attribute_ruler" in nlp.pipe_names:
         ruler: Any = nlp.get_pipe("attribute_ruler")
         patterns = [
@@ -73,7 +107,7 @@ def _with_penn_tags(doc: Any) -> str:
     )
 
 
-def _tag(nlp: Any, captions: list[str], is_universal: bool) -> list[str]:
+def _tag(nlp: Any, captions: Sequence[str], is_universal: bool) -> list[str]:
     docs = [_document(nlp, caption, is_universal) for caption in captions]
     batch_size = max(1, _BATCH_WORDS * len(docs) // sum(map(len, docs)))
     docs = list(nlp.pipe(docs, batch_size=batch_size))
@@ -83,26 +117,3 @@ def _tag(nlp: Any, captions: list[str], is_universal: bool) -> list[str]:
     if is_universal:
         return list(map(_with_penn_tags, docs))
     return [" ".join("_".join(tag.split()) or "XX" for tag in row) for row in tags]
-
-
-def main(location: str, folder: str, tag_set: str) -> None:
-    # A pipeline may print; only replies may reach the parent.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    try:
-        nlp = _load(location, folder, tag_set == "universal")
-        for line in sys.stdin:
-            print(
-                json.dumps(_tag(nlp, json.loads(line), tag_set == "universal")),
-                file=replies,
-                flush=True,
-            )
-    except (KeyboardInterrupt, BrokenPipeError):
-        pass
-    except Exception as error:
-        print(json.dumps({"error": str(error)}), file=replies, flush=True)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
