@@ -6,11 +6,9 @@ torch and `--help` never waits for anything.
 
 from __future__ import annotations
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blindcap.moved import OldPaths
 from blindcap.support.errors import BlindcapError, require
 from blindcap.version import __version__
 
@@ -92,8 +90,6 @@ _HOMES = {
 }
 # What an install for scoring alone lacks.
 _NEEDS = {"load_metric": ("datasets", "evaluate")}
-
-sys.meta_path.insert(0, OldPaths())
 
 
 def __getattr__(name: str) -> Any:

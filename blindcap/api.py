@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from blindcap.reading.captions import ReadOptions
-from blindcap.reading.sources import Source, paths_in
-from blindcap.reading.systems import load_captions
-from blindcap.scoring.estimate import Estimator
-from blindcap.scoring.lists import as_list
-from blindcap.scoring.registry import DEFAULT, WITH_ACCORD
-from blindcap.studies.agreement.result import AgreementResults
-from blindcap.studies.core.options import (
+from blindcap.options import (
     FOR_AGREEMENT,
-    FOR_AUDITS,
     FOR_PROBE,
+    Files,
     Names,
     Options,
     PathLike,
@@ -24,17 +17,44 @@ from blindcap.studies.core.options import (
     names,
     path_or_none,
 )
-from blindcap.studies.core.results import FORMAT_VERSION
-from blindcap.studies.probe.result import ProbeResults
-from blindcap.studies.report.notebook import ShownResults
-from blindcap.studies.running import run_audit
-from blindcap.support import progress
+from blindcap.pipeline import commands
+from blindcap.pipeline.run import run
+from blindcap.reading.sources import Source, paths_in
+from blindcap.reading.systems import load_captions
+from blindcap.report import saving, terminal
+from blindcap.report.notebook import ShownDict
+from blindcap.scoring.lists import as_list
+from blindcap.scoring.registry import DEFAULT
+from blindcap.studies.core.results import flattened
+from blindcap.studies.results import Results
 from blindcap.support.errors import BlindcapError, excerpt, require
-from blindcap.support.notices import holding_warnings, sentences
 from blindcap.support.outputs import Destination
 from blindcap.text.language import Language
 from blindcap.text.tagging.tagger import Tagger
-from blindcap.translator.decoding.settings import Decoding
+
+
+class Audit(NamedTuple):
+    """A command that studies systems, with what it shows and what it writes."""
+
+    command: commands.Command
+    blocks: Callable[[Results], terminal.Printed]
+    folder: saving.Folder | None = None
+
+    def run(self, references: Source, predictions: Source, keywords: Mapping[str, Any]) -> Results:
+        return run(self.command, references, predictions, keywords, self.folder)
+
+
+AUDITS = {
+    "score": Audit(commands.SCORE, terminal.score_blocks),
+    "bounds": Audit(commands.BOUNDS, terminal.bounds_blocks, saving.BOUNDS),
+    "blind": Audit(commands.BLIND, terminal.blind_blocks, saving.BLIND),
+    "report": Audit(commands.REPORT, terminal.report_blocks, saving.REPORT),
+}
+
+
+def _audit(name: str, references: Source, predictions: Source, **keywords: Any) -> dict[str, Any]:
+    results = AUDITS[name].run(references, predictions, keywords)
+    return ShownDict(results.as_json(), AUDITS[name].blocks(results))
 
 
 def read_captions(
@@ -44,178 +64,63 @@ def read_captions(
     id_column: Names = None,
     caption_column: Names = None,
     language: str | None = None,
+    encoding: str | None = None,
 ) -> dict[str, list[str]]:
     """`{image id: [captions]}` from one or several files, in any format that blindcap reads."""
-    options = ReadOptions(
-        names(split),
-        names(id_column),
-        names(caption_column),
-        language=Language.named(language).code,
-    )
-    return load_captions(source, options, "captions").by_image
+    files = Files(id_column, caption_column, encoding, language)
+    by_image = load_captions(source, files.reading_any(split), "captions").by_image
+    return {image: list(texts) for image, texts in by_image.items()}
 
 
-@also_takes(FOR_AUDITS)
-def score(
+@also_takes(commands.SCORE.stages)
+def score(references: Source = None, predictions: Source = None, **options: Any) -> dict[str, Any]:
+    """Each system's scores, with intervals and paired tests."""
+    return _audit("score", references, predictions, **options)
+
+
+@also_takes(commands.BOUNDS.stages)
+def bounds(references: Source, predictions: Source = None, **options: Any) -> dict[str, Any]:
+    """The scores, and their lower and upper bounds for each word category."""
+    return _audit("bounds", references, predictions, **options)
+
+
+@also_takes(commands.BLIND.stages)
+def blind(
+    references: Source = None, predictions: Source = None, model: Names = None, **options: Any
+) -> dict[str, Any]:
+    """The scores, and those of a blind translator that is given only each system's nouns."""
+    return _audit("blind", references, predictions, model=model, **options)
+
+
+@also_takes(commands.REPORT.stages)
+def report(
     references: Source = None,
     predictions: Source = None,
-    **options: Any,
-) -> ShownResults:
-    """Each system's scores, with intervals and paired tests."""
-    return run_audit(Options.of(options, FOR_AUDITS), references, predictions)
-
-
-@also_takes(FOR_AUDITS)
-def bounds(
-    references: Source,
-    predictions: Source,
-    *,
-    categories: str | Sequence[str] | None = None,
-    tagger: PathLike | None = None,
     output_dir: PathLike | None = None,
     **options: Any,
-) -> ShownResults:
-    """The scores, and their lower and upper bounds for each word category."""
-    asked = Options.of(
-        options,
-        FOR_AUDITS,
-        command="bounds",
-        categories=categories,
-        tagger=tagger,
-        output_dir=output_dir,
-    )
-    return run_audit(asked, references, predictions)
-
-
-@also_takes(FOR_AUDITS)
-def blind(
-    references: Source,
-    predictions: Source,
-    model: Names = None,
-    *,
-    style_from: Source | None = None,
-    tagger: PathLike | None = None,
-    output_dir: PathLike | None = None,
-    allow_training_images: bool = False,
-    skip_training_images: bool = False,
-    order_seeds: int = 1,
-    num_beams: int | None = None,
-    length_penalty: float | None = None,
-    noun_orders: int | None = None,
-    device: str | None = None,
-    engine: str | None = None,
-    **options: Any,
-) -> ShownResults:
-    """The scores, and those of a blind translator that is given only each system's nouns."""
-    asked = Options.of(
-        options,
-        FOR_AUDITS,
-        command="blind",
-        tagger=tagger,
-        output_dir=output_dir,
-        model=model,
-        style_from=style_from,
-        decoding=Decoding(num_beams, length_penalty, noun_orders, device, engine),
-        order_seeds=order_seeds,
-        allow_training_images=allow_training_images,
-        skip_training_images=skip_training_images,
-    )
-    return run_audit(asked, references, predictions)
-
-
-@also_takes(FOR_AUDITS)
-def report(
-    references: Source,
-    predictions: Source,
-    output_dir: PathLike,
-    *,
-    model: Names = None,
-    style_from: Source | None = None,
-    train: Source | None = None,
-    train_split: Names = None,
-    categories: str | Sequence[str] | None = None,
-    tagger: PathLike | None = None,
-    note: str | None = None,
-    allow_training_images: bool = False,
-    skip_training_images: bool = False,
-    order_seeds: int = 1,
-    num_beams: int | None = None,
-    length_penalty: float | None = None,
-    noun_orders: int | None = None,
-    device: str | None = None,
-    engine: str | None = None,
-    **options: Any,
-) -> ShownResults:
+) -> dict[str, Any]:
     """The whole audit, written as a page, results.json, tables and figures."""
-    asked = Options.of(
-        options,
-        FOR_AUDITS,
-        command="report",
-        categories=categories,
-        train=train,
-        train_split=train_split,
-        note=note,
-        tagger=tagger,
-        output_dir=output_dir,
-        model=model,
-        style_from=style_from,
-        decoding=Decoding(num_beams, length_penalty, noun_orders, device, engine),
-        order_seeds=order_seeds,
-        allow_training_images=allow_training_images,
-        skip_training_images=skip_training_images,
-    )
-    return run_audit(asked, references, predictions)
+    return _audit("report", references, predictions, output_dir=output_dir, **options)
 
 
 @also_takes(FOR_AGREEMENT)
-def agree(
-    judgments: Source,
-    *,
-    references: Source | None = None,
-    **options: Any,
-) -> ShownResults:
+def agree(judgments: Source, *, references: Source | None = None, **options: Any) -> dict[str, Any]:
     """How well each metric agrees with people's ratings or preferences."""
-    from blindcap.reading.judgment_sets import load_judgment_sets
-    from blindcap.studies.agreement.run import agreement
+    from blindcap.pipeline.checks_of_metrics import run_agreement
+    from blindcap.studies.agreement.show import agreement_tables
 
-    with holding_warnings() as notices:
-        given = Options.of(options, FOR_AGREEMENT)
-        estimator = Estimator(given.resamples, given.seed)
-        chosen = given.load_metrics(WITH_ACCORD)
-        reading = given.reading("reference")
-        pictures = given.pictures()
-        truth = None if references is None else load_captions(references, reading, "references")
-        found = {}
-        for name, rows in load_judgment_sets(judgments, truth, given.caption_language.code).items():
-            found[name], outputs = agreement(
-                rows, chosen, estimator, pictures, given.caption_language
-            )
-    line = given.signature(chosen)
-    warnings = sentences(notices.given)
-    results = AgreementResults(FORMAT_VERSION, line, outputs, given.resamples, warnings, found)
-    return ShownResults.of(results)
+    results = run_agreement(judgments, references, Options.of(options, FOR_AGREEMENT))
+    return ShownDict(flattened(results, results.outputs), agreement_tables(results))
 
 
 @also_takes(FOR_PROBE)
-def probe(references: Source, predictions: Source = None, **options: Any) -> ShownResults:
+def probe(references: Source, predictions: Source = None, **options: Any) -> dict[str, Any]:
     """What each kind of edit costs under each metric, as a share of what a wrong object costs."""
-    from blindcap.studies.probe import run as probing
+    from blindcap.pipeline.checks_of_metrics import run_probe
+    from blindcap.studies.probe.show import probe_tables
 
-    with holding_warnings() as notices, progress.whole_run(probing.KINDS):
-        given = Options.of(options, FOR_PROBE)
-        if not given.caption_language.is_english:
-            raise BlindcapError("probe's edits are rules of English. Leave --language out.")
-        estimator = Estimator(given.resamples, given.seed)
-        chosen = given.load_metrics(WITH_ACCORD)
-        sides = given.reading("reference"), given.reading("prediction")
-        captions = probing.captions_to_edit(references, predictions, *sides, given.pictures())
-        kinds, outputs = probing.probe(captions, chosen, estimator)
-    line = given.signature(chosen, tagger=Tagger(None).name)
-    warnings = sentences(notices.given)
-    results = ProbeResults(
-        FORMAT_VERSION, line, outputs, given.resamples, warnings, len(captions.image_ids), kinds
-    )
-    return ShownResults.of(results)
+    results = run_probe(references, predictions, Options.of(options, FOR_PROBE))
+    return ShownDict(flattened(results, results.outputs), probe_tables(results))
 
 
 def adapt(
@@ -227,6 +132,7 @@ def adapt(
     caption_column: Names = None,
     accord_weights: PathLike | None = None,
     language: str | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Fit accord to people's captions of another English domain. The folder then serves as
     `accord_weights`. Returns the figures of its card."""
@@ -238,7 +144,7 @@ def adapt(
     require("Adapting accord", "torch")
     from blindcap.scoring.accord.fitting.adaptation import adapt_accord
 
-    reading = ReadOptions(names(train_split), names(id_column), names(caption_column))
+    reading = Files(id_column, caption_column, encoding).reading_any(train_split)
     destination = Destination(output_dir, "accord", paths_in(train))
     captions = load_captions(train, reading, "training captions")
     return adapt_accord(captions, destination, path_or_none(accord_weights))
@@ -282,7 +188,7 @@ def build_dataset(
     caption_column: Names = None,
     keep: str | Sequence[str] = "noun",
     tagger: PathLike | None = None,
-    by_sentence: bool = False,
+    by_sentence: bool | None = None,
     num_pairs: int | None = None,
     seed: int = 0,
     output_dir: PathLike | None = None,

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from blindcap.completions import RewardFunction
+from blindcap.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.reading.captions import Captions
 from blindcap.reading.cells import captions_in
 from blindcap.reading.checks import check_references
@@ -26,7 +27,6 @@ from blindcap.scoring.inputs import References, Texts
 from blindcap.scoring.length import Length
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.studies.core.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import each_kind_once, warn
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import datasets
 import pytest
+from blindcap.support.merging import merged
 from helpers import ROOT, assert_still_there, load
 
 import blindcap
-from blindcap.support.merging import merged
 
 RELEASE = ROOT / "tests/released/0.1.0"
 LATER = ROOT / "tests/released/0.2.0"
@@ -57,6 +57,7 @@ def test_every_name_and_keyword_is_still_there(release):
 
 def test_every_public_name_can_be_called(spacy_tagger):
     from blindcap.errors import BlindcapError
+
     from blindcap.rnn import BahdanauForConditionalGeneration
 
     files = "references.json", "first.json"

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import blindcap
+from blindcap.api import AUDITS
 from blindcap.rendering.cells import Cell, Number, count, difference, number
 from blindcap.scoring.output import Output
-from blindcap.studies.blind.result import BLIND, Blind
-from blindcap.studies.blind.tables import share_cell
-from blindcap.studies.core.results import Results
+from blindcap.studies.blind.result import Blind
+from blindcap.studies.blind.sentences import share_cell
 
 _BLEU_4 = Output("bleu", "BLEU-4", position=3)
 
@@ -35,17 +34,18 @@ def _share(blind: Blind) -> Cell:
 def blind_bleu(
     references: Any, predictions: Any, model: Path, language: str | None = None
 ) -> dict[str, BlindBleu]:
-    results = blindcap.blind(references, predictions, model, metrics="bleu", language=language)
-    assert isinstance(results.typed, Results)
+    keywords = {"model": model, "metrics": "bleu", "language": language}
+    results = AUDITS["blind"].run(references, predictions, keywords)
+    stored = results.as_json()["systems"]
+    entries = results.overview.systems
     return {
         name: BlindBleu(
-            count(entry.images),
-            number(entry.scores, _BLEU_4, bare=True),
-            number(blind.scores, _BLEU_4, bare=True),
-            difference(blind.gap, _BLEU_4),
-            _share(blind),
-            results["systems"][name]["blind"],
+            count(entries[name].images),
+            number(entries[name].scores, _BLEU_4, bare=True),
+            number(found.blind.scores, _BLEU_4, bare=True),
+            difference(found.blind.gap, _BLEU_4),
+            _share(found.blind),
+            stored[name]["blind"],
         )
-        for name, entry in results.typed.systems.items()
-        if (blind := BLIND.of(entry))
+        for name, found in results.studies.blind.systems.items()
     }

@@ -5,13 +5,18 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Any
 
 import blindcap
-from blindcap.studies.report import terminal
+from blindcap.api import AUDITS
+from blindcap.options import FOR_AGREEMENT, FOR_PROBE, Options
+from blindcap.report import terminal
+from blindcap.report.answers import table_for_paper
+from blindcap.studies.core.results import Findings, flattened
 from blindcap.support.bundled import load_script
 from blindcap.support.console import output_kept_clean, printable
 from blindcap.support.errors import BlindcapError, require
@@ -19,36 +24,78 @@ from blindcap.support.errors import BlindcapError, require
 logger = logging.getLogger(__name__)
 
 
-def _audit(command: str, json: bool = False, format: str = "text", **options: Any) -> None:
+def _check_form(json: bool, format: str) -> None:
     if json and format != "text":
         raise BlindcapError(f"--json and --format {format} both choose the output. Give one.")
+
+
+def _audit(
+    command: str,
+    references: Any = None,
+    predictions: Any = None,
+    json: bool = False,
+    format: str = "text",
+    quiet: bool = False,
+    **keywords: Any,
+) -> None:
+    _check_form(json, format)
     with output_kept_clean():
-        shown = getattr(blindcap, command)(options.pop("references", None), **options)
-    results = shown.typed
-    for entry in shown.get("systems", {}).values():
-        entry.pop("per_image", None)  # They went to their own file.
+        results = AUDITS[command].run(references, predictions, keywords)
     if json:
-        print(dumps(shown, indent=1))
+        # Each image's scores went to their own file.
+        rest = replace(results, studies=replace(results.studies, per_image=Findings()))
+        print(dumps(rest.as_json(), indent=1))
     elif format == "text":
-        print(terminal.audit_text(command, results))
+        print(terminal.as_text(AUDITS[command].blocks(results), results.signature, quiet))
     else:
-        print(terminal.table_text(results, format))
-        if options.get("by"):
+        table = table_for_paper(results, with_p_values=format == "csv")
+        print(terminal.for_pasting(table, format, results.signature))
+        if keywords.get("by"):
             logger.warning(
                 "--format prints the main table alone. The subsets are in the plain output, in "
                 "--json, and as tables/subsets in the folder that `blindcap report` writes."
             )
-    if format == "csv":
-        logger.info("%s", results.signature)
-    if "output_dir" in options:
+        if format == "csv":  # It has no place for them.
+            logger.info("%s %s", table.note, results.signature)
+    if "output_dir" in keywords:
         page = "index.html" if command == "report" else ""
-        logger.info("Wrote %s", Path(options["output_dir"], page))
+        logger.info("Wrote %s", Path(keywords["output_dir"], page))
 
 
-def _agree(json: bool = False, **options: Any) -> None:
+def _agree(
+    judgments: Any, references: Any = None, json: bool = False, quiet: bool = False, **keywords: Any
+) -> None:
+    from blindcap.pipeline.checks_of_metrics import run_agreement
+    from blindcap.studies.agreement.show import agreement_tables
+
     with output_kept_clean():
-        results: Any = blindcap.agree(**options)
-    print(dumps(results, indent=1) if json else terminal.agreement_text(results.typed))
+        results = run_agreement(judgments, references, Options.of(keywords, FOR_AGREEMENT))
+    if json:
+        print(dumps(flattened(results, results.outputs), indent=1))
+    else:
+        print(terminal.as_text(agreement_tables(results), results.signature, quiet))
+
+
+def _probe(
+    references: Any,
+    predictions: Any = None,
+    json: bool = False,
+    format: str = "text",
+    quiet: bool = False,
+    **keywords: Any,
+) -> None:
+    from blindcap.pipeline.checks_of_metrics import run_probe
+    from blindcap.studies.probe.show import probe_table, probe_tables
+
+    _check_form(json, format)
+    with output_kept_clean():
+        results = run_probe(references, predictions, Options.of(keywords, FOR_PROBE))
+    if json:
+        print(dumps(flattened(results, results.outputs), indent=1))
+    elif format == "text":
+        print(terminal.as_text(probe_tables(results), results.signature, quiet))
+    else:
+        print(terminal.for_pasting(probe_table(results), format, results.signature))
 
 
 def _adapt(**options: Any) -> None:
@@ -124,11 +171,12 @@ def _demo(output_dir: str) -> int:
 
 
 COMMANDS: dict[str, Callable[..., int | None]] = {
-    **{name: partial(_audit, name) for name in ("score", "bounds", "blind", "report", "probe")},
+    **{name: partial(_audit, name) for name in AUDITS},
     "adapt": _adapt,
     "agree": _agree,
     "dataset": _dataset,
     "demo": _demo,
+    "probe": _probe,
     "push": _push,
     "translate": _translate,
 }

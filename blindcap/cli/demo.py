@@ -7,17 +7,15 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
 
 import blindcap
+from blindcap.api import AUDITS
 from blindcap.rendering.prose import wrapped
-from blindcap.studies.blind.tables import blind_table
+from blindcap.report import saving
+from blindcap.studies.blind.show import blind_table
 from blindcap.studies.bounds.result import bounded_outputs
-from blindcap.studies.bounds.show import bounds_table
-from blindcap.studies.catalogue import views
-from blindcap.studies.core.ranking import leads
-from blindcap.studies.report.saving import file_patterns
-from blindcap.studies.report.summary import about_pair
+from blindcap.studies.bounds.show import system_bounds_table
+from blindcap.studies.hallucination.show import all_verdicts
 from blindcap.support.outputs import Destination
 from blindcap.translator.decoding.record import RECORD_FILE
 from blindcap.translator.sample import CREDIT, write_sample
@@ -32,7 +30,8 @@ def _show_descriptions(folder: Path) -> None:
     """Two systems' long descriptions of one image, and whether one of them invents less."""
     systems = {name: folder / f"{name}.json" for name in ("baseline", "repaired")}
     objects = blindcap.Chair(folder / "objects.json", folder / "synonyms.txt")
-    results: Any = blindcap.score(None, systems, metrics=objects, per_image=True)
+    found = AUDITS["score"].run(None, systems, {"metrics": objects, "per_image": True})
+    results = found.as_json()
     first, second = (entry["per_image"] for entry in results["systems"].values())
     image = next(i for i in first if first[i]["chair_s"] > second[i]["chair_s"])
     print(f"Two long descriptions of image {image}, and the objects that they invent\n")
@@ -40,12 +39,13 @@ def _show_descriptions(folder: Path) -> None:
         (description,) = blindcap.read_captions(path)[image]
         invented = results["systems"][name]["per_image"][image]["hallucinated"]
         print(wrapped(f"{name}: {description} Invented: {', '.join(invented) or 'nothing'}."))
-    (lead,) = leads(results.typed)
-    print(wrapped(about_pair(views(results.typed), lead)))
+    print(wrapped(all_verdicts(found.overview, found.studies.hallucination)))
 
 
 def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
-    Destination(folder / "report", "report").check(file_patterns("report", ["sample"]))
+    Destination(folder / "report", "report").check(
+        [saving.RESULTS_FILE, *saving.REPORT.patterns(["sample"])]
+    )
     sample = write_sample(folder / "sample")
     model = str(folder / "model")
     logger.info("1/3 Building the pairs and training a small translator.")
@@ -70,18 +70,15 @@ def run_demo(folder: Path, train: Callable[[Sequence[str]], int]) -> int:
         print(f"{nouns:>24} -> {caption}")
     print()
     logger.info("3/3 Auditing the sample's stand-in captioner.")
-    results: Any = blindcap.report(
-        sample.references,
-        {"sample": sample.predictions},
-        folder / "report",
-        model=model,
-        train=sample.train,
-        note=CREDIT,
-    ).typed
-    shown = bounded_outputs(results, results.systems["sample"])[:2]
-    print(blind_table(results).text())
-    print(bounds_table("sample", results.systems["sample"], shown).text())
+    keywords = {"output_dir": folder / "report", "model": model, "train": sample.train}
+    results = AUDITS["report"].run(
+        sample.references, {"sample": sample.predictions}, keywords | {"note": CREDIT}
+    )
+    overview, bounds = results.overview, results.studies.bounds
+    shown = bounded_outputs(overview, bounds)[:2]
+    print(blind_table(overview, results.studies.blind).text())
+    print(system_bounds_table(overview, bounds, "sample", shown).text())
     _show_descriptions(folder / "sample/descriptions")
-    print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds-sample.png'}")
+    print(f"{CREDIT}\nFigure: {folder / 'report/figures/bounds.png'}")
     print(f"Report: {folder / 'report/index.html'}")
     return 0

@@ -4,10 +4,22 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from blindcap.options import (
+    FOR_AGREEMENT,
+    FOR_PROBE,
+    Files,
+    Searching,
+    Segmenting,
+    Stages,
+    Tagging,
+    options_of,
+)
+from blindcap.pipeline.commands import COMMANDS as AUDITS
 from blindcap.scoring.flags import BUILT_IN_FLAGS
-from blindcap.scoring.registry import BUILT_IN
+from blindcap.scoring.registry import WITH_ACCORD
 from blindcap.support.errors import BlindcapError
 from blindcap.version import __version__
 
@@ -48,138 +60,72 @@ class Parser(argparse.ArgumentParser):
     def switch(self, name: str, text: str, action: str = "store_true", **kwargs: Any) -> None:
         self.add_argument(f"--{name}", action=action, help=text, **kwargs)
 
+    def options(self, stages: Stages, required: Sequence[str] = ()) -> None:
+        """The flags of these stages' options, and with the choice of metrics theirs too."""
+        options = options_of(stages)
+        for name, option in options.items():
+            flag = ("--no-" if option.default is True else "--") + name.replace("_", "-")
+            self.add_argument(flag, dest=name, required=name in required, **option.metadata)
+        if "metrics" in options:
+            self._metrics_flags()
 
-def _columns(parser: Parser) -> None:
-    parser.several("id-column", "NAME", "the column of image ids, if it cannot be told")
-    parser.several("caption-column", "NAME", "the column of captions, if it cannot be told")
+    def _metrics_flags(self) -> None:
+        declared = set()  # Metrics may share a flag.
+        for metric, flags in BUILT_IN_FLAGS.items():
+            for flag in (flag for flag in flags if flag.keyword not in declared):
+                declared.add(flag.keyword)
+                name, text = flag.keyword.replace("_", "-"), f"for {metric}: {flag.help}"
+                if flag.takes == "off":
+                    self.switch(f"no-{name}", text, "store_false", dest=flag.keyword)
+                else:
+                    add = self.several if flag.takes == "several" else self.flag
+                    add(name, flag.metavar, text)
 
 
-def _role_columns(parser: Parser, role: str) -> None:
-    parser.several(f"{role}-column", "NAME", f"the {role}s' column, or a dotted path into records")
-    parser.several(f"{role}-id-column", "NAME", f"the column of the {role}s' image ids")
-
-
-def _language(parser: Parser) -> None:
-    parser.flag("language", "CODE", "the captions' language, such as de or zh (default: en)")
-    text = "spaces, characters, jieba, spacy, or none for tokenized text (default: the usual one)"
-    parser.flag("segmenter", "NAME", text)
-
-
-def _tagger(parser: Parser) -> None:
-    text = "blindcap (the default), a spaCy pipeline such as en_core_web_sm, or a folder"
-    parser.flag("tagger", "NAME", text)
-
-
-def _metrics(parser: Parser, default: str) -> None:
-    text = (
-        f"{', '.join(BUILT_IN)}, coco (the first four), or your own as module:function or "
-        f"module:Class (default: {default})"
-    )
-    parser.several("metrics", "METRIC", text)
-    declared = set()  # Metrics may share a flag.
-    for metric, flags in BUILT_IN_FLAGS.items():
-        for flag in (flag for flag in flags if flag.keyword not in declared):
-            declared.add(flag.keyword)
-            name, text = flag.keyword.replace("_", "-"), f"for {metric}: {flag.help}"
-            if flag.takes == "off":
-                parser.switch(f"no-{name}", text, "store_false", dest=flag.keyword)
-            else:
-                add = parser.several if flag.takes == "several" else parser.flag
-                add(name, flag.metavar, text)
-    parser.flag("images", "DIR", "the pictures, for a report's examples and metrics that see them")
-    parser.flag("resamples", "N", "for intervals and tests; 0 for none (default: 1000)", type=int)
-    parser.flag("seed", "N", "for resamples and noun orders (default: 0)", type=int)
+def _printing(parser: Parser, default_metrics: Sequence[str], has_table: bool = False) -> None:
     parser.switch("json", "print JSON, on the scale 0 to 1, and no tables")
+    parser.switch("quiet", "print tables and verdicts, without the explanations")
+    if has_table:
+        forms = ["text", "markdown", "latex", "csv"]
+        parser.flag("format", None, "print a paper's table in this form", choices=forms)
+    parser.description = f"{parser.description} Default metrics: {' '.join(default_metrics)}."
 
 
-def _references(parser: Parser, text: str, required: bool) -> None:
-    parser.several("references", "FILE", text, required=required)
-    parser.several("split", "NAME", "the references' split, or a file of image ids")
-    _columns(parser)
-    _role_columns(parser, "reference")
-    _language(parser)
+def _audit(parser: Parser, name: str) -> None:
+    text = "a file for each system, or NAME=FILE; files with one NAME are runs of one system"
+    parser.several("predictions", "FILE", text)
+    text = "human captions; several files are merged; some metrics need none"
+    parser.several("references", "FILE", text)
+    parser.options(AUDITS[name].stages, required=["output_dir"] if name == "report" else [])
+    _printing(parser, AUDITS[name].metrics, has_table=name == "score")
 
 
 def _agree(parser: Parser) -> None:
     parser.several("judgments", "FILE", "rated captions or compared pairs", required=True)
-    _references(parser, "human captions, for judgments that have none of their own", False)
-    _metrics(parser, "bleu cider_d rouge_l accord")
+    parser.several("references", "FILE", "human captions, for judgments without their own")
+    parser.options(FOR_AGREEMENT)
+    _printing(parser, WITH_ACCORD)
 
 
 def _probe(parser: Parser) -> None:
-    _references(parser, "human captions; several files are merged", required=True)
-    parser.flag(
-        "predictions", "FILE", "the captions to edit (default: each image's first reference)"
-    )
-    _role_columns(parser, "prediction")
-    _metrics(parser, "bleu cider_d rouge_l accord")
+    parser.several("references", "FILE", "human captions; several files are merged", required=True)
+    text = "the captions to edit (default: each image's first reference)"
+    parser.flag("predictions", "FILE", text)
+    parser.options(FOR_PROBE)
+    _printing(parser, WITH_ACCORD, has_table=True)
 
 
 def _adapt(parser: Parser) -> None:
     parser.several("train", "FILE", "people's captions, one or several for an item", required=True)
     parser.several("train-split", "NAME", "their splits, or a file of ids")
-    _columns(parser)
+    parser.options([Files])
     parser.flag("output-dir", "DIR", "for the weights and their card", required=True)
     parser.flag("accord-weights", "NAME", "the weights to start from (default: shipped)")
-    parser.flag("language", "CODE", "only en, since accord is for English alone")
 
 
-def _scoring(parser: Parser, default_metrics: str) -> None:
-    parser.several(
-        "predictions",
-        "FILE",
-        "a file for each system, or NAME=FILE; files with one NAME are runs of one system",
-        required=True,
-    )
-    _references(
-        parser, "human captions; several files are merged; some metrics need none", required=False
-    )
-    _role_columns(parser, "prediction")
-    text = "the column that names each row's system (default: one called system or model)"
-    parser.flag("system-column", "NAME", text)
-    parser.switch("common-images", "score all systems on the images that they share")
-    parser.switch("first-sentence", "score only the first sentence of each prediction")
-    parser.switch("whole-sentences", "drop a prediction's last sentence if it was cut off")
-    parser.switch("clean", "remove echoed prompts, chat tokens, reasoning and Markdown first")
-    parser.flag(
-        "by", "COLUMN|FILE", "also score subsets: a column of the references, or {id: label}"
-    )
-    parser.switch("costly-controls", "run costly metrics, such as a judge, on all controls too")
-    parser.flag("baseline", "NAME", "compare each system with this one only, and mark the table")
-    parser.flag("item", "WORD", "what is captioned, for the wording (default: image, or clip)")
-    parser.flag("per-image", "FILE", "save each image's scores as JSON, keyed by id")
-    _metrics(parser, default_metrics)
-
-
-def _categories(parser: Parser) -> None:
-    text = (
-        "standard (the default nine), noun, NNS, plural=NNS,NNPS, colour=red,blue or colour=@FILE"
-    )
-    parser.several("categories", "CATEGORY", text)
-
-
-def _decoding(parser: Parser) -> None:
-    parser.flag("num-beams", "N", "beam width (default: the model's)", type=int)
-    parser.flag("length-penalty", "X", "of beam search (default: the model's)", type=float)
-    parser.flag(
-        "noun-orders", "N", "take the consensus of N orders (default: the model's)", type=int
-    )
-    parser.flag("device", "NAME", "cpu, cuda, ... (default: a GPU if there is one)")
-    parser.flag("engine", "NAME", "ctranslate2 or torch (default: as docs/blind.md says)")
-
-
-def _blind(parser: Parser, or_none: str = "") -> None:
-    text = (
-        f"folder, Hub name, or own to learn each system's style{or_none}; several give a ladder "
-        "(default: the shipped translator, or own for a system that writes unlike it)"
-    )
-    parser.several("model", "MODEL", text)
-    text = "more of a system's outputs, on other images, to learn its style from; or NAME=FILE"
-    parser.several("style-from", "FILE", text)
-    _decoding(parser)
-    parser.flag("order-seeds", "N", "repeat with N seeds for the spread over noun orders", type=int)
-    parser.switch("skip-training-images", "leave the model's training images out of the blind part")
-    parser.switch("allow-training-images", "go on although scored ids are among the training ids")
+def _visibility(parser: Parser) -> None:
+    parser.switch("public", "make a new Hub repository public", "store_false", dest="private")
+    parser.switch("private", "insist that it is private, as a new one is by default")
 
 
 def _dataset(parser: Parser) -> None:
@@ -189,11 +135,13 @@ def _dataset(parser: Parser) -> None:
     parser.flag("dataset-name", None, "download the official annotations", choices=["coco2014"])
     for split in ("train", "validation", "test"):
         parser.several(f"{split}-split", "NAME", f"the splits of a file to use as {split}")
-    _columns(parser)
+    parser.options([Segmenting, Tagging])
     parser.several("keep", "CATEGORY", "the source's categories, such as noun,verb (default: noun)")
-    _tagger(parser)
-    _language(parser)
-    parser.switch("by-sentence", "make a pair of each sentence, as blind translates long captions")
+    parser.add_argument(
+        "--by-sentence",
+        action=argparse.BooleanOptionalAction,
+        help="make a pair of each sentence (default: where most captions have several)",
+    )
     parser.flag(
         "num-pairs", "N", "training pairs (default: one a caption; paper: 500000)", type=int
     )
@@ -201,7 +149,7 @@ def _dataset(parser: Parser) -> None:
     parser.flag("credit", "TEXT", "a sentence for the card on who wrote the captions")
     parser.flag("output-dir", "DIR", "where Parquet files and the card go", required=True)
     parser.flag("push-to-hub", "NAME", "also upload to this Hub dataset")
-    parser.switch("private", "create the Hub repository as private")
+    _visibility(parser)
 
 
 def _train(parser: Parser) -> None:
@@ -234,30 +182,11 @@ def build_parser() -> Parser:
         for name, (text, _) in COMMANDS.items()
     }
     commands["demo"].flag("output-dir", "DIR", "default: blindcap-demo", default="blindcap-demo")
-    for name in ("score", "bounds", "blind", "report"):
-        _scoring(commands[name], "bleu cider_d rouge_l" + (" accord" if name == "report" else ""))
-    forms = ["text", "markdown", "latex", "csv"]
-    for name in ("score", "probe"):
-        commands[name].flag("format", None, "print a paper's table in this form", choices=forms)
+    for name in AUDITS:
+        _audit(commands[name], name)
     _probe(commands["probe"])
     _agree(commands["agree"])
     _adapt(commands["adapt"])
-    for name in ("bounds", "report"):
-        _categories(commands[name])
-    for name, text in (
-        ("bounds", "figures"),
-        ("blind", "nouns and blind captions"),
-        ("report", "the page"),
-    ):
-        _tagger(commands[name])
-        commands[name].flag(
-            "output-dir", "DIR", f"for {text} and results.json", required=name == "report"
-        )
-    _blind(commands["blind"])
-    _blind(commands["report"], ", or none to leave the blind part out")
-    commands["report"].several("train", "FILE", "training captions, for the retrieval control")
-    commands["report"].several("train-split", "NAME", "their splits, or a file of image ids")
-    commands["report"].flag("note", "TEXT", "a remark for the top of the page")
     _dataset(commands["dataset"])
     _train(commands["train"])
     commands["translate"].flag("model", "MODEL", "folder or Hub name (default: the shipped one)")
@@ -265,9 +194,9 @@ def build_parser() -> Parser:
         "nouns", nargs="*", default=[], help="default: a line each from standard input"
     )
     commands["translate"].flag("seed", "N", "for the noun order (default: 0)", type=int, default=0)
-    _decoding(commands["translate"])
+    commands["translate"].options([Searching])
     commands["push"].add_argument("folder", help="the output folder of train, dataset or adapt")
     commands["push"].add_argument("name", help="the Hub repository, as user/name")
-    commands["push"].switch("private", "create the repository as private")
+    _visibility(commands["push"])
     commands["push"].flag("revision", "BRANCH", "upload to this branch")
     return parser

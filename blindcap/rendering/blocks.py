@@ -16,33 +16,26 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True)
 class Drawing:
-    """A figure that is yet to be drawn. Its functions must pickle, since another process may draw.
-
-    A figure of several `panels` goes on the page panel by panel, so that they stack on a phone.
-    """
+    """A figure that is yet to be drawn."""
 
     stem: str  # Of its files.
     description: str
     draw: Callable[[], Figure]
-    panels: Sequence[Callable[[], Figure]] = ()
 
 
 @dataclass(frozen=True)
-class Note:
-    """A paragraph in small type."""
-
-    text: str
+class Answer:
+    question: str
+    verdict: str
 
 
 @dataclass(frozen=True)
 class Section:
-    """On the page it can be folded. One with an `anchor` is listed in the contents."""
+    """On the page it starts folded. One with an `anchor` is listed in the contents."""
 
     title: str
     blocks: Sequence[Block]
     anchor: str = ""
-    is_open: bool = False
-    aside: str = ""  # Small type after the title.
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class Chooser:
 
 
 # A string is a paragraph. An empty one and None stand for a block that does not apply.
-Block: TypeAlias = str | Note | Table | Drawing | Section | Chooser | None
+Block: TypeAlias = str | Answer | Table | Drawing | Section | Chooser | None
 
 
 def every(kind: type[Kind], blocks: Iterable[Block]) -> Iterator[Kind]:

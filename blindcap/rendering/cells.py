@@ -21,6 +21,7 @@ class Number:
     digits: int = 1
     scale: int = 100
     is_bound: bool = False  # The true value is at most this.
+    is_at_least: bool = False
     is_best: bool = False
     mark: str = ""
 
@@ -35,7 +36,7 @@ class Number:
             return "<" + self.format(
                 (math.floor(self.value * 10**self.digits) + 1) / 10**self.digits
             )
-        return self.format(self.value)
+        return "≥" * self.is_at_least + self.format(self.value)
 
     @property
     def span(self) -> str:

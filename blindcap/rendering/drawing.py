@@ -10,9 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.textpath import text_to_path
 
 from blindcap.rendering.cells import Number
 from blindcap.support.console import printable
@@ -21,10 +19,8 @@ BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#555555"
 # Of middling lightness, so that they also show where a dark page inverts the figures.
 PALETTE = "#0077BB #EE7733 #009988 #CC3311 #AA4499 #999933 #777777 #EE3377 #228833 #6699CC".split()
 SMALL_LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8.5}
-ON_WHITE = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 _MARKERS = "osD^vP*X<>"
 _FONT = "DejaVu Sans"  # It comes with Matplotlib, so figures look alike on every machine.
-_TITLE, _RIGHT = 0.3, 0.12  # Margins in inches.
 _STYLE: Any = {
     "text.parse_math": False,  # A "$" in a system's name is a dollar sign.
     "font.family": [_FONT, "sans-serif"],
@@ -55,36 +51,6 @@ def render(figure: Figure, suffix: str) -> bytes:
     return buffer.getvalue()
 
 
-def inches(texts: Iterable[str], size: float = 10) -> float:
-    """The width of the widest. With it, a figure that is drawn many times sets its own margins,
-    which takes half as long as leaving them to Matplotlib."""
-    font = font_manager.FontProperties(family=_FONT, size=size)
-    widths = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in texts)
-    return max(widths, default=0) / 72
-
-
-def with_margins(
-    size: tuple[float, float],
-    left: float,
-    bottom: float,
-    top: float,
-    grid: tuple[int, int] = (1, 1),
-) -> Figure:
-    """A figure of rows and columns of panels. The size and the margins are each panel's."""
-    (width, height), (rows, columns) = size, grid
-    figure = Figure(figsize=(width * columns, height * rows + _TITLE))
-    whole_width, whole_height = figure.get_size_inches()
-    figure.subplots_adjust(
-        left=left / whole_width,
-        right=1 - _RIGHT / whole_width,
-        bottom=bottom / whole_height,
-        top=1 - (top + _TITLE) / whole_height,
-        wspace=(left + _RIGHT) / (width - left - _RIGHT),
-        hspace=(bottom + top) / (height - bottom - top),
-    )
-    return figure
-
-
 def shortened(text: str, width: int) -> str:
     text = printable(text)
     return text if len(text) <= width else f"{text[: width - 13]}…{text[-12:]}"
@@ -106,17 +72,6 @@ def stand_ins(names: Iterable[str], kind: str) -> dict[str, str]:
 
 def point(score: Number) -> float:
     return float("nan") if score.value is None else score.scale * score.value
-
-
-def whisker(axes: Axes, row: float, score: Number, color: str) -> None:
-    if score.interval:
-        ends = [score.scale * end for end in score.interval]
-        axes.plot(ends, [row, row], color=color, linewidth=1.5)
-
-
-def at_the_top(figure: Figure) -> dict[str, Any]:
-    """Keywords for the title of a figure from `with_margins`."""
-    return {"y": 1 - 0.06 / figure.get_figheight()}
 
 
 def line_style(index: int) -> dict[str, Any]:

@@ -4,6 +4,7 @@ audit, which is None where the system has nothing.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 
@@ -51,7 +52,8 @@ class Order:
 
     name: str
     label: str
-    values: list[float | None]
+    counts: str  # What the values are, such as "Invented objects". A card shows their size.
+    values: Sequence[float | None]
 
 
 @dataclass

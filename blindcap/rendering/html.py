@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
@@ -12,12 +12,11 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from blindcap.rendering.blocks import Block, Chooser, Drawing, Note, Section, every
+from blindcap.rendering.blocks import Answer, Block, Chooser, Drawing, Section, every
 from blindcap.rendering.cells import Number, Words
 from blindcap.rendering.drawing import PALETTE
 from blindcap.rendering.examples import Examples
 from blindcap.rendering.packing import MOST_BYTES, packed, within_limit
-from blindcap.rendering.pictures import MOST_EMBEDDED
 from blindcap.rendering.table import Table
 
 _FOLDER = Path(__file__).with_name("page")
@@ -28,7 +27,7 @@ _KINDS = {
     "words": Words,
     "table": Table,
     "drawing": Drawing,
-    "note": Note,
+    "answer": Answer,
     "section": Section,
     "chooser": Chooser,
 }
@@ -39,17 +38,17 @@ class Page:
     about: str
     note: str | None
     warnings: Sequence[str]
-    findings: Sequence[Block]  # The first screen. Its sections are never folded.
+    findings: Sequence[Block]  # The first screen.
     parts: Sequence[Block]
     credit: str
     signature: str
     first_system: str  # Whose examples are shown first.
     item: str  # What is captioned, such as "image".
-    worded: Callable[[str], str]  # For the warnings, which may still grow.
+    items: str
 
     @property
     def tables(self) -> dict[str, Table]:
-        """Those that have files."""
+        """Those that can be saved."""
         tables = every(Table, [*self.findings, *self.parts])
         return {table.stem: table for table in tables if table.stem}
 
@@ -68,7 +67,8 @@ def _word_link(cell: Words, word: str) -> str:
 
 def _name_columns(table: Table) -> int:
     """The leading columns of text, which become one that stays in view when a table scrolls."""
-    return [*table.numeric, True].index(True) if any(table.numeric) else 1
+    names = table.numeric.index(True) if any(table.numeric) else 1
+    return min(names, 2 + ("Subset" in table.header))
 
 
 def _breakable(name: object) -> Markup:
@@ -86,6 +86,7 @@ def packed_examples(
         "pictures": pictures,
         "first_system": page.first_system,
         "item": page.item,
+        "items": page.items,
     }
     return {
         "examples": packed(vars(held) | for_script),
@@ -93,20 +94,16 @@ def packed_examples(
         "held_images": len(held.images),
         "most_megabytes": MOST_BYTES // 1_000_000,
         "mark_kinds": examples.mark_kinds,
-        "links_pictures": len(pictures) > MOST_EMBEDDED,
+        "links_pictures": any(source and ":" not in source for source in pictures.values()),
         "has_categories": bool(examples.categories),
         "has_references": any(map(any, examples.references)),
     }
 
 
 def page_html(
-    page: Page,
-    panels: Mapping[str, Sequence[bytes]],
-    pdfs: Mapping[str, bytes],
-    examples: Mapping[str, object],
+    page: Page, figures: Mapping[str, Mapping[str, bytes]], examples: Mapping[str, object]
 ) -> str:
-    """`panels` and `pdfs` hold the page's drawings by their stems. The panels are SVG, and the
-    `examples` are packed."""
+    """`figures` holds each drawing by its stem and its format, and the `examples` are packed."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -114,7 +111,7 @@ def page_html(
         environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
     environment.filters["breakable"] = _breakable
     environment.globals |= {
-        "panels": {stem: list(map(_svg_address, svgs)) for stem, svgs in panels.items()},
+        "svgs": {stem: _svg_address(forms["svg"]) for stem, forms in figures.items()},
         "word_link": _word_link,
         "name_columns": _name_columns,
     }
@@ -122,7 +119,7 @@ def page_html(
         page=page,
         **examples,
         files=packed({stem: table.forms() for stem, table in page.tables.items()}),
-        pdfs=packed({stem: base64.b64encode(pdf).decode() for stem, pdf in pdfs.items()}),
+        pdfs=packed({stem: base64.b64encode(one["pdf"]).decode() for stem, one in figures.items()}),
         style=(_FOLDER / "style.css").read_text(encoding="utf-8"),
         scripts=[(_FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS],
     )

@@ -11,7 +11,13 @@ _ESCAPES = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    **{"†": r"$\dagger$", "‡": r"$\ddagger$", "↓": r"$\downarrow$", "×": r"$\times$"},
+    **{
+        "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
+        "↓": r"$\downarrow$",
+        "≥": r"$\geq$",
+        "×": r"$\times$",
+    },
     # At the start of a row, these would be read as arguments of the \\ before it.
     **{"[": "{[}", "]": "{]}", "*": "{*}"},
 }

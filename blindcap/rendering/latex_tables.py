@@ -1,8 +1,8 @@
 """A table as LaTeX that fits the text of an `article` page, with no package but booktabs.
 
 It takes the largest type that fits. If none does, its columns go into several tabulars, each with
-the names of the rows. So do rows that would run off the page.
-Widths are estimated, a little generously, from Computer Modern's.
+the names of the rows, unless it must stay in one piece and is shrunk. So do rows that would run off
+the page. Widths are estimated, a little generously, from Computer Modern's.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from blindcap.rendering.cells import Cell, Number
@@ -19,7 +19,7 @@ from blindcap.rendering.latex import escaped
 _TEXT_WIDTH = 340  # In points; an article has 345.
 _LINES_ON_A_PAGE = 38  # An article has 46, and a caption and the rules need some.
 _WIDEST_TEXT = 10.0  # In ems. A longer name or list of words wraps.
-_LETTERS = {" ,.:;'!|iljI[]": 0.29, "-()ftrs": 0.4, "+<%&mw=†‡": 0.84, "MW@": 1.0}
+_LETTERS = {" ,.:;'!|iljI[]": 0.29, "-()ftrs": 0.4, "+<≥%&mw=†‡": 0.84, "MW@": 1.0}
 
 
 class _Type(NamedTuple):
@@ -34,11 +34,12 @@ _TYPES = (
     _Type(r"\footnotesize", 8.5, 6),
     _Type(r"\scriptsize", 8, 5),
 )
+_TYPE_OF_PARTS = _TYPES[2]
 
 
 def _ems(text: str) -> float:
     def letter(char: str) -> float:
-        if not char.isascii() and char not in "↓†‡" and ord(char) > 0x24F:
+        if not char.isascii() and char not in "↓†‡≥" and ord(char) > 0x24F:
             return 4.8  # pdfLaTeX shows its number, as [U+732B].
         usual = 0.76 if char.isupper() else 0.5 if char.isdigit() else 0.53
         return next((width for chars, width in _LETTERS.items() if char in chars), usual)
@@ -51,7 +52,7 @@ def _number_ems(text: str) -> float:
 
 
 def _math(text: str) -> str:
-    return re.sub(r",(?=\d)", "{,}", text)
+    return re.sub(r",(?=\d)", "{,}", text).replace("≥", r"{\geq}")
 
 
 def _cell(cell: Cell, wraps: bool) -> str:
@@ -136,19 +137,36 @@ def _tabular(columns: Sequence[_Column], size: _Type, rows: Sequence[int]) -> li
     return [*lines, r"\bottomrule", r"\end{tabular}}"]
 
 
+def _parts(columns: Sequence[_Column], kept_with_previous: Collection[int]) -> list[list[_Column]]:
+    """Each has the leading columns of text, and as many of the others as fit."""
+    first_number = next((n for n, column in enumerate(columns) if column.is_numeric), 1)
+    names = list(columns[:first_number])
+    groups: list[list[_Column]] = []
+    for place, column in enumerate(columns[first_number:], first_number):
+        if place not in kept_with_previous or not groups:
+            groups.append([])
+        groups[-1].append(column)
+    parts = [list(names)]
+    for group in groups:
+        if len(parts[-1]) > len(names) and not _fits([*parts[-1], *group], _TYPE_OF_PARTS):
+            parts.append(list(names))
+        parts[-1] += group
+    return parts
+
+
 def tabulars(
-    header: Sequence[str], rows: Sequence[Sequence[Cell]], numeric: Sequence[bool]
+    header: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    numeric: Sequence[bool],
+    kept_with_previous: Collection[int] = (),
+    is_one_piece: bool = False,
 ) -> list[str]:
     columns = [_Column(name, [row[n] for row in rows], numeric[n]) for n, name in enumerate(header)]
     size = next((size for size in _TYPES if _fits(columns, size)), None)
-    parts = [columns]
-    if size is None:
-        size = _TYPES[2]
-        names = columns[: list(numeric).index(True) if any(numeric) else 1]
-        parts = [list(names)]
-        for column in columns[len(names) :]:
-            if len(parts[-1]) > len(names) and not _fits([*parts[-1], column], size):
-                parts.append(list(names))
-            parts[-1].append(column)
-    blocks = [_tabular(part, size, page) for part in parts for page in _pages(part)]
+    parts = [columns] if size or is_one_piece else _parts(columns, kept_with_previous)
+    blocks = [
+        _tabular(part, size or _TYPE_OF_PARTS, page) for part in parts for page in _pages(part)
+    ]
+    if is_one_piece and not size:
+        blocks = [[r"\noindent\resizebox{\linewidth}{!}{%", *b[:-1], b[-1] + "}"] for b in blocks]
     return [line for block in blocks for line in [r"\par\medskip", *block]][1:]

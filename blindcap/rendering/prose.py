@@ -45,11 +45,12 @@ def shows_above_zero(value: Number) -> bool:
     return round((value.value or 0) * value.scale, value.digits) > 0
 
 
-def wrapped(text: str) -> str:
+def wrapped(text: str, indent: str = "") -> str:
     """A paragraph for the terminal."""
-    return (
-        textwrap.fill(printable(text), 100, break_on_hyphens=False, break_long_words=False) + "\n"
+    wrapper = textwrap.TextWrapper(
+        100, indent, indent, break_on_hyphens=False, break_long_words=False
     )
+    return wrapper.fill(printable(text)) + "\n"
 
 
 def p_in_words(cell: Number) -> str:

@@ -7,7 +7,7 @@ import io
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from html import escape
 
@@ -15,6 +15,8 @@ from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.latex import escaped
 from blindcap.rendering.latex_tables import tabulars
 from blindcap.support.console import printable
+
+_COLUMNS = 100  # Of a terminal.
 
 
 def _markdown(text: str) -> str:
@@ -48,26 +50,40 @@ class Table:
     title: str
     header: list[str]
     rows: list[list[Cell]] = field(default_factory=list)
-    note: str = ""
+    note: str = ""  # What a reader of these numbers must know. It is always shown.
+    explanation: str = ""  # How to read such a table. It can be folded away.
     sets_note: bool = False  # LaTeX prints the note under the table, and not only as a comment.
-    stem: str = ""  # Of its files in a report.
+    stem: str = ""  # Of its files, and of what the page saves.
+    has_files: bool = True
+    is_by_system: bool = False  # Its first column names a system, so the page can show just one.
+    is_one_piece: bool = False  # LaTeX shrinks it to a page's width, and does not part its columns.
+    kept_with_previous: Collection[int] = ()  # Columns that LaTeX never parts from the one before.
+
+    @property
+    def all_notes(self) -> str:
+        return f"{self.note} {self.explanation}".strip()
 
     @property
     def numeric(self) -> list[bool]:
         columns = range(len(self.header))
         return [any(isinstance(row[column], Number) for row in self.rows) for column in columns]
 
-    def text(self, is_short: bool = False) -> str:
-        """Each interval goes under its value, which keeps the table narrow. If it `is_short`, they
-        stand side by side."""
+    def _lines(self, is_stacked: bool) -> list[list[str]]:
         lines = [list(map(printable, self.header))]
         for row in self.rows:
             values = [printable(str(cell)) + getattr(cell, "mark", "") for cell in row]
             spans = [span.replace(" ", "") for span in _spans(row)]
-            if is_short:
-                lines.append([" ".join(both).strip() for both in zip(values, spans, strict=True)])
-            else:
+            if is_stacked:
                 lines += [values, spans] if any(spans) else [values]
+            else:
+                lines.append([" ".join(both).strip() for both in zip(values, spans, strict=True)])
+        return lines
+
+    def text(self, with_note: bool = True) -> str:
+        """Each interval goes beside its value, or under it if the table would be too wide."""
+        lines = self._lines(is_stacked=False)
+        if sum(max(map(_width, column)) + 2 for column in zip(*lines, strict=True)) > _COLUMNS:
+            lines = self._lines(is_stacked=True)
         widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         body, numeric = [], self.numeric
@@ -75,7 +91,7 @@ class Table:
             gaps = [" " * (width - _width(text)) for text, width in zip(line, widths, strict=True)]
             cells = zip(line, gaps, numeric, strict=True)
             body.append("  ".join(g + t if right else t + g for t, g, right in cells).rstrip())
-        note = textwrap.wrap(printable(self.note), 100, break_on_hyphens=False)
+        note = textwrap.wrap(printable(self.note) * with_note, _COLUMNS, break_on_hyphens=False)
         return "\n".join([printable(self.title), *body, *note]) + "\n"
 
     def markdown(self) -> str:
@@ -83,7 +99,7 @@ class Table:
         lines = [list(map(_markdown_cell, row)) for row in rows]
         lines.insert(1, ["--:" if numeric else "---" for numeric in self.numeric])
         body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        return f"{_markdown(self.title)}\n\n{body}\n\n{_markdown(self.note)}".rstrip() + "\n"
+        return f"{_markdown(self.title)}\n\n{body}\n\n{_markdown(self.all_notes)}".rstrip() + "\n"
 
     def csv(self) -> str:
         """Intervals get two more columns, and bounds one, so that every number stays a number."""
@@ -109,8 +125,13 @@ class Table:
     def latex(self) -> str:
         """For booktabs, with each interval under its value, and no wider than an article's text."""
         lines = [f"% {printable(self.title)}", r"% Needs \usepackage{booktabs}."]
-        lines += [] if self.sets_note or not self.note else [f"% {printable(self.note)}"]
-        lines += tabulars(self.header, self.rows, self.numeric)
+        comment = self.explanation if self.sets_note else self.all_notes
+        lines += [f"% {printable(comment)}"] if comment else []
+        lines += tabulars(
+            self.header, self.rows, self.numeric, self.kept_with_previous, self.is_one_piece
+        )
+        if r"\resizebox" in "".join(lines):
+            lines.insert(2, r"% Needs \usepackage{graphicx}.")
         if r"\Umathchar" in "".join(lines):
             lines.insert(
                 2, "% Needs XeLaTeX or LuaLaTeX and a font for its script; pdfLaTeX shows numbers."
@@ -131,7 +152,7 @@ class Table:
             for row in self.rows
         )
         caption = f"<caption>{escape(self.title)}</caption>"
-        return f"<table>{caption}<tr>{header}</tr>{rows}</table><p>{escape(self.note)}</p>"
+        return f"<table>{caption}<tr>{header}</tr>{rows}</table><p>{escape(self.all_notes)}</p>"
 
     def forms(self) -> dict[str, str]:
         """By the suffix of their files."""

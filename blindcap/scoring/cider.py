@@ -14,7 +14,6 @@ from blindcap.scoring.corpus import Corpus, Floats, Ints
 from blindcap.scoring.inputs import Part, Predictions, References, Texts
 from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts
 from blindcap.scoring.output import Output
-from blindcap.support.errors import counted
 from blindcap.support.notices import warn
 
 _SIGMA = 6.0
@@ -29,6 +28,7 @@ class CiderD(Metric):
             "cider_d",
             "CIDEr-D",
             meaning="CIDEr-D weighs shared words by how rare they are.",
+            highest=10,
             place_in_papers=4,
             use_for_one_image=3,
         ),
@@ -60,8 +60,8 @@ class CiderCounter(PreparedMetric):
         self._has_frequencies = bool((self._weights > 1e-12).any())
         if not self._has_frequencies:
             warn(
-                f"No CIDEr-D, because the references of {counted(len(references.counts), 'image')} "
-                "give no document frequencies."
+                "No CIDEr-D: the references of {images:image} give no document frequencies.",
+                images=len(references.counts),
             )
         self._last: tuple[Texts, Floats] = self._texts, self._weights
 

@@ -3,6 +3,7 @@ paired tests, the blind experiment and the tables need to know nothing else abou
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -55,9 +56,6 @@ class PreparedMetric(ABC):
         return None
 
 
-Counter = PreparedMetric  # Its name in earlier releases.
-
-
 class Metric(ABC):
     """Its constructor takes its settings as keywords, each with a default."""
 
@@ -98,10 +96,13 @@ class Metric(ABC):
     signature: Mapping[str, str] = {}
 
     @classmethod
-    def configured(cls, settings: Mapping[str, Any]) -> Self:
+    def configured(cls, settings: Mapping[str, Any], device: str | None = None) -> Self:
         """From the keywords of a public function, of which it takes those that it declares."""
         given = [flag for flag in cls.flags if flag.keyword in settings]
-        return cls(**{flag.parameter: settings[flag.keyword] for flag in given})
+        keywords = {flag.parameter: settings[flag.keyword] for flag in given}
+        if device and "device" in inspect.signature(cls).parameters:
+            keywords["device"] = device
+        return cls(**keywords)
 
     @property
     def identity(self) -> object:
@@ -118,6 +119,17 @@ class Metric(ABC):
     def is_quick(self) -> bool:
         """Whether it can score two dozen variants of each pair of systems in a report."""
         return self.maskable or self.has_categories
+
+    @property
+    def scores_any_part(self) -> bool:
+        """Whether, once prepared, it gives an image the same row among any others."""
+        return self.maskable or not self.depends_on_set
+
+    @property
+    def is_remembered(self) -> bool:
+        """Whether looking a caption's row up is worth it. A costly metric has its own cache."""
+        is_slow = self.is_english_only and not self.maskable
+        return is_slow and self.scores_any_part and not self.is_costly
 
     @property
     def key(self) -> str:

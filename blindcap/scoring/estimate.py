@@ -88,7 +88,8 @@ class Estimator:
         column = differences[:, None]
         means = resampled_sums(column, self.resamples, self.seed)[:, 0] / len(differences)
         total = differences.sum()
-        swapped = total - 2 * swapped_sums(column, self.resamples, self.seed)[:, 0]
+        halves = np.concatenate(list(swapped_sums(column, self.resamples, self.seed)))
+        swapped = total - 2 * halves[:, 0]
         extreme = np.abs(swapped) >= abs(total) - 1e-9
         return interval({"mean": means})["mean"], (int(extreme.sum()) + 1) / (self.resamples + 1)
 
@@ -102,39 +103,21 @@ class Estimator:
         if not several or not self.resamples or len(several[0]) < 2:
             return [Estimate(one.outputs, one.totals(), {}) for one in several]
         tables = [rows for one in several for rows in one.rows.values()]
-        sums = _split(resampled_sums(np.hstack(tables), self.resamples, self.seed), tables)
+        sums = split_columns(resampled_sums(np.hstack(tables), self.resamples, self.seed), tables)
         estimates = []
         for one in several:
             samples, totals = one.by_name(lambda _: next(sums)), one.totals()
-            testable = {name: samples[name] for name in _testable(one, totals)}
-            estimates.append(Estimate(one.outputs, totals, testable))
+            sampled = {name: samples[name] for name in testable(one, totals)}
+            estimates.append(Estimate(one.outputs, totals, sampled))
         return estimates
 
-    def p_values(self, first: Statistics, second: Statistics) -> dict[str, float]:
-        """Two-sided randomization test: swap the systems' rows for a random half of the images.
 
-        Ties count as extreme, so identical systems get exactly 1.
-        """
-        first, second = on_common_answers([first, second])
-        changes = [second.rows[metric] - rows for metric, rows in first.rows.items()]
-        moved = list(_split(swapped_sums(np.hstack(changes), self.resamples, self.seed), changes))
-        into_first, out_of_second = iter(moved), iter(moved)
-        one = first.by_name(lambda rows: rows.sum(axis=0) + next(into_first))
-        other = second.by_name(lambda rows: rows.sum(axis=0) - next(out_of_second))
-        first_totals, second_totals = first.totals(), second.totals()
-        p_values = {}
-        for name in set(_testable(first, first_totals)) & set(_testable(second, second_totals)):
-            observed = abs(first_totals[name] - second_totals[name])
-            extreme = np.abs(one[name] - other[name]) >= observed - 1e-12
-            p_values[name] = (int(extreme.sum()) + 1) / (self.resamples + 1)
-        return p_values
-
-
-def _split(sums: Floats, tables: Sequence[Floats]) -> Iterator[Floats]:
+def split_columns(sums: Floats, tables: Sequence[Floats]) -> Iterator[Floats]:
     """The columns of `sums` that belong to each of the tables that were stacked for it."""
     return iter(np.hsplit(sums, np.cumsum([table.shape[1] for table in tables[:-1]], dtype=int)))
 
 
-def _testable(statistics: Statistics, totals: Mapping[str, float]) -> list[str]:
+def testable(statistics: Statistics, totals: Mapping[str, float]) -> list[str]:
+    """The names of the scores that get an interval and a test."""
     names = (output.name for output in statistics.outputs if output.role != "fact")
     return [n for n in names if n not in statistics.corpus_scores and not np.isnan(totals[n])]

@@ -26,6 +26,8 @@ class Output:
     # The rest tells tables and sentences how to present it, and is not stored in the results.
     # A whole sentence that tells a reader what it measures.
     meaning: str = field(default="", compare=False)
+    # The top of its range, beyond which no interval reaches.
+    highest: float = field(default=1.0, compare=False)
     # It stands beside the headline in rankings and tests, since that would mislead alone.
     is_ranked: bool = field(default=False, compare=False)
     # It stands beside the headline in bounds and controls, as BLEU-1 does in the paper.

@@ -53,7 +53,9 @@ def _built_in_names(text: str) -> list[str]:
     return names
 
 
-def load_metrics(asked: Any, settings: Mapping[str, Any] | None = None) -> list[Metric]:
+def load_metrics(
+    asked: Any, settings: Mapping[str, Any] | None = None, device: str | None = None
+) -> list[Metric]:
     """Metrics from names, `module:name` strings, functions, classes or their instances.
 
     `settings` are keywords such as `accord_weights`. Each goes to the metric that declares it.
@@ -63,20 +65,20 @@ def load_metrics(asked: Any, settings: Mapping[str, Any] | None = None) -> list[
     for item in [asked] if is_one else asked:
         is_name = isinstance(item, str) and ":" not in item
         items += [new for new in (_built_in_names(item) if is_name else [item]) if new not in items]
-    if not items:
+    if not items and asked != ():  # That is the default where there are no references.
         raise BlindcapError("No metric is named. Give at least one, such as cider_d.")
     given = {keyword: value for keyword, value in (settings or {}).items() if value is not None}
-    metrics = [_load(item, given) for item in items]
+    metrics = [_load(item, given, device) for item in items]
     _check_settings(settings or {}, metrics, items)
     check_keys([metric.outputs for metric in metrics])
     return metrics
 
 
-def _load(item: Any, settings: Mapping[str, Any]) -> Metric:
+def _load(item: Any, settings: Mapping[str, Any], device: str | None) -> Metric:
     if isinstance(item, str) and item in BUILT_IN:
         module, _, name = BUILT_IN[item].partition(":")
         kind: type[Metric] = getattr(import_module(module), name)
-        return kind.configured(settings)
+        return kind.configured(settings, device)
     from blindcap.scoring.custom import users_metric
 
     return users_metric(item, settings)
@@ -106,7 +108,12 @@ def _check_settings(settings: Mapping[str, Any], metrics: list[Metric], items: l
         dashed = ("no-" if flag.takes == "off" else "") + keyword.replace("_", "-")
         if flag.needs_metric:
             raise BlindcapError(f"--{dashed} is for {name.upper()} alone. Add {name} to --metrics.")
-        warn(f"--{dashed} has no effect without {name}. To use it, add {name} to --metrics.", MINOR)
+        warn(
+            "--{flag} has no effect without {metric}. To use it, add {metric} to --metrics.",
+            MINOR,
+            flag=dashed,
+            metric=name,
+        )
 
 
 def check_keys(of_each_metric: Sequence[Sequence[Output]], reserved: Sequence[str] = ()) -> None:

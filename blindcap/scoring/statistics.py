@@ -48,11 +48,11 @@ class Statistics:
         return {name: float(value) for name, value in summed.items()} | dict(self.corpus_scores)
 
     def scored_images(self) -> dict[str, int] | None:
-        """For each score of a costly metric that left images out, the number that it rests on."""
+        """For each score that left some images out, the number that it rests on."""
         counts = {
-            output.name: int(rows.any(axis=1).sum())
+            output.name: scored
             for metric, rows in self.rows.items()
-            if metric.is_costly and not rows.any(axis=1).all()
+            if 0 < (scored := int(rows.any(axis=1).sum())) < len(rows)
             for output in metric.outputs_of(rows)
         }
         return counts or None
@@ -103,9 +103,9 @@ class Prepared:
         if metric not in self._counters:
             prepared = metric.prepare(self.references)
             if metric.is_costly:
-                from blindcap.scoring.costly import Remembering
+                from blindcap.scoring.costly import CachedAnswers
 
-                prepared = Remembering(metric, prepared)
+                prepared = CachedAnswers(metric, prepared)
             self._counters[metric] = prepared
         return self._counters[metric]
 

@@ -25,9 +25,19 @@ def first_line(error: BaseException) -> str:
     return lines[0] if lines else type(error).__name__
 
 
+def plural(noun: str) -> str:
+    """
+    >>> [plural(noun) for noun in ("image", "study", "sketch")]
+    ['images', 'studies', 'sketches']
+    """
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
 def counted(number: int, noun: str) -> str:
     """`counted(1200, "image")` is `1,200 images`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
 def listed(items: Sequence[str]) -> str:

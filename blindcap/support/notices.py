@@ -6,18 +6,21 @@ A notice is data: its kind, what it is about, and its values. It becomes a sente
 >>> sentences([Notice(wording, "a", {"lines": 1}), Notice(wording, "b", {"lines": 1})])
 ['a and b: 1 empty line, skipped.']
 >>> sentences([Notice(wording, "a", {"lines": 1}), Notice(wording, "b", {"lines": 7})])
-['a: 1 empty line, skipped. Likewise b (lines: 7).']
+['a: 1 empty line, skipped. Likewise b (7).']
 """
 
 from __future__ import annotations
 
 import logging
+import os
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
+from pathlib import Path
 from string import Formatter
 from typing import Any
 
@@ -33,9 +36,12 @@ MINOR = 2  # The scores are as the user meant them.
 class _Wording(Formatter):
     """As `str.format`, and `{n:image}` gives "1 image" or "1,200 images"."""
 
+    def __init__(self, item: str = "image") -> None:
+        self._item = item  # What is captioned.
+
     def format_field(self, value: Any, format_spec: str) -> str:
         if len(format_spec) > 1 and format_spec[0].isalpha():
-            return counted(value, format_spec)
+            return counted(value, self._item if format_spec == "image" else format_spec)
         return format(value, format_spec or ("," if isinstance(value, Integral) else ""))
 
 
@@ -46,30 +52,46 @@ class Notice:
     values: Mapping[str, Any] = field(default_factory=dict)
     gravity: int = USUAL
 
-    @property
-    def sentence(self) -> str:
-        return _Wording().format(self.wording, **self.values) if self.values else self.wording
+    def sentence(self, item: str = "image") -> str:
+        return _Wording(item).format(self.wording, **self.values) if self.values else self.wording
+
+    def __str__(self) -> str:
+        return f"{self.about}: {self.sentence()}" if self.about else self.sentence()
+
+    def without_folders(self) -> Notice:
+        """For results that are passed on: a file has only its own name."""
+        values = {name: _own_name(value) for name, value in self.values.items()}
+        return replace(self, about=_own_name(self.about), values=values)
 
     def shown_values(self) -> dict[str, str]:
         """Each as the sentence has it, but a count without its noun."""
         fields = _Wording().parse(self.wording) if self.values else ()
-        specs = {name: spec or "" for _, name, spec, _ in fields if name in self.values}
+        specs = {name: spec or "" for _, name, spec, _ in fields if name}
         return {
             name: _Wording().format_field(self.values[name], "" if spec[:1].isalpha() else spec)
             for name, spec in specs.items()
         }
 
 
-def _of_one_kind(notices: Sequence[Notice]) -> list[str]:
+def _own_name(value: Any) -> Any:
+    if not isinstance(value, str | os.PathLike):
+        return value
+    # A source may be several files with commas or "and" between, each with a `:part`.
+    parts = re.split("(, | and )", os.fspath(value))
+    is_path = (os.path.exists(part) or os.path.exists(part.rpartition(":")[0]) for part in parts)
+    return "".join(Path(p).name or p if yes else p for p, yes in zip(parts, is_path, strict=True))
+
+
+def _of_one_kind(notices: Sequence[Notice], item: str) -> list[str]:
     """One sentence for all subjects, with the values in which the others differ from the first."""
     first, shown = notices[0], notices[0].shown_values()
     subjects = [notice.about for notice in notices]
     if not all(subjects) or len(set(subjects)) < len(subjects):
-        return [f"{n.about}: {n.sentence}" if n.about else n.sentence for n in notices]
+        return [f"{n.about}: " * bool(n.about) + n.sentence(item) for n in notices]
     alike, others = [], []
     for notice in notices:
         differing = [
-            f"{name.replace('_', ' ')}: {value}"
+            f"{name.replace('_', ' ')}: " * (len(shown) > 1) + value
             for name, value in notice.shown_values().items()
             if value != shown[name]
         ]
@@ -78,15 +100,15 @@ def _of_one_kind(notices: Sequence[Notice]) -> list[str]:
         else:
             alike.append(notice.about)
     likewise = f" Likewise {listed(others)}." if others else ""
-    return [f"{listed(alike)}: {first.sentence}{likewise}"]
+    return [f"{listed(alike)}: {first.sentence(item)}{likewise}"]
 
 
-def sentences(notices: Sequence[Notice]) -> list[str]:
+def sentences(notices: Sequence[Notice], item: str = "image") -> list[str]:
     """Each kind once, and the gravest first."""
     kinds: dict[str, list[Notice]] = {}
     for notice in sorted(notices, key=lambda notice: notice.gravity):
         kinds.setdefault(notice.wording, []).append(notice)
-    return [sentence for alike in kinds.values() for sentence in _of_one_kind(alike)]
+    return [sentence for alike in kinds.values() for sentence in _of_one_kind(alike, item)]
 
 
 class Notices:
@@ -125,7 +147,7 @@ def warn(wording: str, gravity: int = USUAL, *, about: str = "", **values: Any) 
     if held := _held.get():
         held.add(notice)
     else:
-        logger.warning("%s", *sentences([notice]))
+        logger.warning("%s", notice)
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 import random
 
 import pytest
-
-import blindcap
 from blindcap.studies.catalogue import views
 from blindcap.studies.report.summary import summary
+
+import blindcap
 from blindcap.text.tagging.categories import STANDARD
 
 

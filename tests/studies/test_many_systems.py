@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from blindcap.studies.core.runs import over_runs, paired_test
 from helpers import write
 from pycocoevalcap.cider.cider import Cider
 
@@ -14,7 +15,6 @@ from blindcap.scoring.contract import mean_rows
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.rouge import RougeL
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core.runs import over_runs, paired_test
 
 IMAGES = range(40)
 REFERENCES = {n: [f"a dog{n} runs in the park{n}"] for n in IMAGES}

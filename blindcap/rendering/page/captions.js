@@ -26,10 +26,10 @@ class Caption {
     this.text = (typed ?? withBrackets(tokens).replace(/ (n't|'s|'re)\b/g, "$1")).normalize("NFC");
   }
 
-  // Chinese is typed without spaces, so the tokens are searched too.
+  // A term may be part of a word. Chinese is typed without spaces, so the tokens are searched too.
   has(term) {
     return [this.text, withBrackets(this.tokens)].some(
-      (text) => ` ${wordsOf(text).join(" ")} `.includes(` ${term.join(" ")} `));
+      (text) => wordsOf(text).join(" ").includes(term.join(" ")));
   }
 
   // For each token, its start and end in the text. One that cannot be found has no width.
@@ -75,9 +75,10 @@ class Caption {
     const typed = [...this.text.matchAll(WORD)].map(
       ({ 0: word, index }) => ({ word: word.toLowerCase(), place: [index, index + word.length] }));
     const scored = tokensOf(this.tokens).map((word, index) => ({ word, place: this.places[index] }));
+    const isHit = (words, term) => words.map(({ word }) => word).join(" ").includes(term.join(" "));
     return terms.flatMap((term) => {
       const [inText, inTokens] = [typed, scored].map((words) => words.flatMap(({ place }, start) =>
-        term.every((word, step) => words[start + step]?.word === word)
+        words[start + term.length - 1] && isHit(words.slice(start, start + term.length), term)
           ? [[place[0], words[start + term.length - 1].place[1]]] : []));
       return inText.length ? inText : inTokens;
     });

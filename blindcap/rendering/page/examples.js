@@ -37,7 +37,7 @@ class Examples {
     const filter = system.filters.find(({ name }) => state.has(name));
     return {
       system,
-      beside: named(state.get("beside")),
+      beside: state.get("beside") === system.name ? undefined : named(state.get("beside")),
       order: this.orders.has(state.get("order")) ? state.get("order") : "id",
       search: state.get("search") ?? "",
       colour: this.data.categories.indexOf(state.get("colour")),
@@ -112,11 +112,11 @@ class Examples {
     return found;
   }
 
-  // After a link from a table, only the mentions that the table counts are marked.
+  // After a link from a table, only the mentions that the table counts are marked in its system.
   ownMarks(view, system, row) {
     const marks = this.marks(system, row, "prediction");
-    if (!view.filter) return marks;
-    const wanted = system === view.system ? this.mentions(view, row) : [];
+    if (!view.filter || system !== view.system) return marks;
+    const wanted = this.mentions(view, row);
     return marks.filter((mark) => wanted.some(([, start, end]) => mark.start === start && mark.end === end));
   }
 
@@ -187,10 +187,18 @@ class Examples {
     if (system !== view.system) return lines;
     for (const { label, captions, scores, notes } of system.versions.filter(({ captions }) => captions[row] !== null)) {
       lines.push(this.line(label, scores[row],
-        this.caption(view, new Caption(captions[row]), ""), element("div", "note", withBrackets(notes[row]))));
+        this.caption(view, new Caption(captions[row], captions[row]), ""), element("div", "note", withBrackets(notes[row]))));
     }
     for (const line of lines) line.classList.add("chosen");
     return lines;
+  }
+
+  // The value that put a card in its place, where no caption shows it.
+  sortedBy({ system, order }, row) {
+    const own = system.orders.find(({ name }) => name === order);
+    if (own) return own.values[row] === null ? "" : `${own.counts}: ${Math.abs(own.values[row])}. `;
+    const gain = order.endsWith("helped") ? this.orders.get("helped")[1](system, row) : NaN;
+    return Number.isNaN(gain) ? "" : `Lead over its blind translation: ${gain.toFixed(1)}. `;
   }
 
   card(view, row) {
@@ -206,7 +214,7 @@ class Examples {
       ...facts.map(({ label, texts }) => this.line(label, null, texts[row])),
       ...[view.system, ...others].flatMap((system) => this.systemLines(view, system, row)));
     const name = `${item[0].toUpperCase()}${item.slice(1)} ${images[row]}`;
-    const title = element("h3", "", `${name} `, element("span", "note", `The number beside a caption is its ${metric}.`));
+    const title = element("h3", "", `${name} `, element("span", "note", `${this.sortedBy(view, row)}The number beside a caption is its ${metric}.`));
     const article = element("article", "", title, lines);
     if (Object.hasOwn(pictures, images[row])) {
       const picture = element("img", "picture");
@@ -230,7 +238,7 @@ class Examples {
   draw() {
     const view = this.view();
     const rows = this.rows(view);
-    const { item } = this.data;
+    const { item, items } = this.data;
     this.pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
     this.page = Math.min(view.page, this.pages);
     const start = (this.page - 1) * PAGE_SIZE;
@@ -238,7 +246,7 @@ class Examples {
     byId("list").replaceChildren(...shown.map((row) => this.card(view, row)));
     const mentions = view.filter && rows.reduce((sum, row) => sum + this.mentions(view, row).length, 0);
     byId("shown").textContent = rows.length
-      ? `Showing ${formatted(start + 1)} to ${formatted(start + shown.length)} of ${formatted(rows.length)} ${item}s` +
+      ? `Showing ${formatted(start + 1)} to ${formatted(start + shown.length)} of ${formatted(rows.length)} ${items}` +
         (mentions ? `, which hold ${counted(mentions, "such mention")} in all.` : ".")
       : `No ${item} of ${view.system.name} matches.`;
     byId("system").selectedIndex = this.data.systems.indexOf(view.system);

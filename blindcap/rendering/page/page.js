@@ -24,20 +24,23 @@ function addressOf(section, state) {
 }
 
 // The reader's place is the scroll position together with the folds that are open, since opening
-// one moves everything below it. Each entry of the history keeps both, for Back and Forward.
+// one moves everything below it. Each entry of the history keeps both, and the focus, for Back and Forward.
 const folds = [...document.querySelectorAll("details")];
+const stops = [...document.querySelectorAll("a, button, select, input, summary")];
 try {
   history.scrollRestoration = "manual";
 } catch { /* Such a frame. */ }
 
 function keepPlace() {
   try {
-    history.replaceState({ scroll: scrollY, open: folds.map((fold) => fold.open) }, "");
+    const focus = stops.indexOf(document.activeElement);
+    history.replaceState({ scroll: scrollY, open: folds.map((fold) => fold.open), focus }, "");
   } catch { /* Such a frame. */ }
 }
 
 function returnTo(place) {
   folds.forEach((fold, index) => (fold.open = place.open[index]));
+  stops[place.focus]?.focus({ preventScroll: true });
   scrollTo(0, place.scroll);
 }
 
@@ -99,21 +102,9 @@ function showStart() {
   else showSection();
 }
 
-// Many links in a row are one stop for the Tab key, and the arrow keys move among them.
-for (const group of document.querySelectorAll(".files, tbody")) {
-  const items = [...group.querySelectorAll("a, button")];
-  items.forEach((item, index) => (item.tabIndex = index ? -1 : 0));
-  group.addEventListener("keydown", (event) => {
-    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    const next = step && !event.altKey && items[items.indexOf(event.target) + step];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-  });
-}
-
 // Tables and figures are saved from the page's own copy, so that this works when the page is sent alone.
 const files = unpack("files");
+const MOST_ROWS = 12;
 
 function save(name, content) {
   const link = document.createElement("a");
@@ -141,24 +132,32 @@ for (const table of document.querySelectorAll(".table")) {
   const scroll = table.querySelector(".scroll");
   new ResizeObserver(() => {
     table.querySelector(".more").hidden = scroll.scrollWidth <= scroll.clientWidth + 1;
-    const overflows = !table.querySelector(".more").hidden || scroll.scrollHeight > scroll.clientHeight + 1;
-    scroll.tabIndex = overflows ? 0 : -1;
+    scroll.tabIndex = table.querySelector(".more").hidden ? -1 : 0;
   }).observe(scroll);
+
+  // A long table about all systems starts with the rows of the first one.
+  const only = table.querySelector(".only");
+  if (!only) continue;
+  const rows = [...table.querySelectorAll("tr[data-system]")];
+  const choice = only.querySelector("select");
+  const showChosen = () =>
+    rows.forEach((row) => row.classList.toggle("unchosen", Boolean(choice.value) && row.dataset.system !== choice.value));
+  choice.selectedIndex = Number(rows.length > MOST_ROWS);
+  choice.addEventListener("change", showChosen);
+  only.hidden = false;
+  showChosen();
 }
 
-// The panels, two in a row.
-async function asPng(images) {
-  await Promise.all(images.map((image) => ((image.loading = "eager"), image.decode())));
-  const width = 1000;
-  const height = Math.max(...images.map((image) => (width * image.naturalHeight) / image.naturalWidth));
+async function asPng(image) {
+  image.loading = "eager";
+  await image.decode();
   const canvas = document.createElement("canvas");
-  canvas.width = width * Math.min(2, images.length);
-  canvas.height = height * Math.ceil(images.length / 2);
+  canvas.width = 1400;
+  canvas.height = (canvas.width * image.naturalHeight) / image.naturalWidth;
   const context = canvas.getContext("2d");
   context.fillStyle = "white";
   context.fillRect(0, 0, canvas.width, canvas.height);
-  images.forEach((image, index) => context.drawImage(
-    image, width * (index % 2), height * (index >> 1), width, (width * image.naturalHeight) / image.naturalWidth));
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
   return new Promise((resolve) => canvas.toBlob(resolve));
 }
 
@@ -169,7 +168,7 @@ for (const figure of document.querySelectorAll("figure")) {
     if (!form) return;
     event.preventDefault();
     save(`${stem}.${form}`, form === "png"
-      ? await asPng([...figure.querySelectorAll("img")])
+      ? await asPng(figure.querySelector("img"))
       : Uint8Array.from(atob((await unpack("pdfs"))[stem]), (letter) => letter.charCodeAt(0)));
   });
 }

@@ -108,9 +108,10 @@ class Chair(DirectMetric):
             self._synonyms = coco_synonyms(path)
         self.signature = {"chair_synonyms": self._synonyms.checksum}
         if unknown := sorted(names - self._synonyms.object_of.keys()):
-            warn(
-                f"CHAIR ignores {counted(len(unknown), 'label')} that its synonyms lack, such as "
-                f"{unknown[0]!r}. Give --synonyms with a line for each of your objects."
+            raise BlindcapError(
+                f"--objects has {counted(len(unknown), 'label')} that CHAIR's synonyms lack, such "
+                f"as {unknown[0]!r}, so real objects could count as invented. Use COCO's names, or "
+                "give --synonyms with a line for each of your objects."
             )
 
     def prepare(self, references: References) -> Chair:
@@ -123,8 +124,9 @@ class Chair(DirectMetric):
             )
         if unlabelled:
             warn(
-                f"CHAIR leaves out {counted(len(unlabelled), 'image')} without labels in --objects "
-                f"(such as {unlabelled[0]})."
+                "CHAIR leaves out {images:image} without labels in --objects (such as {example}).",
+                images=len(unlabelled),
+                example=unlabelled[0],
             )
         return self
 

@@ -10,7 +10,6 @@ from blindcap.scoring.chair.labels import read_json
 from blindcap.scoring.chair.mentions import Synonyms
 from blindcap.support.downloads import cached_download
 from blindcap.support.errors import BlindcapError
-from blindcap.support.notices import warn
 
 SYNONYMS_URL = (
     "https://raw.githubusercontent.com/LisaAnne/Hallucination/"
@@ -47,8 +46,11 @@ def amber_synonyms(labels: Iterable[str], path: str | None, safe_words: str | No
     safe = set(_plain(read_text(safe_words).splitlines())) if safe_words else set()
     related: dict[str, list[str]] = {}
     if path is None:
-        warn("Without AMBER's relation.json as --synonyms, only the labels' own words count.")
-    elif not (text := read_text(path)).lstrip().startswith(("{", "[")):
+        raise BlindcapError(
+            "AMBER's scores need its relation.json, or other words for a real object would count "
+            "as invented. Add it with --synonyms."
+        )
+    if not (text := read_text(path)).lstrip().startswith(("{", "[")):
         related = {names[0]: names[1:] for names in _rows(text)}
     else:
         try:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from blindcap.studies.core.results import (
-    AnyResults,
+    Heading,
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class MetricComparison:
     """Two metrics' agreement with people: first minus second."""
 
@@ -22,7 +22,7 @@ class MetricComparison:
     adjusted_p_value: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class AgreementSet:
     rows: int
     images: int
@@ -32,6 +32,6 @@ class AgreementSet:
     comparisons: list[MetricComparison]
 
 
-@dataclass
-class AgreementResults(AnyResults):
+@dataclass(frozen=True)
+class AgreementResults(Heading):
     sets: dict[str, AgreementSet]

@@ -18,13 +18,12 @@ from blindcap.scoring.inputs import References
 from blindcap.scoring.output import Output
 from blindcap.scoring.resampling import bootstrap_weights, holm, interval
 from blindcap.scoring.statistics import Prepared, Statistics
+from blindcap.scoring.withheld import only_for_any_language
 from blindcap.studies.agreement.correlation import Correlation
 from blindcap.studies.agreement.result import AgreementSet, MetricComparison
-from blindcap.studies.core.audit import check_references
-from blindcap.studies.core.checks import check_judged
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
-from blindcap.text.language import ENGLISH, Language
+from blindcap.text.language import ENGLISH, Language, is_visibly_not_english
 
 _RESAMPLES_AT_ONCE = 8  # Few enough to stay in the processor's cache.
 _NOISE = 1e-6
@@ -54,14 +53,14 @@ def _judged_statistics(
         language=language,
     )
     language.check(judgments.source, distinct.texts.text)
-    check_references(distinct, judgments.source)
     references = distinct.take(np.array(numbers))
     predictions = references.predicted(
         [row.captions[side] for side in range(sides) for row in rows]
     )
     language.check(judgments.source, predictions.texts.text)
-    check_judged(judgments.source, distinct, predictions)
     documents = references if judgments.is_rated else distinct
+    if language.is_english and is_visibly_not_english(distinct.texts.text):
+        metrics = only_for_any_language(metrics, judgments.source)
     statistics = Prepared(metrics, documents).measure(predictions)
     statistics.check_keys()
     return statistics
@@ -80,8 +79,9 @@ def _answered(judgments: Judgments, statistics: Statistics) -> tuple[Judgments, 
     if not is_kept.any():
         raise BlindcapError(f"{judgments.source}: no row got a score for all its captions.")
     warn(
-        f"{judgments.source}: {counted(int((~is_kept).sum()), 'row')} got no score, and all "
-        "metrics leave those out."
+        "{rows:row} got no score, and all metrics leave those out.",
+        about=judgments.source,
+        rows=int((~is_kept).sum()),
     )
     kept = [row for row, keeps in zip(judgments.rows, is_kept, strict=True) if keeps]
     places = np.flatnonzero(np.tile(is_kept, len(by_side)))
@@ -93,7 +93,11 @@ def _ranked_scores(judgments: Judgments, statistics: Statistics) -> dict[Output,
     scores, found = statistics.per_image(), {}
     for output in (output for output in statistics.outputs if output.role in ("headline", "score")):
         if np.isnan(scores[output.name]).any():
-            warn(f"{judgments.source}: {output.label} is left out, since some rows have no value.")
+            warn(
+                "{score} is left out, since some rows have no value.",
+                about=judgments.source,
+                score=output.label,
+            )
         else:
             found[output] = _with_ties(scores[output.name]) * (1 if output.higher_is_better else -1)
     return found

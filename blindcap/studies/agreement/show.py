@@ -20,6 +20,7 @@ def _metrics_table(name: str, found: AgreementSet, labels: dict[str, str]) -> Ta
     table = Table(
         f"{name}: {found.rows:,} rows of {found.images:,} images",
         ["Metric", *(_STATISTICS[key] for key in statistics), *kinds],
+        explanation="Scores are times 100, and brackets hold 95% intervals over images.",
         note="The share of pairs in which the metric prefers what people did; a tie counts half."
         if "accuracy" in first
         else "Correlations with people's ratings: 100 is full agreement, and 0 is none.",
@@ -55,7 +56,7 @@ def _tests_table(found: AgreementSet, labels: dict[str, str], resamples: int) ->
 
 
 def agreement_tables(results: AgreementResults) -> list[Table]:
-    labels = {output.name: output.label for output in results.outputs_with("headline", "score")}
+    labels = {output.name: output.label for output in results.outputs}
     tables = []
     for name, found in results.sets.items():
         tables.append(_metrics_table(name, found, labels))

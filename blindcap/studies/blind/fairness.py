@@ -6,16 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from blindcap.scoring.equal_length import Cutter
 from blindcap.scoring.estimate import Estimate
-from blindcap.studies.blind.result import Blind, EqualLengthShare, OwnStyle
-from blindcap.studies.core.audit import Audit, Scored, versus
-from blindcap.studies.core.checks import MUCH_LONGER
-from blindcap.studies.core.equal_length import at_shortest_length
-from blindcap.studies.core.results import Measured
+from blindcap.scoring.meter import Scored
+from blindcap.studies.blind.result import EqualLengthShare, OwnStyle
+from blindcap.studies.core.inputs import Rows
+from blindcap.studies.core.results import Measured, versus
 
+_MUCH_LONGER = 1.5
 LENGTH_TOLERANCE = 0.1  # Of the system's length.
 LOW_COVERAGE = 0.8
 LEAST_FAMILIAR = 0.8
+FEWEST_SENTENCES = 250  # A translator that learned from fewer writes nonsense.
 # In nats for each word, between learning from a quarter of the images and from all.
 STEEP_FALL = 0.5
 _NEXT_TO_NOTHING = 0.0005  # A table shows it as 0.0.
@@ -24,7 +26,7 @@ _CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to e
 
 def is_unlike_references_in_length(totals: dict[str, float]) -> bool:
     lengths = totals["length"], totals["reference_length"]
-    return max(lengths) > MUCH_LONGER * min(lengths)
+    return max(lengths) > _MUCH_LONGER * min(lengths)
 
 
 def _explained_by_writing(system: Estimate, blind: Estimate, is_far: bool) -> dict[str, str]:
@@ -62,26 +64,27 @@ def _no_share(system: Estimate, blind: Estimate, is_own: bool, is_far: bool) -> 
     return _too_near_zero(system, blind) | of_writing
 
 
-def add_fairness(
-    result: Blind, audit: Audit, sides: tuple[Scored, Scored], estimates: Sequence[Estimate]
-) -> None:
-    """Fill in `no_share` and `at_equal_length`. The system comes first, then its translation."""
+def fairness(
+    rows: Rows, sides: tuple[Scored, Scored], estimates: Sequence[Estimate], is_own: bool
+) -> tuple[dict[str, str], EqualLengthShare | None]:
+    """The outputs that get no share, and the share at equal length if the lengths differ. The
+    system comes first, then its translation."""
     system, blind = estimates
     is_far = is_unlike_references_in_length(dict(system.values))
-    is_own = result.own_style is not None
-    result.no_share = _no_share(system, blind, is_own, is_far)
+    no_share = _no_share(system, blind, is_own, is_far)
     length = system.values["length"]
     if abs(blind.values["length"] - length) <= LENGTH_TOLERANCE * length:
-        return
+        return no_share, None
     for output in (blind / system).outputs:
-        if output.higher_is_better and result.no_share.get(output.name) != "style":
-            result.no_share[output.name] = "length"
+        if output.higher_is_better and no_share.get(output.name) != "style":
+            no_share[output.name] = "length"
     if is_far and not is_own:
-        return  # Cutting would not make the translator write like the system.
-    cut_system, cut_blind = audit.estimator.estimates(at_shortest_length(audit, sides))
-    result.at_equal_length = EqualLengthShare(
-        **vars(versus(cut_blind, cut_system, result.images)),
-        system=Measured(result.images, cut_system.scores),
+        return no_share, None  # Cutting would not make the translator write like the system.
+    images = len(sides[0].rows)
+    cut_system, cut_blind = rows.estimator.estimates(Cutter(rows.meter).at_shortest(sides))
+    return no_share, EqualLengthShare(
+        **vars(versus(cut_blind, cut_system, images)),
+        system=Measured(images, cut_system.scores),
         no_share=_no_share(cut_system, cut_blind, is_own, is_far=False),
     )
 
@@ -91,9 +94,13 @@ def weaknesses(
     familiar_share: float,
     own: OwnStyle | None,
     coverage_when_cut: float | None = None,
+    training_pairs: int | None = None,
 ) -> list[str]:
     """The signs that the translator is the weak side. None of them looks at the references."""
     signs = []
+    sentences = own.training_sentences if own else training_pairs
+    if sentences is not None and sentences < FEWEST_SENTENCES:
+        signs.append("few_sentences")
     if own and own.loss_with_a_quarter - own.loss > STEEP_FALL:
         signs.append("still_learning")
     if not own and familiar_share < LEAST_FAMILIAR:

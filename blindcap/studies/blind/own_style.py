@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Any
 
-from blindcap.reading.captions import Captions
 from blindcap.scoring.output import Output
 from blindcap.studies.blind.experiment import BlindExperiment, BlindRun, Translation
-from blindcap.studies.blind.fairness import is_unlike_references_in_length
+from blindcap.studies.blind.fairness import FEWEST_SENTENCES, is_unlike_references_in_length
 from blindcap.studies.blind.result import OwnStyle
 from blindcap.studies.blind.words import sentences_of
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, counted, listed
-from blindcap.support.notices import warn, warnings_about
+from blindcap.support.notices import Notice, warn, warnings_about
 from blindcap.text.tagging.tagger import Tagger
 from blindcap.translator.decoding.record import model_location
 from blindcap.translator.own.cross_fitting import FOLDS, CrossFitting
@@ -24,33 +24,33 @@ from blindcap.translator.own.lesson import VERSION, Sentence, count_words
 logger = logging.getLogger(__name__)
 
 OWN_NAME = f"own-style-{VERSION}"  # In the results and the signature.
-# Sentences that each fold's translator must have to learn from.
+# Sentences that each fold's translator must have to learn from. With few, it is called weak.
 _FEWEST_IF_ASKED = 50
-_FEWEST_UNASKED = 250
 _TRAINING_STEPS = 20  # Of the progress bar, for each system.
+_UNFAIR = "the shipped translator writes too unlike it for a fair comparison"
+_TOO_FEW = (
+    "it has too few sentences for a translator to learn its style: {sentences} once half the "
+    "images are set aside, where {needed} are needed. Add more of its outputs, on other images, "
+    "with --style-from."
+)
 
 
 class OwnStyleExperiment:
     """The `experiment`'s model is the one that is fine-tuned."""
 
-    def __init__(self, experiment: BlindExperiment, files: Mapping[str, list[Captions]]) -> None:
+    def __init__(self, experiment: BlindExperiment) -> None:
         self._experiment = experiment
-        self._audit = experiment.audit
-        self._files = files
+        self._plan = experiment.plan
         self._fittings: dict[str, CrossFitting] = {}
 
     def run_as_asked(self) -> dict[str, BlindRun]:
         """For --model own. A system with too few sentences gets no run."""
         names = [name for name in self._experiment.words if self._has(name, _FEWEST_IF_ASKED)]
-        lacks = [
-            self._too_few(name, _FEWEST_IF_ASKED)
-            for name in self._experiment.words
-            if name not in names
-        ]
-        if lacks and not names and self._audit.options.command == "blind":
-            raise BlindcapError(lacks[0])
-        for lack in lacks:
-            warn(f"{lack} Until then it has no blind score.")
+        for name in (name for name in self._experiment.words if name not in names):
+            values = self._lack(name, _FEWEST_IF_ASKED)
+            if not names and not self._plan.is_optional:
+                raise BlindcapError(str(Notice(_TOO_FEW, name, values)))
+            warn(_TOO_FEW + " Until then it has no blind score.", about=name, **values)
         if duration := self._duration(names):
             logger.info("Teaching a translator the style of %s. %s", listed(names), duration)
         return self._runs(names)
@@ -61,7 +61,7 @@ class OwnStyleExperiment:
             name
             for name, words in self._experiment.words.items()
             if is_unlike_references_in_length(words.sighted.statistics.totals())
-            and self._has(name, _FEWEST_UNASKED)
+            and self._has(name, FEWEST_SENTENCES)
             and not _missing_packages()
         ]
 
@@ -70,25 +70,28 @@ class OwnStyleExperiment:
         experiment = self._experiment
         certain = self.certainly_needed()
         runs = {name: experiment.run(name) for name in experiment.words if name not in certain}
-        lead = next((o for o in self._audit.outputs if o.role == "headline"), None)
+        lead = next((o for o in experiment.rows.outputs if o.role == "headline"), None)
         unfair = [name for name, run in runs.items() if not _is_fair(run, lead)]
         names = [*certain, *filter(self._can_replace, unfair)]
         self._announce_replacing(names)
         try:
             runs |= self._runs(names)
         except BlindcapError as error:
-            warn(f"{error} The shipped translator is used for {listed(names)} instead.")
+            warn(
+                "{error} The shipped translator is used instead.", about=listed(names), error=error
+            )
             runs |= {name: experiment.run(name) for name in certain}
         return {name: runs[name] for name in experiment.words}
 
     def _can_replace(self, name: str) -> bool:
         """If not, it says why."""
-        unfair = f"The shipped translator writes too unlike {name} for a fair comparison."
-        if not self._has(name, _FEWEST_UNASKED):
-            warn(f"{unfair} {self._too_few(name, _FEWEST_UNASKED)}")
+        if not self._has(name, FEWEST_SENTENCES):
+            wording = f"{_UNFAIR}, and {_TOO_FEW}"
+            warn(wording, about=name, **self._lack(name, FEWEST_SENTENCES))
             return False
         if missing := _missing_packages():
-            warn(f"{unfair} For one that learns its style, run: pip install {' '.join(missing)}")
+            wording = _UNFAIR + ". For one that learns its style, run: pip install {packages}"
+            warn(wording, about=name, packages=" ".join(missing))
             return False
         return True
 
@@ -118,13 +121,8 @@ class OwnStyleExperiment:
     def _has(self, name: str, fewest: int) -> bool:
         return self._fitting(name).fewest_training_sentences >= fewest
 
-    def _too_few(self, name: str, fewest: int) -> str:
-        available = self._fitting(name).fewest_training_sentences
-        return (
-            f"{name} has too few sentences for a translator to learn its style: {available:,} "
-            f"once half the images are set aside, where {fewest:,} are needed. Add more of its "
-            "outputs, on other images, with --style-from."
-        )
+    def _lack(self, name: str, fewest: int) -> dict[str, Any]:
+        return {"sentences": self._fitting(name).fewest_training_sentences, "needed": fewest}
 
     def _fitting(self, name: str) -> CrossFitting:
         if name not in self._fittings:
@@ -132,23 +130,23 @@ class OwnStyleExperiment:
                 model_location(self._experiment.model.source),
                 self._experiment.words[name].sentences,
                 self._further_sentences(name),
-                self._audit.estimator.seed,
+                self._experiment.seeds[0],
             )
         return self._fittings[name]
 
     def _further_sentences(self, name: str) -> list[Sentence]:
-        audit = self._audit
-        files = self._files.get(name, [])
+        language = self._experiment.language
+        files = self._plan.style_files.get(name, [])
         images = [i for file in files for i, texts in file.by_image.items() for _ in texts]
         captions = [caption for file in files for caption in file.texts()]
         if not captions:
             return []
-        if audit.options.first_sentence:
-            captions = [audit.language.sentences(caption)[0] for caption in captions]
+        if self._plan.first_sentence:
+            captions = [language.sentences(caption)[0] for caption in captions]
         named_texts = [(file.source, file.texts()) for file in files]
         recorded = self._experiment.model.record.tagger
-        tagger = Tagger(audit.tagger_choice.asked, named_texts, recorded, audit.language)
-        by_caption = sentences_of(images, captions, tagger, self._experiment.keep, audit.language)
+        tagger = Tagger(self._plan.tagger, named_texts, recorded, language)
+        by_caption = sentences_of(images, captions, tagger, self._experiment.model.keep, language)
         return [sentence for sentences in by_caption for sentence in sentences]
 
     def _runs(self, names: Sequence[str]) -> dict[str, BlindRun]:
@@ -157,13 +155,13 @@ class OwnStyleExperiment:
                 f"Learning the style of {listed(names)}", _TRAINING_STEPS * len(names)
             )
         lessons = [lesson for name in names for lesson in self._fitting(name).lessons()]
-        learn(lessons, self._audit.options.decoding.device)
+        learn(lessons, self._plan.decoding.device)
         return {name: self._experiment.scored(name, self._translation(name)) for name in names}
 
     def _translation(self, name: str) -> Translation:
         progress.add_step(f"Translating {name}", _TRAINING_STEPS / 4)
         fitting = self._fitting(name)
-        translators = fitting.translators(self._audit.options.decoding)
+        translators = fitting.translators(self._plan.decoding)
         with warnings_about(f"The blind translation of {name}"):
             by_seed = [fitting.translate(translators, seed) for seed in self._experiment.seeds]
         first_lesson = fitting.fold_lessons()[0]

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from blindcap.scoring.meter import Scored
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.ranking import plural
-from blindcap.studies.core.results import (
-    Finding,
-    Measured,
-    Results,
-    SystemResult,
-    Versus,
-)
+from blindcap.studies.core.overview import SystemResult
+from blindcap.studies.core.results import NOT_STORED, Findings, Measured, Versus
 
 
-@dataclass
+@dataclass(frozen=True)
 class OrderSpread:
     bleu_4: list[float]
     standard_deviation: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class OwnStyle:
     """How a translator learned a system's style. The figures are those of the first fold."""
 
@@ -32,7 +27,7 @@ class OwnStyle:
     loss_with_a_quarter: float  # The same, after learning from a quarter of the images.
 
 
-@dataclass
+@dataclass(frozen=True)
 class EqualLengthShare(Versus):
     """The blind captions and the system's, with the longer of each image cut to the shorter."""
 
@@ -40,7 +35,7 @@ class EqualLengthShare(Versus):
     no_share: dict[str, str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Blind(Versus):
     """A system's blind translation."""
 
@@ -74,7 +69,7 @@ class Blind(Versus):
         return self.at_equal_length or self
 
 
-@dataclass
+@dataclass(frozen=True)
 class BlindLead:
     """Two systems on the images for which both have blind captions: first minus second."""
 
@@ -83,22 +78,34 @@ class BlindLead:
     sighted_difference: Scores | None = None  # If these are fewer than all their common images.
 
 
-BLIND = Finding[Blind]("blind")
-LADDER = Finding[list[Blind]]("ladder")  # With several translators, one for each.
-BLIND_LEAD = Finding[BlindLead]("blind_lead", is_spread=True)
+@dataclass(frozen=True)
+class Written:
+    """One translator's input and output for a system, image by image."""
+
+    images: list[int | str]  # As the system's file spells them.
+    nouns: list[str]
+    captions: list[str]
+
+
+@dataclass(frozen=True)
+class SystemBlind:
+    blind: Blind
+    written: dict[int, Written] = field(metadata=NOT_STORED)  # By the place of the translator.
+    ladder: list[Blind] | None = None  # With several translators, one for each.
+
+
+BlindFindings = Findings[SystemBlind, BlindLead]
+
+
+@dataclass(frozen=True)
+class Translated:
+    """A system beside its blind translation, for the studies that go on from those."""
+
+    sighted: Scored  # The system, on the same images as `blind`.
+    blind: Scored
+    nouns: list[list[str]]  # In the order in which the translator got them.
 
 
 def sighted(entry: SystemResult, blind: Blind) -> Scores:
     """A system's own scores on the images of its blind captions."""
     return blind.system.scores if blind.system else entry.first_run
-
-
-def blind_parts(results: Results) -> dict[str, Blind]:
-    """By the name of each system that has one."""
-    return BLIND.by_system(results)
-
-
-def rung_name(entry: SystemResult, rung: Blind) -> str:
-    """The kept categories, and the model's name too if another one keeps the same."""
-    keeping_the_same = [other for other in LADDER.of(entry) or [] if other.keep == rung.keep]
-    return plural(rung.keep) + (f" ({rung.model})" if len(keeping_the_same) > 1 else "")

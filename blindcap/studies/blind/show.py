@@ -1,121 +1,134 @@
-"""Where the blind experiment's tables, figures and sentences stand."""
+"""The tables and figures of the blind experiment."""
 
 from __future__ import annotations
 
 from functools import partial
 
-from blindcap.rendering.blocks import Block, Drawing, Section
-from blindcap.rendering.cells import Cell
-from blindcap.rendering.prose import when
+from blindcap.rendering.blocks import Drawing
+from blindcap.rendering.cells import Cell, Number, difference, number
+from blindcap.rendering.prose import direction_note, heading, sentences, when
 from blindcap.rendering.table import Table
-from blindcap.studies.blind.result import LADDER, blind_parts
+from blindcap.studies.blind.result import Blind, BlindFindings, sighted
 from blindcap.studies.blind.sentences import (
-    blind_lead,
-    introduction,
+    compared_scores,
     needs_translator_column,
-    recovery,
-    share_terms,
-)
-from blindcap.studies.blind.tables import (
-    blind_table,
-    floor_table,
-    ladder_table,
     share_cell,
+    step_name,
     translator_cell,
+    translator_terms,
 )
-from blindcap.studies.core import ranking
-from blindcap.studies.core.ranking import Lead
-from blindcap.studies.core.results import Results
-from blindcap.studies.core.study import Column, View
-from blindcap.support.errors import counted
+from blindcap.studies.core.overview import Overview, kinds_of_word
+from blindcap.support.errors import listed
 
 
-class BlindView(View):
-    table_stems = ("blind", "recovered", "floor")
-    figure_stems = ("recovered", "ladder")
-    place = 40
+def _in_order(overview: Overview, found: BlindFindings) -> dict[str, Blind]:
+    return {name: found.systems[name].blind for name in overview.labels if name in found.systems}
 
-    def __init__(self, results: Results) -> None:
-        super().__init__(results)
-        self._blind = blind_parts(results)
-        self._lead = ranking.lead_output(results)
 
-    def about(self) -> str:
-        item = self.results.item
-        systems = counted(len(self.results.systems), "captioning system")
-        return when(
-            self._blind,
-            f"This report scores {systems} against captions that people wrote for the same {item}s "
-            f"(the references). It also shows how much of a score a model can earn that gets a few "
-            f"of a system's words, and never the {item}.",
-        )
+def _note(overview: Overview, blinds: dict[str, Blind]) -> str:
+    left = [f"{b.images:,} for {name}" for name, b in blinds.items() if b.training_images_skipped]
+    own = [name for name, blind in blinds.items() if blind.own_style]
+    shared = [blind.model for blind in blinds.values() if not blind.own_style]
+    return sentences(
+        when(
+            own,
+            f"For {listed(own)}, the translator first learned that system's own style, from its "
+            f"captions of other {overview.items}.",
+        ),
+        *(f"{'For the rest, it' if own else 'The translator'} is {model}." for model in shared[:1]),
+        when(
+            left,
+            f"The {overview.items} that the translator was trained on are left out, which leaves "
+            f"{', '.join(left)}.",
+        ),
+        overview.comparability,
+    )
 
-    def ranking_columns(self) -> list[Column]:
-        def share(name: str) -> Cell:
-            blind = self._blind.get(name)
-            return share_cell(blind, self._lead) if blind else "none"
 
-        def translator(name: str) -> Cell:
-            blind = self._blind.get(name)
-            return translator_cell(blind) if blind else "none"
+def blind_table(overview: Overview, found: BlindFindings) -> Table:
+    """The paper's Table 1, with the main scores beside the precisions."""
+    outputs = [*overview.outputs_with("detail"), *overview.key_outputs]
+    blinds = _in_order(overview, found)
+    table = Table(
+        "Each system beside its blind translation",
+        ["System", "Captions", *map(heading, outputs), "Length"],
+        note=sentences(direction_note(outputs), _note(overview, blinds)),
+        explanation=sentences(
+            "The rows “blind” score the captions that a translator wrote from only the "
+            f"{kinds_of_word(next(iter(blinds.values())).keep)} of the system's captions. The gap "
+            "is the system's score minus that one, and length is in words.",
+            *dict.fromkeys(output.meaning for output in overview.outputs_with("detail")),
+        ),
+        stem="blind",
+        is_by_system=True,
+    )
+    with_length = [*outputs, overview.output_named("length")]
+    for name, blind in blinds.items():
+        sides = {"system": sighted(overview.systems[name], blind), "blind": blind.scores}
+        for kind, scores in sides.items():
+            table.rows.append([name, kind, *(number(scores, o, bare=True) for o in with_length)])
+        table.rows.append([name, "gap", *(difference(blind.gap, o) for o in outputs), ""])
+        if cut := blind.at_equal_length:
+            gaps = (difference(cut.gap, output) for output in outputs)
+            table.rows.append([name, "gap at equal length", *gaps, ""])
+    return table
 
-        if not self._blind or not self._lead.higher_is_better:
-            return []
-        columns = [Column("Survives blind %", share)]
-        if needs_translator_column(self._blind.values()):
-            columns.append(Column("Translator", translator))
-        return columns
 
-    def terms(self) -> str:
-        return share_terms(self.results)
+def recovered_table(overview: Overview, found: BlindFindings) -> Table:
+    """A row for each system and translator, in which the share follows from the two scores."""
+    lead, blinds = overview.lead, _in_order(overview, found)
+    ladders = {name: found.systems[name].ladder or [blind] for name, blind in blinds.items()}
+    every = [step for ladder in ladders.values() for step in ladder]
+    names_translators, has_spread = needs_translator_column(every), bool(every[0].order_spread)
+    header = ["System", "Translator is given", "Survives blind %"]
+    header += [f"Blind {heading(lead)}", f"System's {heading(lead)}", "Gap"]
+    header += ["Translator"] if names_translators else []
+    header += ["Words used %", "SD over orders"] if has_spread else ["Words used %"]
+    table = Table(
+        "What the blind translations score",
+        header,
+        note=_note(overview, blinds),
+        explanation=sentences(
+            f"“Survives blind” is the blind {lead.label} as a percentage of the system's. A better "
+            "translator might earn more. “Words used” says how many of the words that the "
+            "translator was given appear in what it wrote.",
+            when(
+                has_spread,
+                "“SD over orders” is the standard deviation of the blind BLEU-4 when those words "
+                "are shuffled in other ways.",
+            ),
+            translator_terms(overview, every),
+        ),
+        stem="recovered",
+    )
+    for name, ladder in ladders.items():
+        for step in ladder:
+            scores = compared_scores(overview, name, step)[::-1]
+            row: list[Cell] = [overview.labels[name], step_name(ladder, step)]
+            row += [share_cell(step, lead), *(number(side, lead, bare=True) for side in scores)]
+            row.append(difference(step.compared.gap, lead))
+            row += [translator_cell(step)] if names_translators else []
+            row.append(Number(step.noun_coverage))
+            if step.order_spread:
+                row.append(Number(step.order_spread.standard_deviation, digits=2))
+            table.rows.append(row)
+    return table
 
-    def answers(self, subject: str) -> list[Section]:
-        if subject not in self._blind:
-            return []
-        return [Section("What survives blind", self.of_system(subject))]
 
-    def sections(self) -> list[Section]:
-        if not self._blind:
-            return []
-        from blindcap.studies.blind.figures import ladder_figure, recovery_figure
+def blind_drawing(overview: Overview, found: BlindFindings) -> Drawing:
+    from blindcap.studies.blind.figures import ladder_figure, recovery_figure
 
-        results = self.results
-        panels = ["scores", "share"] if self._lead.higher_is_better else ["scores"]
-        recovered = Drawing(
-            "recovered",
-            f"The {self._lead.label} of each system, and of the captions that a blind translator "
-            "wrote from some of that system's words.",
-            partial(recovery_figure, results, panels),
-            [partial(recovery_figure, results, [panel]) for panel in panels],
-        )
-        ladder = Drawing(
+    label = overview.lead.label
+    if any(one.ladder for one in found.systems.values()):
+        return Drawing(
             "ladder",
-            f"The {self._lead.label} of the blind captions with each translator, and at the right "
-            "that of the system itself.",
-            partial(ladder_figure, results),
+            f"The {label} of the blind captions with each translator, and at the right that of "
+            "the system itself.",
+            partial(ladder_figure, overview, found),
         )
-        floor = floor_table(results)
-        blocks: list[Block] = [
-            introduction(results),
-            recovered,
-            ladder_table(results),
-            ladder if LADDER.by_system(results) else None,
-            floor if floor.rows else None,
-            blind_table(results),
-        ]
-        return [Section("Without sight", blocks, anchor="blind")]
-
-    def of_system(self, name: str) -> list[Block]:
-        return [recovery(self.results, name)]
-
-    def of_pair(self, lead: Lead) -> str:
-        return blind_lead(self.results, lead)
-
-    def printed(self, command: str) -> list[Table | str]:
-        return [blind_table(self.results), ladder_table(self.results)] if command == "blind" else []
-
-    def in_notebook(self) -> list[Table]:
-        return [ladder_table(self.results)] if self._blind else []
-
-    def credit(self) -> str:
-        return "Method: Heuer et al., “Generating captions without looking beyond objects” (2016)."
+    return Drawing(
+        "recovered",
+        f"The {label} of each system, and of the captions that a blind translator wrote from some "
+        "of that system's words.",
+        partial(recovery_figure, overview, found),
+    )

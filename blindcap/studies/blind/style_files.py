@@ -8,26 +8,28 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from blindcap.reading.captions import Captions
+from blindcap.reading.captions import Captions, ReadOptions
 from blindcap.reading.matching import keyed_like
 from blindcap.reading.reader import read_source
 from blindcap.reading.sources import Source, is_path_list
 from blindcap.reading.splits import EVERY_SPLIT
 from blindcap.reading.systems import System, load_captions
-from blindcap.studies.core.audit import Audit
+from blindcap.studies.core.inputs import Corpus
 from blindcap.support.errors import BlindcapError, counted, listed
 from blindcap.support.notices import warn
 
 logger = logging.getLogger(__name__)
 
 
-def read_style_files(audit: Audit) -> dict[str, list[Captions]]:
+def read_style_files(
+    corpus: Corpus, given: Source, reading: ReadOptions
+) -> dict[str, list[Captions]]:
     """By the name of each system that has some, and without the images that it is scored on."""
-    systems = {system.name: system for system in audit.systems}
+    systems = {system.name: system for system in corpus.systems}
     by_system = defaultdict(list)
-    for name, source in _sources(audit.options.style_from, list(systems)):
-        for owner, file in _by_owner(name, _read(audit, source), list(systems)).items():
-            audit.language.check(file.source, list(file.texts()))
+    for name, source in _sources(given, list(systems)):
+        for owner, file in _by_owner(name, _read(source, reading), list(systems)).items():
+            corpus.language.check(file.source, list(file.texts()))
             by_system[owner].append(_on_other_images(file, systems[owner]))
     return dict(by_system)
 
@@ -56,8 +58,8 @@ def _sources(given: Source, systems: list[str]) -> Iterator[tuple[str | None, So
             )
 
 
-def _read(audit: Audit, source: Source) -> Captions:
-    reading = replace(audit.options.reading("prediction"), splits=(EVERY_SPLIT,))
+def _read(source: Source, reading: ReadOptions) -> Captions:
+    reading = replace(reading, splits=(EVERY_SPLIT,))
     is_file = isinstance(source, str) and os.path.isfile(source)
     file = read_source(source, reading) if is_file else load_captions(source, reading, "style_from")
     if file.is_id_list:
@@ -90,8 +92,10 @@ def _on_other_images(file: Captions, system: System) -> Captions:
     if file.line_aligned or system.file.line_aligned:
         without_ids = file.source if file.line_aligned else system.file.source
         warn(
-            f"{without_ids} has no image ids, so nothing can check that {file.source} is about "
-            "other images than those scored. If it is not, the blind score is too high."
+            "it has no image ids, so nothing can check that {file} is about other images than "
+            "those scored. If it is not, the blind score is too high.",
+            about=without_ids,
+            file=file.source,
         )
         scored_texts = set(system.captions)
         kept = {
@@ -104,7 +108,7 @@ def _on_other_images(file: Captions, system: System) -> Captions:
         by_image = keyed_like(system.file, file).by_image
         kept = {image: texts for image, texts in by_image.items() if image not in scored}
     if not kept:
-        warn(f"{file.source} has only images that are scored, so --style-from adds nothing.")
+        warn("it has only images that are scored, so --style-from adds nothing.", about=file.source)
     elif left_out := len(file.by_image) - len(kept):
         logger.info("%s: leaving out %s being scored.", file.source, counted(left_out, "image"))
     return Captions(file.source, kept)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from blindcap.studies.core.audit import Scored
+from blindcap.scoring.meter import Scored
 from blindcap.text.language import Language
 from blindcap.text.tagging.categories import Category, kept_words
 from blindcap.text.tagging.tagger import Tagger

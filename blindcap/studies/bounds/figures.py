@@ -1,67 +1,61 @@
-"""The paper's Figures 3 and 4: each category's reach above and below the system's score."""
+"""The paper's Figures 3 and 4: each category's reach above and below a system's score."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from blindcap.rendering.cells import Number, number
-from blindcap.rendering.drawing import (
-    BLUE,
-    ORANGE,
-    SMALL_LABEL,
-    at_the_top,
-    inches,
-    point,
-    style,
-    with_margins,
-)
+from blindcap.rendering.cells import number
+from blindcap.rendering.drawing import SMALL_LABEL, line_style, point, style
 from blindcap.scoring.output import Output
-from blindcap.studies.bounds.result import (
-    BOUNDS,
-)
+from blindcap.studies.bounds.result import Bounds, BoundsFindings
 from blindcap.studies.core.figure_names import FigureNames
-from blindcap.studies.core.results import Results, SystemResult
+from blindcap.studies.core.overview import Overview
+
+_MOST_WITH_NUMBERS = 2  # Systems.
 
 
-def bounds_figure(results: Results, system: str, outputs: Sequence[Output]) -> Figure:
-    names = FigureNames(results)
-    entry = results.systems[system]
-    columns = min(2, len(outputs))
-    rows = -(-len(outputs) // columns)
+def bounds_figure(
+    overview: Overview, found: BoundsFindings, systems: Sequence[str], outputs: Sequence[Output]
+) -> Figure:
+    """A panel for each output, in which the systems stand side by side under each category."""
+    by_system = [found.systems[name].bounds or {} for name in systems]
+    names = FigureNames(overview, list(by_system[0]))
+    labels = [names.short(category, 20) for category in by_system[0]]
+    width = max(5.4, len(labels) * min(1.0, 0.2 + 0.32 * len(systems)))
     with style():
-        labels = [names.short(category, 20) for category in BOUNDS.of(entry) or {}]
-        left = max(0.75, 0.77 * inches(labels[:1]) - 0.15)  # The labels slant by 40 degrees.
-        size = max(4.9, 0.5 * len(labels)), 4.0
-        figure = with_margins(size, left, 0.3 + 0.65 * inches(labels), 0.35, (rows, columns))
-        for place, output in enumerate(outputs, 1):
-            axes = figure.add_subplot(rows, columns, place)
-            _panel(axes, entry, output, labels)
-            axes.set_ylabel(names.axis(output))
-        title = f"{names.short(system, 36)}, {entry.images:,} {names.item}s"
-        figure.suptitle(title, **at_the_top(figure))
+        figure = Figure(figsize=(width, 1.3 + 2.6 * len(outputs)), layout="constrained")
+        panels = figure.subplots(len(outputs), sharex=True, squeeze=False)[:, 0]
+        for axes, output in zip(panels, outputs, strict=True):
+            lines = [
+                _bars(axes, list(bounds.values()), output, place, len(systems))
+                for place, bounds in enumerate(by_system)
+            ]
+            axes.axhline(0, color="black", linestyle=":")
+            axes.set_ylabel(f"Change in {names.short(output.label)}")
+            axes.margins(y=0.12)
+            axes.grid(axis="y")
+        panels[0].set_title("Up: all its words right. Down: all its words wrong.", size=10)
+        axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right", rotation_mode="anchor")
+        names.add_legend(figure, lines, systems)
     return figure
 
 
-def _panel(axes: Axes, entry: SystemResult, output: Output, labels: Sequence[str]) -> None:
-    categories = BOUNDS.of(entry) or {}
-    score = point(number(entry.first_run, output))
-    places = range(len(categories))
-    for side, colour, marker in (("upper", BLUE, "^"), ("lower", ORANGE, "v")):
-        sides = (getattr(bounds, side) for bounds in categories.values())
-        ends = [point(number(bound.scores, output)) for bound in sides]
-        axes.vlines(places, score, ends, color=colour, linewidth=3)
-        axes.plot(places, ends, marker, color=colour, markersize=6, label=f"{side} bound")
-        for place, end in zip(places, ends, strict=True):
-            anchor, offset = (max(end, score), 6) if side == "upper" else (min(end, score), -14)
-            change = Number(end - score, signed=True, scale=1)
-            axes.annotate(str(change), (place, anchor), (0, offset), **SMALL_LABEL)
-    axes.axhline(score, color="black", linestyle=":", label=f"system: {score:.1f}")
-    axes.set_xticks(places, labels, rotation=40, ha="right", rotation_mode="anchor")
-    axes.set_xlim(-0.7, len(categories) - 0.3)
-    axes.margins(y=0.12)
-    axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if tick >= 0])
-    axes.grid(axis="y")
-    axes.legend(fontsize=8.5, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+def _bars(axes: Axes, bounds: Sequence[Bounds], output: Output, place: int, systems: int) -> Any:
+    look = line_style(place)
+    across = np.arange(len(bounds)) + 0.8 * ((place + 0.5) / systems - 0.5)
+    gains = [number(one.upper.distance, output, signed=True) for one in bounds]
+    losses = [number(one.lower.distance, output, signed=True) for one in bounds]
+    highs, lows = (list(map(point, side)) for side in (gains, losses))
+    is_roomy = systems <= _MOST_WITH_NUMBERS
+    tops = np.maximum(highs, 0)
+    axes.vlines(across, lows, tops, color=look["color"], linewidth=3 if is_roomy else 1.5)
+    for cells, heights, offset in ((gains, tops, 6), (losses, lows, -14)) if is_roomy else ():
+        for cell, x, y in zip(cells, across, heights, strict=True):
+            axes.annotate(str(cell), (x, y), (0, offset), **SMALL_LABEL)
+    ends = [*across, *across], [*highs, *lows]
+    return axes.plot(*ends, linestyle="", markersize=6 if is_roomy else 3.5, **look)[0]

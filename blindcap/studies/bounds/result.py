@@ -5,27 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from blindcap.scoring.output import Output, Scores
-from blindcap.studies.core.ranking import having, key_outputs
-from blindcap.studies.core.results import (
-    Finding,
-    Results,
-    SystemResult,
-)
+from blindcap.studies.core.overview import Overview, having
+from blindcap.studies.core.results import Findings
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bound:
     scores: Scores
     distance: Scores  # From the system's score.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bounds:
     lower: Bound
     upper: Bound
 
 
-@dataclass
+@dataclass(frozen=True)
 class WordErrors:
     share_of_predictions: float
     share_of_references: float
@@ -34,7 +30,7 @@ class WordErrors:
     missed: list[tuple[str, int]]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Masked:
     """A difference with one category masked on both sides, and how that changes it."""
 
@@ -42,14 +38,25 @@ class Masked:
     change: Scores
 
 
-# Each of these is keyed by the name of a category.
-BOUNDS = Finding[dict[str, Bounds]]("bounds")
-BY_CATEGORY = Finding[dict[str, Scores]]("by_category")
-WORD_ERRORS = Finding[dict[str, WordErrors]]("categories")
-MASKED = Finding[dict[str, Masked]]("masked")
+@dataclass(frozen=True)
+class SystemBounds:
+    """Each field is keyed by the name of a category."""
+
+    by_category: dict[str, Scores] | None = None
+    categories: dict[str, WordErrors] | None = None
+    bounds: dict[str, Bounds] | None = None
 
 
-def bounded_outputs(results: Results, entry: SystemResult) -> list[Output]:
+@dataclass(frozen=True)
+class PairBounds:
+    masked: dict[str, Masked]
+
+
+BoundsFindings = Findings[SystemBounds, PairBounds]
+
+
+def bounded_outputs(overview: Overview, found: BoundsFindings) -> list[Output]:
     """The key outputs that have bounds."""
-    bounds = next(iter((BOUNDS.of(entry) or {}).values()), None)
-    return having(key_outputs(results), bounds.upper.scores) if bounds else []
+    every = (bounds for one in found.systems.values() for bounds in (one.bounds or {}).values())
+    first = next(every, None)
+    return having(overview.key_outputs, first.upper.scores) if first else []

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    Finding,
-    Measured,
-)
+from dataclasses import dataclass
 
-CONTROLS = Finding[dict[str, Measured]]("controls")  # By the name of the control.
-ABOVE_FLOOR = Finding[Scores]("recovered_above_floor")
+from blindcap.scoring.output import Scores
+from blindcap.studies.core.results import Findings, Measured
+
+
+@dataclass(frozen=True)
+class Controls:
+    controls: dict[str, Measured]  # By the name of the control.
+    recovered_above_floor: Scores | None = None
+
+
+ControlFindings = Findings[Controls, None]

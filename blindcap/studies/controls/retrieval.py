@@ -9,8 +9,8 @@ import numpy as np
 
 from blindcap.reading.captions import Captions
 from blindcap.reading.ids import sort_key
-from blindcap.studies.core.audit import Audit
-from blindcap.support.errors import BlindcapError, counted
+from blindcap.studies.core.inputs import Corpus
+from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
 from blindcap.text.tagging.categories import Category, kept_words
 from blindcap.text.tagging.tagger import Tagger
@@ -20,20 +20,20 @@ _MOST_TIED = 16
 
 
 class Retriever:
-    def __init__(self, audit: Audit, training: Captions, keep: Sequence[Category]) -> None:
-        scored = {image for system in audit.systems for image in system.images}
+    def __init__(
+        self, corpus: Corpus, training: Captions, tagger: Tagger, keep: Sequence[Category]
+    ) -> None:
+        scored = set(corpus.images)
         if training.line_aligned:
-            warn(f"{training.source} has no image ids, so leaks cannot be ruled out.")
+            warn("it has no image ids, so leaks cannot be ruled out.", about=training.source)
             scored = set()
         images = sorted(training.by_image.keys() - scored, key=sort_key)
         if leaked := len(training.by_image) - len(images):
-            warn(f"Retrieval leaves out {counted(leaked, 'training image')} being scored.")
+            warn("Retrieval leaves out {leaked:training image} being scored.", leaked=leaked)
         texts = [text for image in images for text in training.by_image[image]]
         if not texts:
             raise BlindcapError(f"{training.source} has only images being scored. Give others.")
-        self._captions = list(map(audit.language.tokens, texts))
-        choice = audit.tagger_choice
-        tagger = Tagger(choice.asked, [(training.source, texts)], choice.recorded, audit.language)
+        self._captions = list(map(corpus.language.tokens, texts))
         tags = tagger.tag(texts, self._captions)
         sets = [set(kept_words(*pair, keep)) for pair in zip(self._captions, tags, strict=True)]
         postings = defaultdict(list)

@@ -1,1 +1,1 @@
-"""What every study starts from, and the shape of what it adds to the results."""
+"""What every study is given, and the shape of what it finds."""

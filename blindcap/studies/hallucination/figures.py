@@ -9,14 +9,12 @@ from blindcap.rendering.drawing import (
     style,
 )
 from blindcap.studies.core.figure_names import FigureNames
-from blindcap.studies.core.results import Results
-from blindcap.studies.hallucination.result import (
-    HALLUCINATION,
-)
+from blindcap.studies.core.overview import Overview
+from blindcap.studies.hallucination.result import HallucinationFindings
 
 
-def curves_figure(results: Results) -> Figure:
-    by_system = HALLUCINATION.by_system(results)
+def curves_figure(overview: Overview, findings: HallucinationFindings) -> Figure:
+    by_system = {name: findings.systems[name].hallucination for name in overview.labels}
     with style():
         figure = Figure(figsize=(5.8, 4.2 + 0.12 * len(by_system)), layout="constrained")
         axes = figure.subplots()
@@ -30,5 +28,5 @@ def curves_figure(results: Results) -> Figure:
         axes.set_title("Each system cut sentence by sentence; the large mark is the whole", size=10)
         axes.set_ylim(bottom=0)
         axes.grid()
-        FigureNames(results).add_legend(figure, lines, list(by_system))
+        FigureNames(overview).add_legend(figure, lines, list(by_system))
     return figure

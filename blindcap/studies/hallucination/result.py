@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    Finding,
-)
+from blindcap.studies.core.results import NOT_STORED, Findings
 
 MOST_SENTENCES = 12  # Later ones count together with the last of these.
 
 
-@dataclass
+@dataclass(frozen=True)
 class ObjectCounts:
     mentions: int
     hallucinated: int
@@ -24,7 +22,7 @@ class ObjectCounts:
         return ObjectCounts(self.mentions - colours, self.hallucinated - colours)
 
 
-@dataclass
+@dataclass(frozen=True)
 class InSentence:
     chair_i: float | None
     mentions: int
@@ -32,7 +30,7 @@ class InSentence:
     images: int  # Whose captions have such a sentence.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Cut:
     """The captions up to so many sentences."""
 
@@ -41,7 +39,7 @@ class Cut:
     scores: Scores
 
 
-@dataclass
+@dataclass(frozen=True)
 class Hallucination:
     by_object: dict[str, ObjectCounts]  # The most often hallucinated first.
     by_sentence: list[InSentence]
@@ -54,7 +52,7 @@ class Hallucination:
         return sorted((c for c in counts if c[1].hallucinated), key=lambda c: -c[1].hallucinated)
 
 
-@dataclass
+@dataclass(frozen=True)
 class PairedMean:
     """Distinct invented objects for each caption: first minus second."""
 
@@ -63,7 +61,7 @@ class PairedMean:
     p_value: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class InventedObjects:
     """The two tests of "it hallucinates less"."""
 
@@ -80,7 +78,24 @@ class InventedObjects:
         return max(self.in_all.p_value, self.at_equal_recall.p_value)
 
 
-HALLUCINATION = Finding[Hallucination]("hallucination")
-AT_EQUAL_RECALL = Finding[Scores]("at_equal_recall")  # The difference in CHAIRi.
-INVENTED_OBJECTS = Finding[InventedObjects]("invented_objects")
-HALLUCINATES_LESS = Finding[str]("hallucinates_less")  # A system's name.
+@dataclass(frozen=True)
+class ImageObjects:
+    present: list[str]
+    invented: list[tuple[str, int, int]]  # Each mention's object, its start and its end.
+
+
+@dataclass(frozen=True)
+class SystemHallucination:
+    hallucination: Hallucination
+    # For the examples: each of the system's images, or None for one without labels.
+    images: list[ImageObjects | None] = field(metadata=NOT_STORED)
+
+
+@dataclass(frozen=True)
+class PairHallucination:
+    hallucinates_less: str | None  # A system's name.
+    at_equal_recall: Scores | None = None  # The difference in CHAIRi.
+    invented_objects: InventedObjects | None = None
+
+
+HallucinationFindings = Findings[SystemHallucination, PairHallucination]

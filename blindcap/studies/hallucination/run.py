@@ -3,41 +3,35 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blindcap.rendering.examples import Filter, Line, Order, SystemExamples
-from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Ints
-from blindcap.scoring.estimate import Estimate
-from blindcap.scoring.output import Output, Scores
+from blindcap.scoring.estimate import Estimate, Estimator
+from blindcap.scoring.meter import Meter, Scored, common_rows
+from blindcap.scoring.output import Scores
+from blindcap.scoring.paired import SIGNIFICANT, Pair
 from blindcap.scoring.resampling import holm
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.results import (
-    SIGNIFICANT,
-    Comparison,
-    Results,
-    SystemResult,
-)
-from blindcap.studies.core.study import Study
+from blindcap.studies.core.inputs import Rows
+from blindcap.studies.core.overview import Overview
+from blindcap.studies.core.results import Findings
 from blindcap.studies.hallucination.result import (
-    AT_EQUAL_RECALL,
-    HALLUCINATES_LESS,
-    HALLUCINATION,
-    INVENTED_OBJECTS,
     MOST_SENTENCES,
     Cut,
     Hallucination,
+    HallucinationFindings,
+    ImageObjects,
     InSentence,
     ObjectCounts,
+    PairHallucination,
+    SystemHallucination,
 )
-from blindcap.studies.hallucination.show import HallucinationView
 from blindcap.studies.hallucination.verdict import Named, invented_objects
 from blindcap.text.sentences import split_sentences
 from blindcap.text.tagged import tokens_of
@@ -48,17 +42,18 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Audited:
-    result: Hallucination
-    rows: Ints
+class _Audited:
+    result: SystemHallucination
+    scored: Scored
     cuts: list[Statistics]  # After one sentence, after two, and so on to the whole.
-    findings: list[Judged | None]  # For each image; None for one without labels.
-    named: list[list[Named] | None]
+    telling: list[list[Named] | None]  # For the verdict. None for an image without labels.
 
-    def named_in(self, rows: Ints) -> list[list[Named]]:
-        """For those of these images that have labels."""
-        captions = (self.named[place] for place in np.searchsorted(self.rows, rows))
-        return [caption for caption in captions if caption is not None]
+    def labelled_in(self, rows: Ints) -> tuple[list[list[Named]], list[str]]:
+        """The mentions and the tokens, for those of these images that have labels."""
+        places = np.searchsorted(self.scored.rows, rows)
+        labelled = [place for place in places if self.telling[place] is not None]
+        tokens = self.scored.texts.tokens
+        return [self.telling[p] or [] for p in labelled], [tokens[p] for p in labelled]
 
 
 def _sentence_ends(caption: str) -> list[int]:
@@ -68,17 +63,33 @@ def _sentence_ends(caption: str) -> list[int]:
 
 def _named(finding: Judged, ends: Sequence[int]) -> list[Named]:
     return [
-        Named(mention.object, is_invented, bisect_right(ends[:-1], mention.start))
+        Named(mention.object, is_invented, bisect_right(ends[:-1], mention.start), mention.start)
         for mention, is_invented in finding.judged
     ]
 
 
-def _by_object(captions: Sequence[Sequence[Named]]) -> dict[str, ObjectCounts]:
-    counts: dict[str, ObjectCounts] = defaultdict(lambda: ObjectCounts(0, 0))
-    for mention in chain.from_iterable(captions):
-        counts[mention.object].mentions += 1
-        counts[mention.object].hallucinated += mention.is_invented
-    return dict(sorted(counts.items(), key=lambda item: (-item[1].hallucinated, item[0])))
+def _by_object(findings: Sequence[Judged]) -> dict[str, ObjectCounts]:
+    judged = [(m, is_invented, m in f.colours) for f in findings for m, is_invented in f.judged]
+    mentions = Counter(mention.object for mention, _, _ in judged)
+    invented = Counter(mention.object for mention, is_invented, _ in judged if is_invented)
+    colours = Counter(m.object for m, is_invented, is_colour in judged if is_invented and is_colour)
+    return {
+        name: ObjectCounts(mentions[name], invented[name], colours.get(name))
+        for name in sorted(mentions, key=lambda name: (-invented[name], name))
+    }
+
+
+def _without_colours(finding: Judged) -> Judged:
+    return finding._replace(
+        judged=[both for both in finding.judged if both[0] not in finding.colours]
+    )
+
+
+def _image_objects(finding: Judged) -> ImageObjects:
+    invented = [m for m, is_invented in _without_colours(finding).judged if is_invented]
+    return ImageObjects(
+        sorted(set(finding.present)), [(m.object, m.start, m.end) for m in invented]
+    )
 
 
 def _by_sentence(
@@ -99,8 +110,8 @@ def _by_sentence(
     ]
 
 
-def audit_hallucination(audit: Audit, chair: Chair, scored: Scored) -> Audited:
-    findings = list(chair.findings(audit.predictions(scored)))
+def _audit(meter: Meter, chair: Chair, scored: Scored) -> _Audited:
+    findings = list(chair.findings(meter.predictions(scored)))
     ends = list(map(_sentence_ends, scored.texts.text))
     sentences = min(max(map(len, ends)), MOST_SENTENCES)
     cuts = []
@@ -111,33 +122,30 @@ def audit_hallucination(audit: Audit, chair: Chair, scored: Scored) -> Audited:
         cuts.append(Statistics({chair: chair.rows(kept)}))
         length = float(np.minimum(limits, scored.texts.words.lengths).mean())
         points.append(Cut(number, length, Scores(cuts[-1].totals())))
-    named = [_named(f, own) if f else None for f, own in zip(findings, ends, strict=True)]
-    labelled = [caption for caption in named if caption is not None]
-    lengths = [len(own) for own, finding in zip(ends, findings, strict=True) if finding]
-    result = Hallucination(_by_object(labelled), _by_sentence(labelled, lengths, sentences), points)
-    for finding in filter(None, findings):
-        for mention in (
-            m for m, is_invented in finding.judged if is_invented and m in finding.colours
-        ):
-            counts = result.by_object[mention.object]
-            counts.of_them_colours = (counts.of_them_colours or 0) + 1
+    labelled = [(f, own) for f, own in zip(findings, ends, strict=True) if f]
+    by_sentence = _by_sentence(
+        [_named(*both) for both in labelled], [len(own) for _, own in labelled], sentences
+    )
+    result = Hallucination(_by_object([f for f, _ in labelled]), by_sentence, points)
+    images = [_image_objects(finding) if finding else None for finding in findings]
     telling = [
-        caption and [mention for mention in caption if not chair.is_always_safe(mention.object)]
-        for caption in named
+        [m for m in _named(_without_colours(f), own) if not chair.is_always_safe(m.object)]
+        if f
+        else None
+        for f, own in zip(findings, ends, strict=True)
     ]
-    return Audited(result, scored.rows, cuts, findings, telling)
+    return _Audited(SystemHallucination(result, images), scored, cuts, telling)
 
 
-def at_equal_recall(audit: Audit, first: Audited, second: Audited, rows: Ints) -> Scores | None:
+def _at_equal_recall(estimator: Estimator, both: Sequence[_Audited], rows: Ints) -> Scores | None:
     """First minus second in CHAIRi, where both curves have the lower of the two whole recalls.
 
     None if the other system's first sentences alone recall more than that.
     """
     curves = []
-    for system in (first, second):
-        places = np.searchsorted(system.rows, rows)
-        cuts = [Statistics({m: table[places] for m, table in c.rows.items()}) for c in system.cuts]
-        estimates = audit.estimator.estimates(cuts)
+    for system in both:
+        places = np.searchsorted(system.scored.rows, rows)
+        estimates = estimator.estimates([cut.take(places) for cut in system.cuts])
         if not all(one.samples.keys() >= {"object_recall", "chair_i"} for one in estimates):
             return None
         curves.append([_with_samples(estimates, name) for name in ("object_recall", "chair_i")])
@@ -155,73 +163,38 @@ def _with_samples(along_the_curve: list[Estimate], name: str) -> Floats:
     return np.column_stack([np.append(e.values[name], e.samples[name]) for e in along_the_curve])
 
 
-def _chair_among(metrics: Sequence[Metric]) -> Chair | None:
+def _pairs(
+    rows: Rows, overview: Overview, audited: Mapping[str, _Audited]
+) -> dict[Pair, PairHallucination]:
+    """Only single runs are tested."""
+    tester = replace(rows.estimator, resamples=overview.swaps)
+    gaps, tests = {}, {}
+    for pair in overview.comparisons:
+        both = [audited[name] for name in pair]
+        if not any(system.scored.more_runs for system in both):
+            images = common_rows(both[0].scored, both[1].scored)
+            gaps[pair] = _at_equal_recall(rows.estimator, both, images)
+            (first, first_tokens), (second, tokens) = (one.labelled_in(images) for one in both)
+            if len(first) > 1:
+                tests[pair] = invented_objects(tester, first, second, (first_tokens, tokens))
+    found = {pair: PairHallucination(None, gaps.get(pair)) for pair in overview.comparisons}
+    for pair, p in zip(tests, holm([test.p_value for test in tests.values()]), strict=True):
+        fewer = pair[1] if tests[pair].in_all.difference > 0 else pair[0]
+        adjusted = replace(tests[pair], adjusted_p_value=p)
+        found[pair] = PairHallucination(fewer if p < SIGNIFICANT else None, gaps[pair], adjusted)
+    return found
+
+
+def hallucination(rows: Rows, overview: Overview) -> HallucinationFindings:
+    """Empty unless CHAIR is among the metrics."""
+    with_labels = [metric for metric in rows.meter.metrics if metric.labelled_images]
+    if not with_labels:  # Only such a metric can be CHAIR, and others need not wait for its import.
+        return Findings()
     from blindcap.scoring.chair.metric import Chair
 
-    return next((metric for metric in metrics if isinstance(metric, Chair)), None)
-
-
-class HallucinationStudy(Study):
-    view = HallucinationView
-    reserved_keys = ("hallucination",)
-
-    def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
-        super().__init__(audit, earlier)
-        self._audited: dict[str, Audited] = {}
-
-    @classmethod
-    def is_wanted(cls, audit: Audit) -> bool:
-        # Only a metric with labels can be CHAIR, and the others need not wait for its import.
-        with_labels = [metric for metric in audit.metrics if metric.labelled_images]
-        return bool(with_labels and _chair_among(with_labels))
-
-    def add_to_system(self, name: str, entry: SystemResult) -> None:
-        chair = _chair_among(self.audit.metrics)
-        assert chair
-        self._audited[name] = audit_hallucination(self.audit, chair, self.audit.scored[name])
-        HALLUCINATION.add(entry, self._audited[name].result)
-
-    def add_to_pair(self, pair: Comparison, first: Scored, second: Scored) -> None:
-        both = self._audited[pair.first], self._audited[pair.second]
-        if gap := at_equal_recall(self.audit, *both, first.rows):
-            AT_EQUAL_RECALL.add(pair, gap)
-        captions = [audited.named_in(first.rows) for audited in both]
-        if len(captions[0]) > 1:
-            INVENTED_OBJECTS.add(pair, invented_objects(self.audit.tester, *captions))
-
-    def conclude(self, results: Results) -> None:
-        tested = [(p, tests) for p in results.comparisons if (tests := INVENTED_OBJECTS.of(p))]
-        for pair in results.comparisons:
-            HALLUCINATES_LESS.add(pair, None)
-        p_values = holm([tests.p_value for _, tests in tested])
-        for (pair, tests), adjusted in zip(tested, p_values, strict=True):
-            tests.adjusted_p_value = adjusted
-            if adjusted < SIGNIFICANT:
-                HALLUCINATES_LESS.add(
-                    pair, pair.second if tests.in_all.difference > 0 else pair.first
-                )
-
-    def add_to_examples(self, examples: SystemExamples, output: Output) -> None:
-        audited = self._audited[examples.name]
-
-        def for_each_image(value: Callable[[Judged], Any]) -> list[Any]:
-            values = [value(finding) if finding else None for finding in audited.findings]
-            return self.audit.spread(audited.rows, values)
-
-        def invented(finding: Judged) -> list[tuple[str, int, int]]:
-            mentions = (mention for mention, is_invented in finding.judged if is_invented)
-            return [(m.object, m.start, m.end) for m in mentions if m not in finding.colours]
-
-        sentence = "Only where {system} names “{word}”, by this or another word, and none is there."
-        examples.filters.append(Filter("object", sentence, for_each_image(invented)))
-        present = for_each_image(lambda finding: ", ".join(sorted(set(finding.present))) or "none")
-        examples.lines.append(Line("objects that are there", present))
-        counts = for_each_image(lambda finding: len({name for name, _, _ in invented(finding)}))
-        fewest = [None if number is None else -number for number in counts]
-        # CHAIRs is 0 or 1 for one caption, so these take the place of its two orders.
-        chair = _chair_among(self.audit.metrics)
-        is_shown = chair and output in chair.outputs
-        examples.orders += [
-            Order("best" if is_shown else "fewest", "Fewest invented objects", fewest),
-            Order("worst" if is_shown else "most", "Most invented objects", counts),
-        ]
+    chair = next((metric for metric in with_labels if isinstance(metric, Chair)), None)
+    if chair is None:
+        return Findings()
+    audited = {name: _audit(rows.meter, chair, scored) for name, scored in rows.systems.items()}
+    systems = {name: one.result for name, one in audited.items()}
+    return Findings(systems, _pairs(rows, overview, audited))

@@ -2,32 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from blindcap.rendering.cells import (
-    Cell,
-    Number,
-    Words,
-    count,
-)
-from blindcap.rendering.prose import (
-    sentences,
-    when,
-)
+from blindcap.rendering.cells import Cell, Number, Words, count
+from blindcap.rendering.prose import sentences, when
 from blindcap.rendering.table import Table
-from blindcap.studies.core import ranking
-from blindcap.studies.core.ranking import labels
-from blindcap.studies.core.results import (
-    SIGNIFICANT,
-    Comparison,
-    Results,
-)
+from blindcap.scoring.paired import SIGNIFICANT, Pair
+from blindcap.studies.core.overview import Overview
 from blindcap.studies.hallucination.result import (
-    HALLUCINATES_LESS,
-    HALLUCINATION,
-    INVENTED_OBJECTS,
     MOST_SENTENCES,
-    Hallucination,
+    HallucinationFindings,
     InventedObjects,
     PairedMean,
 )
@@ -35,49 +17,50 @@ from blindcap.studies.hallucination.result import (
 _LISTED_OBJECTS = 15
 
 
-def by_sentence_table(results: Results) -> Table:
+def by_sentence_table(overview: Overview, found: HallucinationFindings) -> Table:
     table = Table(
         "How often objects are invented, by the sentence in which they are named",
-        ["System", "Sentence", "Captions", "Mentions", "Invented", "CHAIRi ↓"],
-        note="Captions counts those that are long enough to have such a sentence. CHAIRi is the "
-        "share of the sentence's mentions of objects that are invented. It is unsure where there "
-        "are few mentions.",
+        ["System", "Sentence", "CHAIRi ↓", "Captions", "Mentions", "Invented"],
+        explanation="Captions counts those that are long enough to have such a sentence. CHAIRi "
+        "is the share of the sentence's mentions of objects that are invented. It is unsure where "
+        "there are few mentions.",
         stem="by-sentence",
+        is_by_system=True,
     )
-    for name, found in HALLUCINATION.by_system(results).items():
-        for place, sentence in enumerate(found.by_sentence, 1):
-            is_pooled = place == MOST_SENTENCES
+    for name in overview.labels:
+        for place, sentence in enumerate(found.systems[name].hallucination.by_sentence, 1):
+            label = f"{place}{when(place == MOST_SENTENCES, ' and later')}"
             counts = sentence.images, sentence.mentions, sentence.hallucinated
-            names: list[Cell] = [labels(results)[name], f"{place}{when(is_pooled, ' and later')}"]
-            table.rows.append([*names, *map(count, counts), Number(sentence.chair_i)])
+            table.rows.append([name, label, Number(sentence.chair_i), *map(count, counts)])
     return table
 
 
-def by_object_table(name: str, found: Hallucination, stem: str) -> Table:
+def by_object_table(overview: Overview, found: HallucinationFindings) -> Table | None:
+    every = {name: found.systems[name].hallucination for name in overview.labels}
     table = Table(
-        f"The objects that {name} invents most often",
-        ["Object", "Invented", "All mentions", "Invented %"],
-        note=sentences(
-            "The figures count mentions, of which one caption can have several. Synonyms count "
-            "together.",
-            when(
-                any(counts.of_them_colours for counts in found.by_object.values()),
-                "“Orange” as a colour is left out here, although the CHAIR scores count it as "
-                "the fruit, as published figures do.",
-            ),
+        "The objects that a system invents most often",
+        ["System", "Object", "Invented", "All mentions", "Invented %"],
+        note=when(
+            any(n.of_them_colours for one in every.values() for n in one.by_object.values()),
+            "“Orange” as a colour is left out here and in the verdict, although the CHAIR scores "
+            "count it as the fruit, as published figures do.",
         ),
-        stem=stem,
+        explanation="The figures count mentions, of which one caption can have several. Synonyms "
+        "count together.",
+        stem="hallucination",
+        is_by_system=True,
     )
-    for word, counts in found.most_invented[:_LISTED_OBJECTS]:
-        row: list[Cell] = [Words(name, "", "object", [(word, None)])]
-        row += count(counts.hallucinated), count(counts.mentions)
-        table.rows.append([*row, Number(counts.hallucinated / counts.mentions)])
-    return table
+    for name, own in every.items():
+        for word, counts in own.most_invented[:_LISTED_OBJECTS]:
+            row: list[Cell] = [name, Words(name, "", "object", [(word, None)])]
+            row += count(counts.hallucinated), count(counts.mentions)
+            table.rows.append([*row, Number(counts.hallucinated / counts.mentions)])
+    return table if table.rows else None
 
 
-def fewer_first(pair: Comparison, tests: InventedObjects) -> tuple[str, str]:
+def fewer_first(pair: Pair, tests: InventedObjects) -> Pair:
     """The system that invents fewer objects in all, and the other."""
-    return (pair.second, pair.first) if tests.in_all.difference > 0 else (pair.first, pair.second)
+    return (pair[1], pair[0]) if tests.in_all.difference > 0 else pair
 
 
 def fewer_by(tests: InventedObjects, test: PairedMean) -> Number:
@@ -86,32 +69,34 @@ def fewer_by(tests: InventedObjects, test: PairedMean) -> Number:
     return Number(sign * test.difference, sorted(sign * end for end in test.interval))
 
 
-def tests_table(results: Results, pairs: Sequence[Comparison]) -> Table:
-    is_adjusted = len(results.comparisons) > 1
-    header = ["First", "Second", "Fewer in all", "p (in all)"]
+def tests_table(overview: Overview, found: HallucinationFindings) -> Table | None:
+    is_adjusted = len(found.pairs) > 1
+    header = ["First", "Second", "Answer", "Fewer in all", "p (in all)"]
     header += ["Fewer at equal recall", "p (at equal recall)"]
-    header += ["Adjusted p", "Answer"] if is_adjusted else ["Answer"]
-    table = Table("Does the first system hallucinate less than the second?", header)
-    table.note = sentences(
-        "Both tests count how many fewer objects the first system invents in 100 captions, with "
-        "each object counted once in a caption. The first test takes the captions whole. Saying "
-        "less would be enough to pass it, so for the second test we shorten captions blindly until "
-        "both systems name equally many real objects. We try stopping early, reading the second "
-        "system's sentences backwards, and dropping its words at random, and show the way that "
-        "does best for the second system. The answer is yes only if both tests favour the first "
-        f"system with p below {SIGNIFICANT}.",
-        when(
-            is_adjusted,
-            "The adjusted p is the larger of the two, raised to allow for the number of pairs, and "
-            "it must be below that too.",
+    table = Table(
+        "Does the first system hallucinate less than the second?",
+        [*header, "Adjusted p"] if is_adjusted else header,
+        explanation=sentences(
+            "Both tests count how many fewer objects the first system invents in 100 captions. "
+            "The first takes the captions whole. For the second we shorten them blindly until "
+            "both systems name equally many real objects, in the way that does best for the "
+            f"second system. The answer is yes only if both have p below {SIGNIFICANT}.",
+            when(
+                is_adjusted,
+                "So must the adjusted p, which is the larger of the two, raised to allow for the "
+                "number of pairs.",
+            ),
         ),
+        stem="hallucinates-less",
+        kept_with_previous=(4, 6),
     )
-    for pair in pairs:
-        if tests := INVENTED_OBJECTS.of(pair):
-            row: list[Cell] = [*fewer_first(pair, tests)]
+    for pair, one in found.pairs.items():
+        if tests := one.invented_objects:
+            answer = "yes" if one.hallucinates_less else "not shown"
+            row: list[Cell] = [*fewer_first(pair, tests), answer]
             for test in (tests.in_all, tests.at_equal_recall):
-                row += fewer_by(tests, test), ranking.p_cell(results, test.p_value)
+                row += fewer_by(tests, test), overview.p_cell(test.p_value)
             if is_adjusted:
-                row.append(ranking.p_cell(results, tests.adjusted_p_value, tests.p_value))
-            table.rows.append([*row, "yes" if HALLUCINATES_LESS.of(pair) else "not shown"])
-    return table
+                row.append(overview.p_cell(tests.adjusted_p_value, tests.p_value))
+            table.rows.append(row)
+    return table if table.rows else None

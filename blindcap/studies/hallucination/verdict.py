@@ -3,13 +3,19 @@
 Each caption counts as its distinct objects. A system must invent clearly fewer of them in all,
 which repeating, reordering and padding leave exactly as it is. It must also invent clearly fewer
 than the other system does once that is shortened blindly, until it names as many real objects.
-Three ways of shortening are tried, and the one that does best for the other system counts.
+Four ways of shortening are tried, and the one that does best for the other system counts.
+
+One of them guards against the list of words. A system that says "mug" where CHAIR knows only "cup"
+seems to invent no cups, but it names no real ones either. So each object is also dropped at a
+rate of its own.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from difflib import Match, SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +25,7 @@ from blindcap.scoring.estimate import Estimator
 from blindcap.studies.hallucination.result import InventedObjects, PairedMean
 
 _HALVINGS = 30
+_MOST_REPLACED, _FEWEST_AROUND = 4, 4  # Words, where one phrase stands in for another.
 
 
 class Named(NamedTuple):
@@ -27,6 +34,7 @@ class Named(NamedTuple):
     object: str
     is_invented: bool
     sentence: int
+    start: int = 0  # Among the caption's tokens.
 
 
 Caption = Sequence[Named]
@@ -99,13 +107,56 @@ def _when_thinned(fewer: Sequence[Caption], more: Sequence[Caption]) -> Floats:
     return differences
 
 
+def renamed(own: Caption, words: Sequence[str], other: Caption, others: Sequence[str]) -> set[str]:
+    """The invented objects of one caption in whose place the other has words that name none."""
+    lacking = [m for m in own if m.is_invented and all(m.object != o.object for o in other)]
+    if not lacking:
+        return set()
+    found = set()
+    same = SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks()
+    for before, after in pairwise([Match(0, 0, 0), *same]):
+        replaced = range(before.a + before.size, after.a)
+        replacing = range(before.b + before.size, after.b)
+        is_in_place = before.size + after.size >= _FEWEST_AROUND
+        is_phrase = len(replaced) <= _MOST_REPLACED and 0 < len(replacing) <= _MOST_REPLACED
+        if is_in_place and is_phrase and not any(m.start in replacing for m in other):
+            found |= {mention.object for mention in lacking if mention.start in replaced}
+    return found
+
+
+def _when_each_is_thinned(
+    fewer: Sequence[Caption], more: Sequence[Caption], unlisted: Sequence[Collection[str]]
+) -> Floats:
+    """For each image, how many more the second invents if it drops each object by chance, at the
+    rate that leaves it as many real ones of that kind as the first has. Those that the first
+    merely gives an `unlisted` name are dropped for certain."""
+    objects = sorted({mention.object for caption in (*fewer, *more) for mention in caption})
+    column = {name: place for place, name in enumerate(objects)}
+    named = np.zeros((2, 2, len(more), len(objects)))
+    for side, captions in enumerate((fewer, more)):
+        for row, caption in enumerate(captions):
+            for mention in (m for m in caption if not (side and m.object in unlisted[row])):
+                named[side, int(mention.is_invented), row, column[mention.object]] = 1
+    (real, invented), (others_real, others_invented) = named
+    totals = np.maximum(others_real.sum(axis=0), 1)
+    is_thinned = real.sum(axis=0) < others_real.sum(axis=0)
+    stays = np.where(is_thinned, real.sum(axis=0) / totals, 1)
+    # As in `_when_thinned`, the last term sums to zero and adds the doubt about the rates.
+    trade = is_thinned * others_invented.sum(axis=0) / totals
+    differences = stays * others_invented - invented - trade * (stays * others_real - real)
+    return np.asarray(differences.sum(axis=1))
+
+
 def _tested(estimator: Estimator, differences: Floats, sign: int) -> PairedMean:
     differences = sign * differences + 0.0
     return PairedMean(float(differences.mean()), *estimator.mean_difference(differences))
 
 
 def invented_objects(
-    estimator: Estimator, first: Sequence[Caption], second: Sequence[Caption]
+    estimator: Estimator,
+    first: Sequence[Caption],
+    second: Sequence[Caption],
+    tokens: tuple[Sequence[str], Sequence[str]],
 ) -> InventedObjects:
     """The two tests, for captions of the same images. Differences are first minus second."""
     in_all = _counts(first)[1] - _counts(second)[1]
@@ -115,6 +166,9 @@ def invented_objects(
     if in_all.sum():
         shortened["reading backwards"] = _when_stopped(fewer, list(map(_backwards, more)))
         shortened["dropping at random"] = _when_thinned(fewer, more)
+        of_more, of_fewer = (map(str.split, side) for side in tokens[::sign])
+        unlisted = list(map(renamed, more, of_more, fewer, of_fewer))
+        shortened["dropping each object"] = _when_each_is_thinned(fewer, more, unlisted)
     tests = {way: _tested(estimator, gaps, sign) for way, gaps in shortened.items()}
 
     def doubt(way: str) -> tuple[bool, float]:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import AnyResults
+from blindcap.studies.core.results import Heading
 
 YARDSTICK = "object"  # The kind of edit that the others are measured by.
 
 
-@dataclass
+@dataclass(frozen=True)
 class EditExample:
     image: str
     before: str
     after: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class EditKind:
     edited: int  # The captions that this kind of edit fits.
     example: EditExample
@@ -26,7 +26,7 @@ class EditKind:
     trained_against: list[str]  # The metrics that learned from such edits.
 
 
-@dataclass
-class ProbeResults(AnyResults):
+@dataclass(frozen=True)
+class ProbeResults(Heading):
     images: int
     kinds: dict[str, EditKind]

@@ -9,25 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from blindcap.reading.captions import ReadOptions
+from blindcap.reading.checks import check_references
 from blindcap.reading.pictures import Pictures
 from blindcap.reading.sources import Source
 from blindcap.reading.systems import load_captions, load_systems
 from blindcap.scoring.contract import Metric, ratio
 from blindcap.scoring.corpus import Floats, Ints
-from blindcap.scoring.costly import Remembering
+from blindcap.scoring.costly import announce_at_most
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output, Scores
 from blindcap.scoring.resampling import interval, resampled_sums
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.studies.core.audit import check_references
 from blindcap.studies.probe.descriptions import DescriptionEditor, joined, with_sentence_ends
 from blindcap.studies.probe.edits import Caption, Editor
 from blindcap.studies.probe.result import YARDSTICK, EditExample, EditKind
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
 from blindcap.support.notices import warn
-from blindcap.text.language import ENGLISH
+from blindcap.text.language import ENGLISH, is_visibly_not_english
 
 KINDS = len(Editor([], 0).kinds) + len(DescriptionEditor([], 0).kinds)
 
@@ -43,6 +43,7 @@ def captions_to_edit(
     if predictions is None:
         truth = load_captions(references, reference_options, "references")
         groups = {image: group for image, group in truth.by_image.items() if len(group) > 1}
+        check_references(truth.source, {image: group[1:] for image, group in groups.items()})
     else:
         truth, systems = load_systems(
             references, predictions, reference_options, prediction_options
@@ -54,10 +55,11 @@ def captions_to_edit(
     if not groups:
         raise BlindcapError(f"{truth.source} has no image with two references. Add --predictions.")
     ENGLISH.check(truth.source, list(truth.texts()))
+    if is_visibly_not_english(list(truth.texts())):
+        raise BlindcapError(f"{truth.source} does not look like English, as probe's edits need.")
     others = References.of(
         list(groups), [group[1:] for group in groups.values()], pictures=pictures
     )
-    check_references(others, truth.source)
     return others.predicted([group[0] for group in groups.values()])
 
 
@@ -176,9 +178,9 @@ def probe(
 ) -> tuple[dict[str, EditKind], list[Output]]:
     """Each kind of edit that fits any caption, and the outputs that were measured."""
     prepared = Prepared(metrics, predictions.references)
-    for counter in map(prepared.counter, metrics):
-        if isinstance(counter, Remembering):  # Each caption has two plain forms, and its edits.
-            counter.announce_at_most((KINDS + 2) * len(predictions.image_ids))
+    for metric in metrics:
+        if metric.is_costly:  # Each caption has two plain forms, and its edits.
+            announce_at_most(metric, (KINDS + 2) * len(predictions.image_ids))
     # Words are edited as tokens, so the plain captions are scored as tokens too.
     tokens = dict(enumerate(text.split() for text in predictions.texts.tokens))
     plain = _measure_tokens(prepared, predictions, tokens)
@@ -218,5 +220,6 @@ def _clearly_positive(costs: dict[str, Floats], outputs: Sequence[Output]) -> di
         if found.intervals.get(output.name, [found.values[output.name]])[0] > 1e-9:
             clear[output.name] = costs[output.name]
         else:
-            warn(f"A wrong object does not clearly cost any {output.label}, so it has no shares.")
+            wording = "A wrong object does not clearly cost any {score}, so it has no shares."
+            warn(wording, score=output.label)
     return clear

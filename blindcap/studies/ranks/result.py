@@ -1,4 +1,4 @@
-"""What the ranking adds to a system."""
+"""What the ranking adds to a system. A rank is the best and the worst that the tests allow."""
 
 from __future__ import annotations
 
@@ -6,21 +6,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    Finding,
-)
+from blindcap.studies.core.results import Findings
 
 
-@dataclass
+@dataclass(frozen=True)
 class AtCommonLength:
     scores: Scores
     rank: list[int] | None = None
 
 
-RANK = Finding[list[int]]("rank")  # The best and the worst that the tests allow.
-AT_COMMON_LENGTH = Finding[AtCommonLength]("at_common_length")
+@dataclass(frozen=True)
+class Ranked:
+    rank: list[int] | None = None
+    at_common_length: AtCommonLength | None = None
 
 
-def rank_in_words(rank: Sequence[int]) -> str:
-    best, worst = rank
-    return str(best) if best == worst else f"{best}–{worst}"
+RankFindings = Findings[Ranked, None]
+
+
+def with_rank(name: str, rank: Sequence[int] | None) -> str:
+    """
+    >>> with_rank("m2", [2, 4]), with_rank("m2", [1, 1]), with_rank("m2", None)
+    ('2–4. m2', '1. m2', 'm2')
+    """
+    return f"{'–'.join(map(str, dict.fromkeys(rank)))}. {name}" if rank else name

@@ -7,33 +7,28 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from blindcap.scoring.equal_length import Cutter, differ_in_length
+from blindcap.scoring.meter import Scored
 from blindcap.scoring.output import Output
+from blindcap.scoring.paired import Pair, Runs, Test, adjusted, over_runs, paired_tests
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core import ranking
-from blindcap.studies.core.audit import Scored
-from blindcap.studies.core.equal_length import differ_in_length, runs_at_shortest_length
-from blindcap.studies.core.pairs import adjusted
-from blindcap.studies.core.results import (
-    Comparison,
-    Results,
-)
-from blindcap.studies.core.runs import Runs, over_runs, paired_test
-from blindcap.studies.core.study import Study
-from blindcap.studies.ranks.result import AT_COMMON_LENGTH, RANK, AtCommonLength
-from blindcap.studies.ranks.show import RanksView
+from blindcap.studies.core.inputs import Rows
+from blindcap.studies.core.overview import Overview
+from blindcap.studies.core.results import Findings
+from blindcap.studies.ranks.result import AtCommonLength, Ranked, RankFindings
 from blindcap.support import progress
 
 
 def _ranks(
-    names: Sequence[str], pairs: Sequence[Comparison], output: Output
+    names: Sequence[str], tests: Mapping[Pair, Test], output: Output
 ) -> dict[str, list[int]]:
-    ranks = {name: [1, len(names)] for name in names}
-    for pair in pairs:
-        if pair.first in ranks and pair.second in ranks and pair.is_clear(output):
-            better = pair.better_by(output)
-            ranks[better][1] -= 1
-            ranks[pair.second if better == pair.first else pair.first][0] += 1
-    return ranks
+    found = {name: [1, len(names)] for name in names}
+    for pair, test in tests.items():
+        if pair[0] in found and pair[1] in found and test.is_clear(output):
+            better, worse = pair if test.favours_first(output) else pair[::-1]
+            found[better][1] -= 1
+            found[worse][0] += 1
+    return found
 
 
 def _only(runs: Runs, output: Output) -> Runs:
@@ -42,52 +37,31 @@ def _only(runs: Runs, output: Output) -> Runs:
     return [Statistics({metric: run.rows[metric]}, run.corpus_scores) for run in runs]
 
 
-class RanksStudy(Study):
-    view = RanksView
+def _at_common_length(
+    rows: Rows, systems: Mapping[str, Scored], output: Output, is_ranked: bool
+) -> dict[str, AtCommonLength]:
+    progress.step("Ranking at one length", len(systems) / 4)
+    cut = Cutter(rows.meter).runs_at_shortest(systems, counts_empty=False)
+    places = {}
+    if is_ranked:
+        pairs = list(combinations(cut, 2))
+        runs = {name: _only(own, output) for name, own in cut.items()}
+        tests = paired_tests(rows.estimator, rows.estimator.enough_for(len(pairs)), runs, pairs)
+        places = _ranks(list(cut), adjusted(tests), output)
+    return {
+        name: AtCommonLength(over_runs(rows.estimator, runs).scores, places.get(name))
+        for name, runs in cut.items()
+    }
 
-    def _groups_of_unequal_length(self) -> list[dict[str, Scored]]:
-        groups = self.audit.by_image_set()
-        return [group for group in groups if differ_in_length(*group.values())]
 
-    @property
-    def costly_calls(self) -> int:
-        """Two systems were cut to the same length as a pair already."""
-        groups = (group for group in self._groups_of_unequal_length() if len(group) > 2)
-        return sum(len(run.rows) for g in groups for scored in g.values() for run in scored.runs)
-
-    def _all_pairs(self, systems: Mapping[str, Runs], output: Output) -> list[Comparison]:
-        names = list(combinations(systems, 2))
-        estimator = self.audit.estimator
-        tester = estimator.enough_for(len(names))
-        runs = {name: _only(own, output) for name, own in systems.items()}
-        tests = [paired_test(estimator, tester, runs[a], runs[b]) for a, b in names]
-        p_values = adjusted([test.p_values for test in tests])
-        return [
-            Comparison(first, second, len(runs[first][0]), *test, adjusted_p_values)
-            for (first, second), test, adjusted_p_values in zip(names, tests, p_values, strict=True)
-        ]
-
-    def conclude(self, results: Results) -> None:
-        audit = self.audit
-        output = ranking.lead_output(results)
-        for group in audit.by_image_set() if results.resamples else []:
-            if len(group) == 1 < len(results.systems):
-                continue
-            pairs = results.comparisons
-            if results.baseline and len(group) > 2:  # The others were not compared so far.
-                every = self._all_pairs({n: scored.of_runs for n, scored in group.items()}, output)
-                pairs = pairs + [p for p in every if results.baseline not in (p.first, p.second)]
-            for name, rank in _ranks(list(group), pairs, output).items():
-                RANK.add(results.systems[name], rank)
-        for group in self._groups_of_unequal_length():
-            progress.step("Ranking at one length")
-            cut = runs_at_shortest_length(audit, list(group.values()), counts_empty=False)
-            by_name = dict(zip(group, cut, strict=True))
-            ranks = (
-                _ranks(list(group), self._all_pairs(by_name, output), output)
-                if results.resamples
-                else {}
-            )
-            for name, runs in by_name.items():
-                scores = over_runs(audit.estimator, runs).scores
-                AT_COMMON_LENGTH.add(results.systems[name], AtCommonLength(scores, ranks.get(name)))
+def ranks(rows: Rows, overview: Overview) -> RankFindings:
+    found: dict[str, Ranked] = {}
+    for systems in rows.by_image_set() if overview.lead.role == "headline" else []:
+        ranked = list(filter(overview.is_ranked, systems)) if overview.resamples else []
+        is_alone = len(ranked) == 1 < len(rows.systems)
+        places = {} if is_alone else _ranks(ranked, overview.all_pairs, overview.lead)
+        cut = {}
+        if differ_in_length([scored.length_on(scored.rows) for scored in systems.values()]):
+            cut = _at_common_length(rows, systems, overview.lead, len(ranked) > 1)
+        found |= {name: Ranked(places.get(name), cut.get(name)) for name in systems}
+    return Findings(found)

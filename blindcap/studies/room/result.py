@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    Finding,
-)
+from blindcap.studies.core.results import NOT_STORED, Findings, Measured
 
 
-@dataclass
+@dataclass(frozen=True)
 class Room:
     """What a category's upper bound adds, on the references less a held-out person's."""
 
@@ -20,4 +18,10 @@ class Room:
     clear: list[str]  # The outputs whose excess is above 0, allowing for the number of categories.
 
 
-ROOM = Finding[dict[str, Room]]("room")  # By the name of a category.
+@dataclass(frozen=True)
+class BesidePeople:
+    controls: dict[str, Measured] = field(metadata=NOT_STORED)  # They go among the other controls.
+    room: dict[str, Room] | None = None  # By the name of a category.
+
+
+RoomFindings = Findings[BesidePeople, None]

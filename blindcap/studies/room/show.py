@@ -4,104 +4,76 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from blindcap.rendering.blocks import Block, Section
-from blindcap.rendering.cells import (
-    Cell,
-    number,
-)
-from blindcap.rendering.prose import (
-    sentences,
-    shows_above_zero,
-    when,
-    with_interval,
-)
+from blindcap.rendering.cells import Cell, number
+from blindcap.rendering.prose import sentences, shows_above_zero, when
 from blindcap.rendering.table import Table
-from blindcap.studies.bounds.result import (
-    bounded_outputs,
-)
-from blindcap.studies.core.ranking import plural
-from blindcap.studies.core.results import (
-    Results,
-)
-from blindcap.studies.core.study import View
-from blindcap.studies.room.result import ROOM
+from blindcap.studies.bounds.result import BoundsFindings, bounded_outputs
+from blindcap.studies.core.overview import Overview, kinds_of_word
+from blindcap.studies.room.result import RoomFindings
 from blindcap.support.errors import listed
 
 
-def room_table(results: Results, name: str) -> Table:
-    entry = results.systems[name]
-    outputs = [o for o in bounded_outputs(results, entry) if o.role == "headline"]
-    sides = ("system", "people", "excess")
+def room_table(overview: Overview, found: RoomFindings, bounds: BoundsFindings) -> Table | None:
+    outputs = [o for o in bounded_outputs(overview, bounds) if o.role == "headline"]
+    sides = ("excess", "system", "people")
     table = Table(
-        f"The room that {name} has to improve, beside a person's",
-        ["Category", *(f"{output.label} {side}" for output in outputs for side in sides)],
-        note="A category's room is what the score would gain if all its words counted as right. "
-        "Even a person's caption has room, so we take one reference of each image as a person's "
-        "caption, and score both it and the system against the other references. The excess is "
-        "the system's room minus the person's. † marks an excess that is clearly above zero, "
-        "allowing for the number of categories.",
+        "The room to improve, beside a person's",
+        ["System", "Category", *(f"{o.label} {side}" for o in outputs for side in sides)],
+        note="† marks an excess that is clearly above zero, allowing for the number of categories.",
+        explanation="A category's room is what the score would gain if all its words counted as "
+        "right. Even a person's caption has room, so we take one reference of each "
+        f"{overview.item} as a person's caption, and score both it and the system against the "
+        "other references. With one reference fewer, the system's room differs a little from its "
+        "gain in the table of bounds. The excess is the system's room minus the person's.",
+        stem="room",
+        is_by_system=True,
     )
-    for category, room in (ROOM.of(entry) or {}).items():
-        row: list[Cell] = [category]
-        for output in outputs:
-            row += [
-                number(side, output, signed=True, bare=True) for side in (room.system, room.people)
-            ]
-            mark = when(output.name in room.clear, "†")
-            row.append(replace(number(room.excess, output, signed=True), mark=mark))
-        table.rows.append(row)
-    return table
+    for name in (name for name in overview.labels if name in found.systems):
+        for category, room in (found.systems[name].room or {}).items():
+            row: list[Cell] = [name, category]
+            for output in outputs:
+                mark = when(output.name in room.clear, "†")
+                row.append(replace(number(room.excess, output, signed=True), mark=mark))
+                row += [
+                    number(s, output, signed=True, bare=True) for s in (room.system, room.people)
+                ]
+            table.rows.append(row)
+    return table if table.rows else None
 
 
-def room_sentences(results: Results, name: str) -> str:
-    """Where one system has more room than a person has."""
-    entry = results.systems[name]
-    output = next((o for o in bounded_outputs(results, entry) if o.role == "headline"), None)
+def room_in_words(
+    overview: Overview, found: RoomFindings, bounds: BoundsFindings, name: str
+) -> str:
+    """The gain is that of the bounds, so that sentence and figure agree."""
+    output = next((o for o in bounded_outputs(overview, bounds) if o.role == "headline"), None)
     if not output:
         return ""
-    rooms = ROOM.of(entry)
+    rooms = found.systems[name].room if name in found.systems else None
     if not rooms:
         return (
-            f"We cannot say where {name} has room to improve. That takes a person's caption to "
-            "compare with, and so at least two references for an image."
+            f"We cannot say for {name}. That takes a person's caption to compare with, and so at "
+            f"least two references for each {overview.item}."
         )
-    excess = {c: number(r.excess, output, signed=True) for c, r in rooms.items()}
+    excess = {category: number(room.excess, output) for category, room in rooms.items()}
     if not any(cell.interval for cell in excess.values()):
-        return (
-            f"Without intervals, no category of {name} can be said to have more room than people's."
-        )
-    clear = [category for category in rooms if output.name in rooms[category].clear]
+        return f"Without intervals, no kind of word can be said to stand out for {name}."
     clear = [
-        c
-        for c in clear
-        if all(shows_above_zero(number(s, output)) for s in (rooms[c].excess, rooms[c].system))
+        category
+        for category, room in rooms.items()
+        if output.name in room.clear
+        and all(shows_above_zero(number(side, output)) for side in (room.excess, room.system))
     ]
     if not clear:
         return (
-            f"By {output.label}, no word category stands out for {name}. If all the words of any "
-            "one category were right, it would not clearly gain more than a person's caption would."
+            f"No kind of word stands out for {name}: by {output.label}, getting all of one kind "
+            "right would not clearly help it more than it would help a person's caption."
         )
     first, *rest = sorted(clear, key=lambda category: -(excess[category].value or 0))
-    gains = [
-        number(side, output, signed=True) for side in (rooms[first].system, rooms[first].people)
-    ]
-    others = [f"{plural([category])} ({excess[category]})" for category in rest]
+    gain = number((bounds.systems[name].bounds or {})[first].upper.distance, output)
+    others = [f"{kinds_of_word([category])} ({excess[category]})" for category in rest]
     return sentences(
-        f"{name} has more room than a person in {plural([first])}. If all of them were right, its "
-        f"{output.label} would change by {gains[0]}, and that of a person's caption by {gains[1]}. "
-        f"The difference, which we call the excess, is {with_interval(excess[first])}.",
-        when(rest, f"There is also a clear excess in {listed(others)}."),
+        f"Beside a person, {name} has the most room in {kinds_of_word([first])}. If all were "
+        f"right, its {output.label} would rise by {gain}. Scored on equal terms, it gains "
+        f"{excess[first]} more from them than a person's caption does.",
+        when(rest, f"It also gains clearly more from {listed(others)}."),
     )
-
-
-class RoomView(View):
-    table_stems = ("room-{system}",)
-    place = 50
-
-    def answers(self, subject: str) -> list[Section]:
-        text = room_sentences(self.results, subject)
-        return [Section(f"Where {subject} has room to improve", [text])] if text else []
-
-    def of_system(self, name: str) -> list[Block]:
-        table = replace(room_table(self.results, name), stem=self.stem("room", name))
-        return [room_sentences(self.results, name), table if table.rows else None]

@@ -1,1 +1,1 @@
-"""How well does each system score?"""
+"""How well does each system score, and is one ahead of another?"""

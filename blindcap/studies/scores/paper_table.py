@@ -2,60 +2,41 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from blindcap.rendering.cells import (
-    Cell,
-    Number,
-    count,
-    number,
-)
-from blindcap.rendering.prose import (
-    direction_note,
-    heading,
-    sentences,
-    when,
-)
+from blindcap.rendering.cells import Cell, Number, count, number
+from blindcap.rendering.prose import direction_note, heading, sentences, when
 from blindcap.rendering.table import Table
 from blindcap.scoring.output import Output
-from blindcap.studies.core import ranking
-from blindcap.studies.core.results import (
-    SIGNIFICANT,
-    Comparison,
-    Results,
-)
+from blindcap.scoring.paired import SIGNIFICANT
+from blindcap.studies.core.overview import Comparison, Overview, images_behind
+from blindcap.studies.scores.show import Column, caveats, facts
 
 BETTER = "†"
 WORSE = "‡"
-_MIXED_NOTE = (
-    "Systems with different letters were scored on different images and are not comparable."
-)
 
 
-def _in_usual_order(results: Results) -> list[Output]:
-    outputs = results.outputs_with("headline", "score")
-    return sorted(outputs, key=lambda output: output.place_in_papers)
-
-
-def _against_baseline(results: Results) -> dict[str, Comparison]:
-    baseline = results.baseline
-    pairs = results.comparisons if baseline else []
-    return {pair.second if pair.first == baseline else pair.first: pair for pair in pairs}
+def _against_baseline(overview: Overview) -> dict[str, Comparison]:
+    leads = overview.leads if overview.baseline else []
+    return {
+        lead.behind if lead.ahead == overview.baseline else lead.ahead: lead.comparison
+        for lead in leads
+    }
 
 
 def _mark(name: str, pair: Comparison | None, output: Output) -> str:
-    adjusted = pair.adjusted_p_values.of(output) if pair else None
-    if pair is None or adjusted is None or adjusted >= SIGNIFICANT:
+    if pair is None or not pair.test.is_clear(output):
         return ""
-    is_higher = (pair.difference.values[output.name] > 0) == (pair.first == name)
-    return BETTER if is_higher == output.higher_is_better else WORSE
+    return BETTER if pair.better_by(output) == name else WORSE
 
 
-def _best(results: Results, output: Output) -> set[str]:
+def _best(overview: Overview, output: Output) -> set[str]:
     """Of each set of images that has several systems. Those that print alike are equally best."""
     best: set[str] = set()
-    for names in ranking.image_sets(results):
-        cells = {name: number(results.systems[name].scores, output) for name in names}
+    for names in overview.rankings:
+        ranked = filter(overview.is_ranked, names)
+        cells = {name: number(overview.systems[name].scores, output) for name in ranked}
         values = {name: cell.value for name, cell in cells.items() if cell.value is not None}
         if len(values) > 1:
             top = (max if output.higher_is_better else min)(values, key=values.__getitem__)
@@ -63,53 +44,67 @@ def _best(results: Results, output: Output) -> set[str]:
     return best
 
 
-def _marks_note(results: Results) -> str:
-    tests = len(_against_baseline(results))
-    resamples = results.swaps
-    if not results.baseline:
+def _marks_note(overview: Overview) -> str:
+    if not overview.baseline or not overview.is_ranked(overview.baseline):
         return ""
-    if not tests or tests / (resamples + 1) >= SIGNIFICANT:
-        return f"There are too few resamples or images to test against {results.baseline}."
+    tests = len(_against_baseline(overview))
+    if not tests or tests / (overview.swaps + 1) >= SIGNIFICANT:
+        return (
+            f"There are too few resamples or {overview.items} to test against {overview.baseline}."
+        )
     return (
         f"{BETTER} marks a score that is clearly better than that of the baseline, "
-        f"{results.baseline}, and {WORSE} one that is clearly worse, on the images that both have. "
-        f"Clearly means p < {SIGNIFICANT} in a paired test with {resamples:,} resamples, after "
-        "Holm's adjustment for the number of systems in that column."
+        f"{overview.baseline}, and {WORSE} one that is clearly worse, on the {overview.items} "
+        f"that both have. Clearly means p < {SIGNIFICANT} in a paired test with "
+        f"{overview.swaps:,} resamples, after Holm's adjustment for the number of systems in that "
+        "column."
     )
 
 
-def paper_table(results: Results, with_p_values: bool = False, has_bold: bool = True) -> Table:
-    """CSV can hold no marks, and gets the adjusted p-values in columns of their own."""
-    outputs = _in_usual_order(results)
-    pairs = _against_baseline(results)
-    best = {output: _best(results, output) for output in outputs}
-    sizes = [results.systems[names[0]].images for names in ranking.image_sets(results)]
-    is_mixed = len(sizes) > 1
+def paper_table(
+    overview: Overview,
+    verdicts: Sequence[Column] = (),
+    verdicts_note: str = "",
+    with_p_values: bool = False,
+    has_bold: bool = True,
+) -> Table:
+    """CSV can hold neither marks nor a note, so `with_p_values` it gets columns in their place."""
+    systems = overview.systems
+    outputs = sorted(overview.outputs_with("headline", "score"), key=lambda o: o.place_in_papers)
+    pairs = _against_baseline(overview)
+    best = {output: _best(overview, output) for output in outputs}
+    is_mixed = bool(overview.comparability)
+    is_partial = any(entry.scored_images for entry in systems.values())
     tested = outputs if with_p_values and pairs else []
-    header = ["System", "Images"] if is_mixed else ["System"]
-    header += [*map(heading, outputs), "Length"]
+    after = [*facts(overview), *verdicts]
+    has_sizes = is_mixed or (with_p_values and is_partial)
+
+    header = ["System", overview.items.capitalize()] if has_sizes else ["System"]
+    header += [*map(heading, outputs), *(column.header for column in after)]
     header += [f"Holm p ({output.label})" for output in tested]
-    table = Table("Scores", header, sets_note=True, stem="paper")
-    for name, label in ranking.labels(results).items():
-        entry = results.systems[name]
-        pair = pairs.get(name)
-        row: list[Cell] = [label, count(entry.images)] if is_mixed else [label]
+    table = Table("Scores", header, sets_note=True, is_one_piece=True, stem="paper")
+    for name, label in overview.labels.items():
+        entry, pair = systems[name], pairs.get(name)
+        size = max((images_behind(entry, output) for output in outputs), default=entry.images)
+        row: list[Cell] = [label, count(size)] if has_sizes else [label]
         for output in outputs:
             cell = number(entry.scores, output, bare=True)
             row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
-        row.append(number(entry.scores, ranking.length_output(results)))
-        row += [ranking.adjusted_p_cell(results, pair, o) if pair else Number(None) for o in tested]
+        row += [column.cell(name) for column in after]
+        row += [overview.adjusted_p_cell(pair.test, o) if pair else Number(None) for o in tested]
         table.rows.append(row)
     table.note = sentences(
-        when(not is_mixed, f"On {sizes[0]:,} images."),
+        when(not is_mixed, f"On {overview.counted(size)}."),
         "Length is the mean number of words.",
-        when(is_mixed, _MIXED_NOTE),
+        overview.comparability,
         when(
             has_bold and any(best.values()),
             "Bold marks the best score in each column" + when(is_mixed, " for each letter") + ".",
         ),
-        ranking.fewer_images_note(results),
         direction_note(outputs),
-        _marks_note(results),
+        _marks_note(overview),
+        verdicts_note,
+        caveats(overview),
+        overview.advice,
     )
     return table

@@ -1,60 +1,161 @@
-"""Each image's scores, and the words that explain them. The audit itself has the systems'."""
+"""Each system's scores with their intervals, and the paired test of every two."""
 
 from __future__ import annotations
 
+import math
+import os
+import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+from pathlib import PurePath
 
-import numpy as np
-
+from blindcap.reading.systems import System
+from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.output import Scores
-from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.results import (
-    SystemResult,
-)
-from blindcap.studies.core.study import Study
-from blindcap.studies.scores.result import PER_IMAGE, ImageResult
-from blindcap.studies.scores.show import ScoresView
+from blindcap.scoring.paired import Pair, adjusted, over_runs, paired_tests, variances
+from blindcap.studies.core.inputs import Corpus, Rows
+from blindcap.studies.core.overview import Comparison, Overview, SystemResult
+from blindcap.support import progress
+from blindcap.support.errors import listed
+from blindcap.support.notices import GRAVE, warn
+
+_FAR_LONGER = 2.0
+_MUCH_LONGER = 1.5
 
 
-def _explaining_words(audit: Audit, scored: Scored) -> dict[str, Sequence[list[str] | None]]:
-    """A key that a score has, or that two metrics give, gets its metric's name before it."""
-    prepared = audit.on(scored.rows)
-    predictions = audit.predictions(scored)
-    given = {metric: prepared.counter(metric).words(predictions) for metric in audit.metrics}
-    claims = Counter(key for lists in given.values() for key in lists)
-    claims.update({output.key for output in audit.outputs})
-    return {
-        key if claims[key] == 1 else f"{metric.key}_{key}": words
-        for metric, lists in given.items()
-        for key, words in lists.items()
-    }
+def _run_names(system: System) -> list[str]:
+    """As much of each path as tells the runs apart, so that results name no user's folders."""
+    paths = [PurePath(os.path.abspath(run.file.source)).parts for run in system.runs]
+    shared = min(len(os.path.commonprefix(paths)), min(map(len, paths)) - 1)
+    return [
+        "/".join(parts[shared:]) if run.path else run.file.source
+        for run, parts in zip(system.runs, paths, strict=True)
+    ]
 
 
-def per_image_scores(
-    audit: Audit, scored: Scored, spellings: Sequence[str]
-) -> dict[str, ImageResult]:
-    """Of several runs, the mean score. Words would be one run's, and are left out."""
-    runs = [statistics.per_image() for statistics in scored.of_runs]
-    columns = {name: np.mean([run[name] for run in runs], axis=0).tolist() for name in runs[0]}
-    words = {} if scored.more_runs else _explaining_words(audit, scored)
-    return {
-        image: ImageResult(
-            Scores({name: column[row] for name, column in columns.items()}),
-            {key: column[row] for key, column in words.items()},
+def _summed(counts: list[Mapping[str, int] | None]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for of_run in counts:
+        total.update(of_run or {})
+    return dict(total)
+
+
+def _system(rows: Rows, system: System) -> SystemResult:
+    scored = rows.systems[system.name]
+    runs = rows.estimator.estimates(scored.of_runs) if scored.more_runs else []
+    spread = {name: math.sqrt(value) for name, value in variances(runs).items()} if runs else {}
+    return SystemResult(
+        images=len(scored.rows),
+        scores=over_runs(rows.estimator, scored.of_runs).scores,
+        empty_predictions=scored.texts.tokens.count(""),
+        image_set=f"{len(system.images)}-{zlib.crc32(' '.join(system.images).encode()):08x}",
+        distinct=len(set(scored.texts.tokens)),
+        broken=_summed([run.broken for run in system.runs]),
+        failed=sum(run.file.failed for run in system.runs),
+        cleaned=_summed([run.file.cleaned for run in system.runs]) or None,
+        runs=[run.scores for run in runs] or None,
+        standard_deviation=Scores(spread) if runs else None,
+        run_sources=_run_names(system) if runs else None,
+        scored_images=scored.statistics.scored_images(),
+    )
+
+
+def _all_pairs(rows: Rows, tester: Estimator) -> dict[Pair, Comparison]:
+    """In the order in which the systems were given, and not yet adjusted."""
+    pairs, found = list(combinations(rows.systems, 2)), {}
+    progress.step("Testing the pairs", len(rows.systems) / 4)
+    for group, systems in rows.on_common_images(pairs):
+        runs = {name: scored.of_runs for name, scored in systems.items()}
+        for pair, test in paired_tests(rows.estimator, tester, runs, group).items():
+            first = systems[pair[0]]
+            found[pair] = Comparison(*pair, len(first.rows), test, first.statistics.scored_images())
+    if apart := [" and ".join(pair) for pair in pairs if pair not in found]:
+        warn("{pairs} share too few images to compare.", pairs="; ".join(apart))
+    return {pair: found[pair] for pair in pairs if pair in found}
+
+
+def _unfit_outputs(rows: Rows, systems: Mapping[str, SystemResult]) -> list[str]:
+    is_far_longer = any(one.length > _FAR_LONGER * one.reference_length for one in systems.values())
+    return [
+        output.name
+        for metric in rows.meter.metrics
+        if (rows.describers and metric.is_for_short_text)
+        or (is_far_longer and metric.counts_overlap)
+        for output in metric.outputs
+    ]
+
+
+def _advice(rows: Rows, corpus: Corpus) -> str:
+    describers = rows.describers
+    labels = [metric.label for metric in rows.meter.metrics if metric.is_for_short_text]
+    instead = (
+        "--metrics claims, which checks them statement by statement"
+        if corpus.language.is_english
+        else "--metrics judge, which asks a language model"
+    )
+    whose = "These captions" if len(describers) == len(rows.systems) else ""
+    return (
+        f"{whose or f'The captions of {listed(describers)}'} are long, so they are not ranked: "
+        f"{listed(labels)} were made for short ones. Run the command again with {instead}."
+    )
+
+
+def _remark_on_lengths(rows: Rows, systems: Mapping[str, SystemResult]) -> None:
+    for name, entry in systems.items():
+        is_far_longer = entry.length > _FAR_LONGER * entry.reference_length
+        if is_far_longer and any(metric.counts_overlap for metric in rows.meter.metrics):
+            warn(
+                "the predictions are far longer than the references ({words:.1f} words against "
+                "{in_references:.1f}), and n-gram scores then mostly measure length. "
+                "--first-sentence scores only each one's first sentence.",
+                about=name,
+                words=entry.length,
+                in_references=entry.reference_length,
+            )
+    by_length = sorted(systems, key=lambda name: systems[name].length)
+    fewest, most = systems[by_length[0]].length, systems[by_length[-1]].length
+    if most > max(_MUCH_LONGER * fewest, fewest + 3) and len(rows.meter.metrics) > 1:
+        warn(
+            "The systems differ much in length, from {fewest:.1f} words ({shortest}) to "
+            "{most:.1f} ({longest}), which alone moves their scores. --first-sentence may make "
+            "them more alike.",
+            fewest=fewest,
+            shortest=by_length[0],
+            most=most,
+            longest=by_length[-1],
         )
-        for row, image in enumerate(spellings)
-    }
 
 
-class ScoresStudy(Study):
-    view = ScoresView
-    reserved_keys = ("per_image",)
+def scores(corpus: Corpus, rows: Rows, baseline: str | None, are_metrics_named: bool) -> Overview:
+    """The ranks rest on all pairs, so all are tested even with a `baseline`."""
+    systems = {system.name: _system(rows, system) for system in corpus.systems}
+    _remark_on_lengths(rows, systems)
+    # Holm's adjustment multiplies the smallest p by the number of pairs, so with many systems it
+    # takes more resamples before any pair can be told apart.
+    tester = rows.estimator.enough_for(math.comb(len(systems), 2))
+    has_scores = any(output.role == "headline" for output in rows.outputs)
+    every = _all_pairs(rows, tester) if tester.resamples and has_scores else {}
+    shown = {pair: one.test for pair, one in every.items() if baseline is None or baseline in pair}
 
-    def add_to_systems(self, entries: Mapping[str, SystemResult]) -> None:
-        if not self.audit.options.per_image:
-            return
-        for system in self.audit.systems:
-            spellings = [str(system.file.spelling(image)) for image in system.images]
-            scored = self.audit.scored[system.name]
-            PER_IMAGE.add(entries[system.name], per_image_scores(self.audit, scored, spellings))
+    unfit = _unfit_outputs(rows, systems)
+    has_fit = any(o.role == "headline" and o.name not in unfit for o in rows.outputs)
+    unranked = [] if are_metrics_named or has_fit or not has_scores else rows.describers
+    advice = _advice(rows, corpus) if unranked else ""
+    if advice:
+        warn("{advice}", GRAVE, advice=advice)
+    return Overview(
+        outputs=rows.outputs,
+        systems=systems,
+        comparisons={p: replace(every[p], test=test) for p, test in adjusted(shown).items()},
+        all_pairs=adjusted({pair: one.test for pair, one in every.items()}),
+        baseline=baseline,
+        resamples=rows.estimator.resamples,
+        swaps=tester.resamples,
+        item=corpus.item,
+        has_references=corpus.has_references,
+        unfit=unfit,
+        unranked=unranked,
+        advice=advice,
+    )

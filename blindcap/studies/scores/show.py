@@ -2,83 +2,173 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from blindcap.rendering.blocks import Block, Drawing, Section
-from blindcap.rendering.cells import (
-    count,
-    number,
-)
-from blindcap.rendering.prose import (
-    direction_note,
-    heading,
-    sentences,
-    when,
-)
+from blindcap.reading.broken import broken_in_words
+from blindcap.rendering.blocks import Answer, Drawing
+from blindcap.rendering.cells import Cell, Number, count, number
+from blindcap.rendering.prose import direction_note, heading, sentences, when
 from blindcap.rendering.table import Table
 from blindcap.scoring.output import Output
-from blindcap.studies.core import ranking
-from blindcap.studies.core.ranking import comparability, labels
-from blindcap.studies.core.results import (
-    Results,
-)
-from blindcap.studies.core.study import View
-from blindcap.studies.ranks.result import RANK, rank_in_words
-from blindcap.studies.ranks.show import ranks_note
-from blindcap.studies.scores.paper_table import paper_table
+from blindcap.studies.core.overview import Overview, images_behind
+from blindcap.studies.ranks.result import RankFindings, with_rank
+from blindcap.support.errors import counted, listed
 
-_MOST_WITH_DETAILS = 3  # Systems, in the terminal.
+_MOST_NAMED = 4  # Systems in one sentence.
 
 
-def _table(results: Results, title: str, stem: str, outputs: Sequence[Output], note: str) -> Table:
-    table = Table(
-        title,
-        ["System", "Images", *map(heading, outputs)],
-        note=sentences(
-            note,
-            ranking.fewer_images_note(results),
-            direction_note(outputs),
-            comparability(results),
+class Column(NamedTuple):
+    header: str
+    cell: Callable[[str], Cell]  # From a system's name.
+
+
+def _for_each(details: Mapping[str, str]) -> str:
+    named = [f"{name} ({text})" for name, text in details.items()]
+    rest = len(named) - _MOST_NAMED
+    return listed(named if rest < 2 else [*named[:_MOST_NAMED], f"{rest} more systems"])
+
+
+def _broken(overview: Overview) -> dict[str, str]:
+    """Of each system that has any, the most first."""
+    every = sorted(overview.systems.items(), key=lambda item: -sum(item[1].broken.values()))
+    return {name: broken_in_words(one.broken) for name, one in every if any(one.broken.values())}
+
+
+def caveats(overview: Overview) -> str:
+    """What a reader of any table of scores must know about the captions behind it."""
+    systems = overview.systems
+    cleaned = [name for name, entry in systems.items() if entry.cleaned]
+    failed = {name: f"{entry.failed:,}" for name, entry in systems.items() if entry.failed}
+    broken = _broken(overview)
+    fewer: dict[tuple[int, int], dict[str, None]] = {}
+    for entry in systems.values():
+        for output in overview.outputs_with("headline", "score"):
+            if (scored := images_behind(entry, output)) < entry.images:
+                fewer.setdefault((scored, entry.images), {})[output.label] = None
+    return sentences(
+        *(
+            f"Only {scored:,} of the {overview.counted(images)} have a score under "
+            f"{listed(list(labels))}."
+            for (scored, images), labels in fewer.items()
         ),
-        stem=stem,
+        when(
+            cleaned,
+            "Text around the captions, such as reasoning, prompts or Markdown, was cleaned away "
+            f"for {listed(cleaned)}.",
+        ),
+        when(broken, f"Broken captions are scored as they are: {_for_each(broken)}."),
+        when(failed, f"Failed requests are left out: {_for_each(failed)}."),
     )
-    for name, label in labels(results).items():
-        entry = results.systems[name]
-        table.rows.append([label, count(entry.images), *(number(entry.scores, o) for o in outputs)])
+
+
+def facts(overview: Overview) -> list[Column]:
+    """The columns that stand beside any scores."""
+    systems = overview.systems
+    length = overview.output_named("length")
+    columns = [Column("Length", lambda name: number(systems[name].scores, length))]
+
+    def share_broken(name: str) -> Cell:
+        entry = systems[name]
+        return Number(sum(entry.broken.values()) / (entry.images * len(entry.runs or [None])))
+
+    if _broken(overview) or not overview.has_references:
+        columns.append(Column("Broken %", share_broken))
+    if not overview.has_references:
+        columns.append(
+            Column("Repeats %", lambda n: Number(1 - systems[n].distinct / systems[n].images))
+        )
+    return columns
+
+
+def terms(overview: Overview, outputs: Sequence[Output], ranks: RankFindings) -> str:
+    entries = overview.systems.values()
+    lengths = [entry.reference_length for entry in entries]
+    span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(lengths), max(lengths))))
+    runs = when(any(entry.runs for entry in entries), " and runs")
+    return sentences(
+        *dict.fromkeys(output.meaning for output in outputs),
+        when(outputs and all(o.scale == 100 for o in outputs), "Scores are times 100."),
+        f"Length is the mean number of words{when(any(lengths), f'; the references have {span}')}.",
+        when(
+            not overview.has_references,
+            "Broken captions are empty, refused, looping, cut off or without words. A repeat is a "
+            f"caption that the system also gave another {overview.item}.",
+        ),
+        when(
+            any(entry.scores.intervals for entry in entries),
+            f"Brackets hold 95% intervals over {overview.items}{runs}.",
+        ),
+        when(
+            any(one.rank and one.rank[0] < one.rank[1] for one in ranks.systems.values()),
+            "A rank such as 2–4 means that the tests cannot tell which of those places it has.",
+        ),
+    )
+
+
+def _title(overview: Overview, ranks: RankFindings) -> str:
+    is_ranked = sum(bool(one.rank) for one in ranks.systems.values()) > 1
+    return f"Scores, ranked by {overview.lead.label}" if is_ranked else "Scores"
+
+
+def scores_table(
+    overview: Overview,
+    ranks: RankFindings,
+    outputs: Sequence[Output],
+    more_columns: Sequence[Column] = (),
+    more_terms: str = "",
+) -> Table:
+    """All systems in the order of the rankings. `more_columns` follow the first score."""
+    systems = overview.systems
+    scores = [Column(heading(o), partial(_score, overview, o)) for o in outputs]
+    images = Column(overview.items.capitalize(), lambda name: count(systems[name].images))
+    columns = [*scores[:1], *more_columns, *scores[1:], *facts(overview), images]
+    table = Table(
+        _title(overview, ranks),
+        ["System", *(column.header for column in columns)],
+        note=sentences(direction_note(outputs), overview.comparability, caveats(overview)),
+        explanation=sentences(more_terms, terms(overview, outputs, ranks)),
+        stem="scores",
+    )
+    for name, label in overview.labels.items():
+        rank = ranks.systems[name].rank if name in ranks.systems and len(systems) > 1 else None
+        table.rows.append([with_rank(label, rank), *(column.cell(name) for column in columns)])
     return table
 
 
-def scores_table(results: Results) -> Table:
-    outputs = [*results.outputs_with("headline", "score"), ranking.length_output(results)]
-    lengths = [entry.reference_length for entry in results.systems.values()]
-    span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(lengths), max(lengths))))
-    of_references = when(any(lengths), f"; the references have {span}")
-    note = f"Length is the mean number of words{of_references}."
-    return _table(results, "Scores", "scores", outputs, note)
+def _score(overview: Overview, output: Output, name: str) -> Number:
+    return number(overview.systems[name].scores, output)
 
 
-def details_table(results: Results) -> Table | None:
-    outputs = results.outputs_with("detail")
+def details_table(overview: Overview) -> Table | None:
+    outputs = overview.outputs_with("detail")
     if not outputs:
         return None
     families = {output.family for output in outputs}
-    title = when(len(families) == 1, outputs[0].family) or "Details"
-    meanings = dict.fromkeys(output.meaning for output in outputs)
-    return _table(results, title, "precisions", outputs, sentences(*meanings))
+    return Table(
+        when(len(families) == 1, outputs[0].family) or "Details",
+        ["System", *map(heading, outputs)],
+        [
+            [label, *(_score(overview, output, name) for output in outputs)]
+            for name, label in overview.labels.items()
+        ],
+        note=sentences(direction_note(outputs), overview.comparability),
+        explanation=sentences(*dict.fromkeys(output.meaning for output in outputs)),
+        stem="precisions",
+    )
 
 
-def runs_table(results: Results) -> Table | None:
-    outputs = ranking.tested_outputs(results)
+def runs_table(overview: Overview) -> Table | None:
+    outputs = overview.tested_outputs
     table = Table(
         "Each run of the systems that have several",
         ["System", "Run", *map(heading, outputs)],
-        note="A system's scores are the mean of its runs, and their intervals allow for luck in "
-        "the runs as well as in the images.",
+        explanation="A system's scores are the mean of its runs, and their intervals allow for "
+        f"luck in the runs as well as in the {overview.items}.",
         stem="runs",
     )
-    for name, entry in results.systems.items():
+    for name, entry in overview.systems.items():
         if entry.runs and entry.run_sources and entry.standard_deviation:
             rows = list(zip(entry.run_sources, entry.runs, strict=True))
             rows += [("mean", entry.scores), ("standard deviation", entry.standard_deviation)]
@@ -87,50 +177,23 @@ def runs_table(results: Results) -> Table | None:
     return table if table.rows else None
 
 
-def ranked_scores_table(results: Results) -> Table:
-    """For the terminal: the scores in the order of the ranking, with each system's ranks."""
-    table = scores_table(results)
-    ranks = RANK.by_system(results)
-    if len(ranks) < 2:
-        return table
-    rows = dict(zip(results.systems, table.rows, strict=True))
-    for name, rank in ranks.items():
-        rows[name][0] = f"{rank_in_words(rank)}. {rows[name][0]}"
-    return replace(
-        table,
-        title=f"Scores, ranked by {ranking.lead_output(results).label}",
-        rows=[rows[name] for name in ranking.ranked_names(results)],
-        note=sentences(ranks_note(results), table.note),
+def systems_drawing(overview: Overview) -> Drawing | None:
+    from blindcap.studies.scores.figures import systems_figure
+
+    if not overview.outputs_with("headline"):
+        return None
+    return Drawing("systems", "Each system's scores.", partial(systems_figure, overview))
+
+
+def answer_without_ranks(overview: Overview) -> Answer | None:
+    """Where there is no lead to name."""
+    if overview.advice:
+        return Answer("Why is there no ranking?", overview.advice)
+    if overview.outputs_with("headline"):
+        return None
+    systems = counted(len(overview.systems), "system")
+    return Answer(
+        "What can be said without references?",
+        f"Only how long, how broken and how repetitive the captions of the {systems} are. With "
+        "--images, --metrics grounded and clip_score check them against the pictures.",
     )
-
-
-class ScoresView(View):
-    table_stems = ("scores", "paper", "precisions", "runs")
-    figure_stems = ("systems",)
-    place = 10
-
-    def sections(self) -> list[Section]:
-        from blindcap.studies.scores.figures import systems_figure
-
-        blocks: list[Block] = [
-            scores_table(self.results),
-            runs_table(self.results),
-            Drawing("systems", "Each system's scores.", partial(systems_figure, self.results)),
-            details_table(self.results),
-            Section("The table for a paper", [paper_table(self.results)]),
-        ]
-        return [Section("All scores", blocks, anchor="scores")]
-
-    def printed(self, command: str) -> list[Table | str]:
-        if command != "score":
-            return []
-        tables = [ranked_scores_table(self.results), runs_table(self.results)]
-        if len(self.results.systems) <= _MOST_WITH_DETAILS:
-            tables.append(details_table(self.results))
-        if self.results.baseline:
-            against = paper_table(self.results, has_bold=False)
-            tables.append(replace(against, title=f"Against {self.results.baseline}"))
-        return [table for table in tables if table]
-
-    def in_notebook(self) -> list[Table]:
-        return [ranked_scores_table(self.results), *filter(None, [runs_table(self.results)])]

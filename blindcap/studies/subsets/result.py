@@ -1,24 +1,30 @@
-"""What --by adds to a system and to a pair. Each is keyed by a subset's label."""
+"""What --by adds to a system and to a pair. Groups are keyed by a subset's label."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from blindcap.scoring.output import Scores
-from blindcap.studies.core.results import (
-    Finding,
-    Measured,
-)
+from blindcap.scoring.paired import Test
+from blindcap.studies.core.results import SPREAD, Findings, Measured
+
+WHOLE_SET = "subset_document_frequencies"  # In the signature, if a score weighs words by rarity.
 
 
-@dataclass
+@dataclass(frozen=True)
 class SubsetComparison:
     images: int
-    difference: Scores
-    p_values: Scores
-    adjusted_p_values: Scores = field(default_factory=Scores)  # Over all pairs and subsets.
+    test: Test = field(metadata=SPREAD)  # Adjusted over all pairs and subsets.
 
 
-GROUPS = Finding[dict[str, Measured]]("groups")
-PAIR_GROUPS = Finding[dict[str, SubsetComparison]]("groups")
-UNLABELLED = Finding[int]("images_without_label")
+@dataclass(frozen=True)
+class SystemGroups:
+    groups: dict[str, Measured]
+    images_without_label: int
+
+
+@dataclass(frozen=True)
+class PairGroups:
+    groups: dict[str, SubsetComparison]
+
+
+SubsetFindings = Findings[SystemGroups, PairGroups]

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from blindcap.reading.labels import read_labels
 from blindcap.scoring.corpus import Ints
+from blindcap.scoring.meter import Meter, Scored
+from blindcap.scoring.paired import Pair, Runs, adjusted, over_runs, paired_tests
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core.audit import Audit, Scored
-from blindcap.studies.core.pairs import adjusted
-from blindcap.studies.core.results import (
-    Comparison,
-    Measured,
-    Results,
-    SystemResult,
+from blindcap.studies.core.inputs import Corpus, Rows
+from blindcap.studies.core.overview import Overview
+from blindcap.studies.core.results import Findings, Measured
+from blindcap.studies.subsets.result import (
+    WHOLE_SET,
+    PairGroups,
+    SubsetComparison,
+    SubsetFindings,
+    SystemGroups,
 )
-from blindcap.studies.core.runs import over_runs, paired_test
-from blindcap.studies.core.study import Study
-from blindcap.studies.subsets.result import GROUPS, PAIR_GROUPS, UNLABELLED, SubsetComparison
-from blindcap.studies.subsets.show import SubsetsView
 from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, excerpt
 from blindcap.support.notices import warn
@@ -29,86 +28,77 @@ from blindcap.support.notices import warn
 _MOST_SUBSETS = 200
 
 
-class SubsetsStudy(Study):
-    view = SubsetsView
-    handles_runs = True
-    steps = 1
-
-    def __init__(self, audit: Audit, earlier: Sequence[Study] = ()) -> None:
-        super().__init__(audit, earlier)
-        known = read_labels(audit.options.by, audit.truth)
-        images = audit.references.image_ids
-        # Where the images are known by position, so are their labels, counted from 1.
-        self._labels = np.array(
-            [known.get(i) or known.get(i.removeprefix("line-"), "") for i in images]
+def checked_labels(known: Mapping[str, str], corpus: Corpus) -> list[str]:
+    """For each image of the corpus its label, or ""."""
+    # Where the images are known by position, so are their labels, counted from 1.
+    labels = [known.get(i) or known.get(i.removeprefix("line-"), "") for i in corpus.images]
+    names = sorted(set(labels) - {""})
+    if not names:
+        raise BlindcapError(
+            f"--by has no label for any scored image (such as {corpus.images[0]}). Give the labels "
+            "under the same ids as the references have."
         )
-        self._names = sorted(set(self._labels.tolist()) - {""})
-        if not self._names:
-            raise BlindcapError(
-                f"--by has no label for any scored image (such as {images[0]}). Give the labels "
-                "under the same ids as the references have."
-            )
-        if len(self._names) > _MOST_SUBSETS:
-            raise BlindcapError(
-                f"--by gives {len(self._names):,} different labels, such as "
-                f"{excerpt(self._names[0])}. Name a column with at most {_MOST_SUBSETS}."
-            )
-        if unlabelled := int((self._labels == "").sum()):
-            warn(
-                f"--by: {unlabelled:,} of the {len(images):,} images have no label. They count in "
-                "the whole scores, and in no subset."
-            )
+    if len(names) > _MOST_SUBSETS:
+        raise BlindcapError(
+            f"--by gives {len(names):,} different labels, such as {excerpt(names[0])}. Name a "
+            f"column with at most {_MOST_SUBSETS}."
+        )
+    if unlabelled := labels.count(""):
+        warn(
+            "--by: {unlabelled} of the {images:image} have no label. They count in the whole "
+            "scores, and in no subset.",
+            unlabelled=unlabelled,
+            images=len(labels),
+        )
+    return labels
 
-    @classmethod
-    def is_wanted(cls, audit: Audit) -> bool:
-        return audit.options.by is not None
 
-    @property
-    def signature(self) -> Mapping[str, str]:
-        is_weighed = any(metric.depends_on_set for metric in self.audit.metrics)
-        return {"subset_document_frequencies": "whole_set"} if is_weighed else {}
+def _part(meter: Meter, run: Scored, places: Ints) -> Statistics:
+    part = run.statistics.take(places)
+    if not run.statistics.corpus_scores:
+        return part
+    # A score that is no sum over images can only be taken anew.
+    return replace(part, corpus_scores=meter.narrow(run, run.rows[places]).statistics.corpus_scores)
 
-    def _subsets(self, scored: Scored) -> dict[str, list[Statistics]]:
-        """Each subset that the system has images of, with each of its runs."""
-        subsets = {}
-        for label in self._names:
-            places = np.flatnonzero(self._labels[scored.rows] == label)
-            if len(places):
-                subsets[label] = [self._part(run, places) for run in scored.runs]
-        return subsets
 
-    def _part(self, run: Scored, places: Ints) -> Statistics:
-        part = run.statistics.take(places)
-        if not run.statistics.corpus_scores:
-            return part
-        # A score that is no sum over images can only be taken anew.
-        anew = self.audit.narrow(run, run.rows[places]).statistics
-        return replace(part, corpus_scores=anew.corpus_scores)
-
-    def add_to_system(self, name: str, entry: SystemResult) -> None:
-        progress.step(f"Subsets of {name}", 1)
-        scored = self.audit.scored[name]
-        groups = {
-            label: Measured(len(runs[0]), over_runs(self.audit.estimator, runs).scores)
-            for label, runs in self._subsets(scored).items()
+def _by_label(
+    meter: Meter, systems: Mapping[str, Scored], labels: Sequence[str]
+) -> Iterator[tuple[str, int, dict[str, Runs]]]:
+    """For systems with the same images: each label that those have, its images, and their runs."""
+    own = np.array(labels)[next(iter(systems.values())).rows]
+    for label in sorted(set(own.tolist()) - {""}):
+        places = np.flatnonzero(own == label)
+        runs: dict[str, Runs] = {
+            name: [_part(meter, run, places) for run in scored.runs]
+            for name, scored in systems.items()
         }
-        GROUPS.add(entry, groups)
-        UNLABELLED.add(entry, int((self._labels[scored.rows] == "").sum()))
+        yield label, len(places), runs
 
-    def add_to_pair(self, pair: Comparison, first: Scored, second: Scored) -> None:
-        estimator = self.audit.estimator
-        tester = estimator.enough_for(self.audit.pairs * len(self._names))
-        of_second = self._subsets(second)
+
+def _pairs(rows: Rows, overview: Overview, labels: Sequence[str]) -> dict[Pair, PairGroups]:
+    tester = rows.estimator.enough_for(len(overview.comparisons) * len(set(labels) - {""}))
+    tests, sizes = {}, {}
+    for pairs, systems in rows.on_common_images(overview.comparisons):
+        for label, images, runs in _by_label(rows.meter, systems, labels):
+            if images > 1:
+                for pair, test in paired_tests(rows.estimator, tester, runs, pairs).items():
+                    tests[pair, label], sizes[pair, label] = test, images
+    groups: dict[Pair, dict[str, SubsetComparison]] = {pair: {} for pair in overview.comparisons}
+    for (pair, label), test in adjusted(tests).items():
+        groups[pair][label] = SubsetComparison(sizes[pair, label], test)
+    return {pair: PairGroups(found) for pair, found in groups.items()}
+
+
+def subsets(rows: Rows, overview: Overview, labels: Sequence[str]) -> SubsetFindings:
+    systems = {}
+    for name, scored in rows.systems.items():
+        progress.step(f"Subsets of {name}", 0.2)
         groups = {
-            label: SubsetComparison(
-                len(runs[0]), *paired_test(estimator, tester, runs, of_second[label])
-            )
-            for label, runs in self._subsets(first).items()
-            if len(runs[0]) > 1
+            label: Measured(images, over_runs(rows.estimator, runs[name]).scores)
+            for label, images, runs in _by_label(rows.meter, {name: scored}, labels)
         }
-        PAIR_GROUPS.add(pair, groups)
-
-    def conclude(self, results: Results) -> None:
-        tests = [t for pair in results.comparisons for t in (PAIR_GROUPS.of(pair) or {}).values()]
-        for test, p_values in zip(tests, adjusted([t.p_values for t in tests]), strict=True):
-            test.adjusted_p_values = p_values
+        unlabelled = len(scored.rows) - sum(group.images for group in groups.values())
+        systems[name] = SystemGroups(groups, unlabelled)
+    is_weighed = any(metric.depends_on_set for metric in rows.meter.metrics)
+    signature = {WHOLE_SET: "whole_set"} if is_weighed else {}
+    return Findings(systems, _pairs(rows, overview, labels), signature)

@@ -1,0 +1,1 @@
+"""Present: the studies' blocks in order, for the terminal, the page and a notebook."""

@@ -1,0 +1,1 @@
+"""Where does one system's lead over another come from?"""

@@ -1,1 +1,0 @@
-"""Is one system's lead over another real, and where does it come from?"""

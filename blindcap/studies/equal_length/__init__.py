@@ -1,0 +1,1 @@
+"""Does a lead stay when both systems are cut to the same length?"""

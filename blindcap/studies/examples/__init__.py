@@ -1,0 +1,1 @@
+"""What did each system write about each image?"""

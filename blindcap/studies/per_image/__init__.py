@@ -1,0 +1,1 @@
+"""What does each image score, and which words explain that?"""

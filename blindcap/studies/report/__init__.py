@@ -1,1 +1,0 @@
-"""Putting the studies' sections together: for the page, the terminal and a notebook."""
