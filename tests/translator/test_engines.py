@@ -6,7 +6,7 @@ import random
 import shutil
 
 import pytest
-from helpers import python
+from helpers import ROOT, python
 from transformers import AutoModelForSeq2SeqLM
 
 import blindcap
@@ -142,10 +142,8 @@ def test_a_temporary_folder_without_room_is_not_blamed_on_the_model():
 
 
 def test_what_an_engine_cannot_do(refused):
-    from test_released import RELEASE
-
     assert "--engine torch" in refused(
-        "translate", "dog", "--model", RELEASE / "rnn", "--engine", "ctranslate2"
+        "translate", "dog", "--model", ROOT / "tests/released/0.1.0/rnn", "--engine", "ctranslate2"
     )
     assert "no engine" in refused("translate", "dog", "--engine", "onnx")
     with pytest.raises(blindcap.BlindcapError, match="list of words"):

@@ -306,8 +306,9 @@ def test_a_diverged_run_says_so_and_leaves_no_model(refused, tiny_flags):
     assert not Path("m/model.safetensors").exists()
 
 
-def test_a_model_that_writes_nothing_is_no_success(cli, refused, tiny_flags):
+def test_a_model_that_writes_nothing_is_no_success(cli, capsys, tiny_flags):
     flags = ["train", *tiny_flags, "--max_train_samples", 50, "--output_dir"]
-    assert "mostly empty captions" in refused(*flags, "m")
+    assert main([*map(str, flags), "m"]) == 2
+    assert "mostly empty captions" in capsys.readouterr().err
     assert not Path("m/model.safetensors").exists()
     assert "of no use as a translator" in cli(*flags, "trial", "--max_steps", 1).err

@@ -118,7 +118,8 @@ def parse_arguments(
     if training.mixed_precision == "fp16" and overflows_in_float16(base):
         raise BlindcapError(f"{base} overflows in float16. Use --bf16, or no mixed precision.")
     if given.per_device_train_batch_size is None:
-        training.per_device_train_batch_size = _share_of_batch(training)
+        whole = training.per_device_train_batch_size  # The preset's is for all processes together.
+        training.per_device_train_batch_size = batch_for_each_process(whole, training.world_size)
     if notice := idle_gpus_notice(
         0 if training.use_cpu else torch.cuda.device_count(), training.world_size, argv
     ):
@@ -135,11 +136,3 @@ def _usual_sampling(given: argparse.Namespace, base: str | None, preset: str) ->
         return str(resumed.settings["train_sampling_strategy"])
     is_compact = not base and preset != "rnn" and given.architecture == "transformer"
     return "random" if is_compact else "group_by_length"
-
-
-def _share_of_batch(args: TrainingArguments) -> int:
-    """The preset's batch is for all processes together."""
-    settings = resumed.settings if (resumed := resumed_record(args)) else {}
-    if "global_batch_size" not in settings and settings.get("world_size") == args.world_size:
-        return int(args.per_device_train_batch_size)  # Release 0.1.0 gave each process all of it.
-    return batch_for_each_process(args.per_device_train_batch_size, args.world_size)

@@ -119,18 +119,7 @@ class RunFolder(TrainerCallback):
                     "or add --overwrite_output_dir to write beside them."
                 )
         self._destination.check(_MODEL_FILES + (["predictions.json"] if args.do_predict else []))
-        self._check_checkpoints(is_unfinished)
-
-    def _check_checkpoints(self, is_unfinished: bool) -> None:
-        found = checkpoints_in(self.path)
-        marker = self.path / UNFINISHED_FILE
-        # Release 0.1.0 did not mark a checkpoint until it was whole, so its last may be unmarked.
-        if (
-            is_unfinished
-            and "global_batch_size" not in read_versioned(marker, FORMAT_VERSION)["run"]
-        ):
-            found = found[:-1]
-        if foreign := [checkpoint for checkpoint in found if not is_ours(checkpoint)]:
+        if foreign := [path for path in checkpoints_in(self.path) if not is_ours(path)]:
             raise BlindcapError(
                 f"{foreign[0]} was not written by blindcap, and could be replaced. "
                 "Move it, or choose another --output_dir."

@@ -197,9 +197,9 @@ class BlindTrainer(Seq2SeqTrainer):
             return
         raise BlindcapError(
             f"After {counted(self.state.global_step, 'step')} on "
-            f"{counted(len(self.train_dataset), 'pair')} the model writes mostly empty captions, so "
-            "it is not saved. Give it more captions or a higher --num_train_epochs, or start from "
-            "a trained model with --model_name_or_path, and add --overwrite_output_dir."
+            f"{counted(len(self.train_dataset), 'pair')} the model writes mostly empty captions, "
+            "so it is not saved. Give it more captions or a higher --num_train_epochs, or start "
+            "from a trained one with --model_name_or_path, and add --overwrite_output_dir."
         )
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
