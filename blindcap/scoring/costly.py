@@ -285,17 +285,3 @@ class CachedAnswers(PreparedMetric):
         answers = self._answered(predictions)
         keys = dict.fromkeys(key for answer in answers if answer for key in answer["words"])
         return {key: [answer and answer["words"].get(key) for answer in answers] for key in keys}
-
-
-class Remembering(CachedAnswers):
-    """Until studies/core/costs.py calls `score_systems`."""
-
-    answers = CachedAnswers._run
-    ask = CachedAnswers._ask
-
-    def announce_at_most(self, calls: int) -> None:
-        announce_at_most(self._metric, calls)
-
-
-def start_anew(metric: Metric) -> None:
-    _runs.pop(metric, None)

@@ -7,52 +7,22 @@ that was changed since is the user's.
 from __future__ import annotations
 
 import filecmp
-import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from blindcap.support.checksums import file_checksum
 from blindcap.support.errors import BlindcapError
-from blindcap.support.files import check_writable, dump_json, file_stems, read_versioned
+from blindcap.support.files import check_writable, dump_json, read_versioned
 from blindcap.support.staging import files_in, recover, staged
 
 FORMAT_VERSION = 1
 MANIFEST = ".blindcap-files"
-# Release 0.1.0 kept plain lists of names, for these two kinds of output.
-_RELEASED_LISTS = {"report": ".blindcap-report", "model": ".blindcap-model"}
-_RELEASED_EXPORT = [".blindcap_dataset.json", "README.md"] + [
-    f"data/{split}.parquet" for split in ("train", "validation", "test")
-]
 
 
 def _is_same_file(first: Path, second: Path) -> bool:
     return first.exists() and first.samefile(second)
-
-
-def _listed_by_first_release(folder: Path) -> dict[str, str]:
-    """The files that 0.1.0 wrote into a folder, each with its kind of output."""
-    kinds: dict[str, str] = {}
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        results = json.loads((folder / "results.json").read_bytes())
-        is_first_release = results["signature"].startswith("blindcap:0.1.0|")
-        systems = results["systems"] if is_first_release else {}
-        for name, stem in file_stems(systems).items():
-            if "bounds" in systems[name]:
-                kinds |= {f"bounds-{stem}.{suffix}": "bounds" for suffix in ("png", "pdf")}
-            if "blind" in systems[name]:
-                for number in ["", *range(2, len(systems[name].get("ladder", [])) + 1)]:
-                    kinds |= {f"{k}{number}-{stem}.json": "blind" for k in ("nouns", "blind")}
-    # Without the files that went with them, the results are the user's own copy of --json.
-    if present := [name for name in kinds if (folder / name).exists()]:
-        kinds["results.json"] = kinds[present[0]]
-    if (folder / _RELEASED_EXPORT[0]).exists():
-        kinds |= dict.fromkeys(_RELEASED_EXPORT, "dataset")
-    for kind, list_name in _RELEASED_LISTS.items():
-        if (folder / list_name).exists():
-            kinds |= dict.fromkeys((folder / list_name).read_text("utf-8").split("\n"), kind)
-    return kinds
 
 
 class Destination:
@@ -70,11 +40,7 @@ class Destination:
         """For each file of ours, its kind of output and its checksum."""
         if (self.folder / MANIFEST).exists():
             return dict(read_versioned(self.folder / MANIFEST, FORMAT_VERSION)["files"])
-        return {
-            name: [kind, file_checksum(self.folder / name)]
-            for name, kind in _listed_by_first_release(self.folder).items()
-            if (self.folder / name).is_file()
-        }
+        return {}
 
     def _objection(self, name: str, manifest: dict[str, list[str]]) -> str | None:
         """Why the file that is at `name` must stay, if it must."""
@@ -130,8 +96,6 @@ class Destination:
                     del manifest[name]
             manifest |= {name: [self._kind, file_checksum(path)] for name, path in new.items()}
             dump_json(staging / MANIFEST, {"format_version": FORMAT_VERSION, "files": manifest})
-        for list_name in _RELEASED_LISTS.values():
-            (self.folder / list_name).unlink(missing_ok=True)
 
     def _is_there(self, name: str, new: Path) -> bool:
         """Writing the same bytes again loses nothing."""

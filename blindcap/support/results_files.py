@@ -9,6 +9,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ from blindcap.support.errors import BlindcapError
 from blindcap.support.files import check_writable
 from blindcap.support.staging import write_json
 
-_START = re.compile(rb'\{"format_version": \d+, "signature": "blindcap:([^|"]*)')
-_RELEASES_WITHOUT_CHECKSUM = (b"0.1.0", b"0.2.0")
+_START = re.compile(rb'\{"format_version": \d+, "signature": "blindcap:')
 
 
 def _with_checksum(content: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,19 +32,12 @@ def _objection(path: Path, inputs: Iterable[str]) -> str | None:
     if any(os.path.isfile(source) and os.path.samefile(path, source) for source in inputs):
         return "is an input of this command and would be replaced"
     with open(path, "rb") as file:
-        if not (start := _START.match(file.read(100))):
+        if not _START.match(file.read(100)):
             return "was not written by blindcap, and would be replaced"
-    try:
+    with suppress(ValueError):
         text = path.read_text(encoding="utf-8")
-        content = json.loads(text)
-        if start[1] in _RELEASES_WITHOUT_CHECKSUM:
-            as_written = {key: content[key] for key in ("format_version", "signature", "systems")}
-        else:
-            as_written = _with_checksum(content)
-        if text == json.dumps(as_written) + "\n":
+        if text == json.dumps(_with_checksum(json.loads(text))) + "\n":
             return None
-    except (ValueError, KeyError):
-        pass
     return "was changed since blindcap wrote it, and would be replaced"
 
 

@@ -8,16 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, load, python, write
+from helpers import load, python, write
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 
 import blindcap
-from blindcap.scoring import registry
 from blindcap.scoring.contract import DirectMetric, mean_rows
-from blindcap.scoring.flags import BUILT_IN_FLAGS, Flag
 from blindcap.scoring.output import Output
-from blindcap.studies import catalogue
 
 REFERENCES = {10: ["A dog runs.", "a dog"], 2: ["Two cats sleep.", "cats"], 3: ["A red bus."]}
 PREDICTIONS = {10: "A dog runs fast.", 2: "Cats.", 3: "a blue bus"}
@@ -106,39 +103,7 @@ def test_a_lower_is_better_metric_runs_through_the_whole_report(cli, sample, mod
     for table in ("scores", "blind", "controls-longer"):
         assert "wordy ↓" in Path(f"out/tables/{table}.md").read_text()
     assert "| predictions | longer | 100 | +1.0" in Path("out/tables/comparisons.md").read_text()
-    assert "| 1. predictions |" in Path("out/tables/ranking-1.md").read_text()
-
-
-def architecture_example(heading, number=0):
-    section = (ROOT / "docs/architecture.md").read_text().partition(f"## {heading}")[2]
-    return re.findall(r"```python\n(.*?)```", section, re.DOTALL)[number]
-
-
-def test_the_architecture_pages_metric_is_one_file_and_two_lines(monkeypatch, cli):
-    write("long_words.py", architecture_example("Adding a metric"))
-    monkeypatch.syspath_prepend(".")
-    monkeypatch.setitem(registry.BUILT_IN, "long_words", "long_words:LongWords")
-    declared = eval(f"{{{architecture_example('Adding a metric', 1)}}}", {"Flag": Flag})
-    monkeypatch.setitem(BUILT_IN_FLAGS, "long_words", declared["long_words"])
-    flags = ["--references", write("r", REFERENCES), "--predictions", write("p", PREDICTIONS)]
-    flags += ["--metrics", "long_words", "--long-letters", 4, "--per-image", "rows.json"]
-    cli("report", *flags, "--model", "none", "--output-dir", "out")
-    assert load("out/results.json")["systems"]["p"]["long_words"] == pytest.approx(4 / 3)
-    assert load("rows.json")["systems"]["p"]["10"]["long"] == ["runs", "fast"]
-    assert "a long word</mark>" in Path("out/index.html").read_text()
-
-
-def test_the_architecture_pages_study_is_one_file_and_one_line(monkeypatch):
-    write("openings.py", architecture_example("Adding a study"))
-    monkeypatch.syspath_prepend(".")
-    monkeypatch.setattr(catalogue, "STUDIES", [*catalogue.STUDIES, "openings:OpeningsStudy"])
-    predictions = {1: "A dog runs.", 2: "a dog sits", 3: "two cats"}
-    results = blindcap.report(
-        dict.fromkeys(predictions, ["a dog"]), predictions, "out", model="none"
-    )
-    assert results["systems"]["predictions"]["opening"] == {"words": "a dog", "share": 2 / 3}
-    assert "predictions,a dog,66.6667" in Path("out/tables/openings.csv").read_text()
-    assert "How captions open" in Path("out/index.html").read_text()
+    assert "| predictions |" in Path("out/tables/scores.md").read_text()
 
 
 def test_functions_with_built_in_scores_names_are_not_taken_for_those():

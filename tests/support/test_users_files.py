@@ -10,8 +10,6 @@ from helpers import ROOT, load, write
 
 from blindcap.support.staging import staged, write_json
 
-RELEASED = ROOT / "tests/released/0.1.0"
-
 
 def everything():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
@@ -65,15 +63,12 @@ def test_own_outputs_are_replaced_until_the_user_changes_them(cli, refused, file
     assert "was changed since" in refused(*report)
 
 
-@pytest.mark.parametrize("command", ["bounds", "blind", "report"])
-def test_the_first_releases_outputs_are_replaced(command, cli):
-    shutil.copytree(RELEASED / command, "out")
-    shutil.copy(RELEASED / "per-image.json", "rows.json")
-    flags = ["--references", RELEASED / "references.json", "--per-image", "rows.json"]
-    flags += ["--predictions", RELEASED / "first.json", RELEASED / "second.json"]
-    flags += [] if command == "bounds" else ["--model", RELEASED / "compact"]
-    cli(command, *flags, "--tagger", "blindcap", "--output-dir", "out")
-    assert "tagger:blindcap" in load("out/results.json")["signature"]
+def test_only_an_earlier_releases_output_with_a_manifest_is_replaced(files, cli, refused):
+    for release in ("0.1.0", "0.2.0"):
+        shutil.copytree(ROOT / "tests/released" / release / "bounds", release)
+    assert "Move it" in refused("bounds", *files, "--output-dir", "0.1.0")
+    cli("bounds", *files, "--output-dir", "0.2.0")
+    assert list(load("0.2.0/results.json")["systems"]) == ["mine"]
 
 
 def test_a_run_that_is_writing_is_left_alone_also_without_flock(monkeypatch):

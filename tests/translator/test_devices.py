@@ -11,7 +11,7 @@ from blindcap import BlindcapError
 from blindcap.models.pretrained import on_device
 from blindcap.support.processes import process_pool
 from blindcap.translator.decoding.devices import gpu_rows, halving_when_full
-from blindcap.translator.own.learning import only_gpu
+from blindcap.translator.own.running import only_gpu
 from blindcap.translator.rnn import BahdanauConfig, BahdanauEncoder
 from blindcap.translator.training import arguments, devices
 

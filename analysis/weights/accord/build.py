@@ -20,7 +20,7 @@ from blindcap.scoring.accord.fitting.checker import (
 )
 from blindcap.scoring.accord.fitting.draft import Draft, by_frequency, with_unknown_row
 from blindcap.scoring.accord.fitting.examples import WORDINGS, ExampleMaker
-from blindcap.scoring.accord.fitting.meanings import Lesson, Meanings, train_meanings
+from blindcap.scoring.accord.fitting.meanings import Meanings, TeacherVectors, train_meanings
 from blindcap.scoring.accord.fitting.networks import CUE_WIDTH, INPUT_WIDTH, Checker, DenialFinder
 from blindcap.scoring.accord.fitting.slots import slot_vectors
 from blindcap.scoring.accord.fitting.words import Caption, tagged
@@ -45,11 +45,11 @@ def training_captions(data: Path) -> list[list[str]]:
     return random.Random(0).sample(groups, len(groups))
 
 
-def _lesson(teacher: str, texts: list[str], work: Path) -> Lesson:
+def _teacher_vectors(teacher: str, texts: list[str], work: Path) -> TeacherVectors:
     store = work / f"{Path(teacher).name}-{len(texts)}.npy"
     if not store.exists():
         np.save(store, ask_teacher(teacher, texts).vectors.half().numpy())
-    return Lesson(texts, torch.from_numpy(np.load(store)).float())
+    return TeacherVectors(texts, torch.from_numpy(np.load(store)).float())
 
 
 def learn_words(groups: list[list[str]], teacher: str | None, work: Path) -> Draft:
@@ -58,11 +58,13 @@ def learn_words(groups: list[list[str]], teacher: str | None, work: Path) -> Dra
     texts = [text for group in groups for text in group]
     counts = by_frequency(texts + WORDINGS * 2)
     words = [word for word, count in counts.items() if count > 1 or (teacher and word.isalpha())]
-    lesson = None
+    teacher_vectors = None
     if teacher:
-        lesson = _lesson(teacher, texts_to_teach(texts, words, _TAUGHT_CAPTIONS), work)
+        teacher_vectors = _teacher_vectors(
+            teacher, texts_to_teach(texts, words, _TAUGHT_CAPTIONS), work
+        )
     model = Meanings(words)
-    train_meanings(model, groups, _MEANING_STEPS, 6e-3, lesson)
+    train_meanings(model, groups, _MEANING_STEPS, 6e-3, teacher_vectors)
     arrays = with_unknown_row(model.arrays() | {"slots": slot_vectors(words, texts + WORDINGS)})
     untrained = {"cues": CUE_WIDTH, "inputs": INPUT_WIDTH}
     return Draft(words, arrays | {k: np.zeros((len(words) + 1, n)) for k, n in untrained.items()})

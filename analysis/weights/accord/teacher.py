@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch.nn import functional
 
-from blindcap.scoring.accord.fitting.meanings import Lesson
+from blindcap.scoring.accord.fitting.meanings import TeacherVectors
 
 _CAPTIONS_OF_A_WORD = 8
 
@@ -28,7 +28,7 @@ def texts_to_teach(captions: Sequence[str], words: Sequence[str], most: int) -> 
 
 
 @torch.no_grad()
-def ask_teacher(teacher: str, texts: list[str]) -> Lesson:
+def ask_teacher(teacher: str, texts: list[str]) -> TeacherVectors:
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(teacher)
@@ -40,4 +40,4 @@ def ask_teacher(teacher: str, texts: list[str]) -> Lesson:
         batch = tokenizer(chosen, padding=True, truncation=True, return_tensors="pt")
         states = model(**batch).last_hidden_state * batch.attention_mask[..., None]
         vectors[rows] = functional.normalize(states.sum(dim=1))
-    return Lesson(texts, vectors)
+    return TeacherVectors(texts, vectors)

@@ -25,7 +25,7 @@ from blindcap.translator.decoding.record import (
     model_location,
 )
 from blindcap.translator.decoding.settings import Decoding
-from blindcap.translator.own.learning import PACKAGES
+from blindcap.translator.own.running import PACKAGES
 
 OWN_MODEL = "own"  # What --model calls a translator that learns each system's style.
 TrainingImages = Literal["refuse", "allow", "skip"]

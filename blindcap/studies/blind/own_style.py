@@ -18,8 +18,8 @@ from blindcap.support.notices import Notice, warn, warnings_about
 from blindcap.text.tagging.tagger import Tagger
 from blindcap.translator.decoding.record import model_location
 from blindcap.translator.own.cross_fitting import FOLDS, CrossFitting
-from blindcap.translator.own.learning import PACKAGES, learn, seconds_on_a_cpu
-from blindcap.translator.own.lesson import VERSION, Sentence, count_words
+from blindcap.translator.own.job import VERSION, Sentence, count_words
+from blindcap.translator.own.running import PACKAGES, run_jobs, seconds_on_a_cpu
 
 logger = logging.getLogger(__name__)
 
@@ -110,8 +110,8 @@ class OwnStyleExperiment:
         """Sentences on the time that is needed; nothing if all models are in the cache."""
         words = 0
         for fitting in map(self._fitting, names):
-            waiting = [lesson for lesson in fitting.lessons() if not lesson.is_learned]
-            words += sum(lesson.words_read for lesson in waiting)
+            waiting = [job for job in fitting.jobs() if not job.is_done]
+            words += sum(job.words_read for job in waiting)
             words += count_words(fitting.sentences) if waiting else 0
         if not words:
             return ""
@@ -154,8 +154,8 @@ class OwnStyleExperiment:
             progress.add_step(
                 f"Learning the style of {listed(names)}", _TRAINING_STEPS * len(names)
             )
-        lessons = [lesson for name in names for lesson in self._fitting(name).lessons()]
-        learn(lessons, self._plan.decoding.device)
+        jobs = [job for name in names for job in self._fitting(name).jobs()]
+        run_jobs(jobs, self._plan.decoding.device)
         return {name: self._experiment.scored(name, self._translation(name)) for name in names}
 
     def _translation(self, name: str) -> Translation:
@@ -164,13 +164,13 @@ class OwnStyleExperiment:
         translators = fitting.translators(self._plan.decoding)
         with warnings_about(f"The blind translation of {name}"):
             by_seed = [fitting.translate(translators, seed) for seed in self._experiment.seeds]
-        first_lesson = fitting.fold_lessons()[0]
+        first_job = fitting.fold_jobs()[0]
         own_style = OwnStyle(
             folds=FOLDS,
-            training_sentences=len(first_lesson.training),
-            epochs=first_lesson.epochs,
-            loss=first_lesson.held_out_loss,
-            loss_with_a_quarter=fitting.quarter_lesson().held_out_loss,
+            training_sentences=len(first_job.training),
+            epochs=first_job.epochs,
+            loss=first_job.held_out_loss,
+            loss_with_a_quarter=fitting.quarter_job().held_out_loss,
         )
         return Translation(by_seed, OWN_NAME, translators, own_style)
 

@@ -10,7 +10,7 @@ from blindcap.scoring.meter import Scored
 from blindcap.text.language import Language
 from blindcap.text.tagging.categories import Category, kept_words
 from blindcap.text.tagging.tagger import Tagger
-from blindcap.translator.own.lesson import Sentence
+from blindcap.translator.own.job import Sentence
 from blindcap.translator.pairs.sentences import joined, tagged_sentences
 
 

@@ -6,7 +6,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from blindcap.support.checksums import digest, digest_of_files
+from blindcap.support.checksums import digest_of_files
 from blindcap.support.errors import BlindcapError, require
 from blindcap.translator.decoding.compact_decoder import FILES, CompactDecoder, is_compact
 from blindcap.translator.decoding.decoder import Decoder
@@ -85,7 +85,3 @@ def model_checksum(location: str) -> str | None:
 def _decides_captions(path: Path) -> bool:
     is_weights = path.suffix in _WEIGHTS and path.name.startswith(("model", "pytorch_model"))
     return path.is_file() and (is_weights or any(map(path.match, _SETTINGS)))
-
-
-def cache_key(*settings: object) -> str:
-    return digest(settings)

@@ -11,12 +11,13 @@ from itertools import chain
 from typing import Any
 
 from blindcap.support.cache import TextCache
+from blindcap.support.checksums import digest
 from blindcap.support.errors import BlindcapError, check_range, excerpt, require
 from blindcap.support.notices import warn
 from blindcap.text.language import Language
 from blindcap.translator.decoding.consensus import consensus
 from blindcap.translator.decoding.decoder import Decoded, Decoder
-from blindcap.translator.decoding.engines import cache_key, find_decoder, model_checksum
+from blindcap.translator.decoding.engines import find_decoder, model_checksum
 from blindcap.translator.decoding.noun_order import feeding_order
 from blindcap.translator.decoding.record import (
     SHIPPED_MODEL,
@@ -91,7 +92,7 @@ class Translator:
         checksum = self.checksum()
         if checksum is None:
             return None
-        key = cache_key(
+        settings = (
             checksum,
             self.decoder.name,
             self.decoder.search,
@@ -99,7 +100,7 @@ class Translator:
             self.record.noun_orders > 1,
             __version__,
         )
-        return TextCache("translations", _CACHE_VERSION, key)
+        return TextCache("translations", _CACHE_VERSION, digest(settings))
 
     def _on_torch(self) -> Decoder:
         if self._origin and self.decoder.name != "torch":

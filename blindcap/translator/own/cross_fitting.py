@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from blindcap.support import progress
 from blindcap.translator.decoding.settings import Decoding
 from blindcap.translator.decoding.translator import Translator
-from blindcap.translator.own.lesson import Lesson, Sentence, count_words, epochs_for
+from blindcap.translator.own.job import FineTuningJob, Sentence, count_words, epochs_for
 
 FOLDS = 2
 _MOST_HELD_OUT = 500  # Sentences, for measuring a loss.
@@ -63,36 +63,38 @@ class CrossFitting:
     def fewest_training_sentences(self) -> int:
         return min(map(len, self._training))
 
-    def _lesson(self, fold: int, training: list[Sentence]) -> Lesson:
+    def _job(self, fold: int, training: list[Sentence]) -> FineTuningJob:
         with_words = [sentence for sentence in self._held_out[fold] if sentence.text]
         held_out = _spread_sample(with_words, _MOST_HELD_OUT)
-        return Lesson(self._start, training, held_out, epochs_for(self._training[fold]), self._seed)
+        return FineTuningJob(
+            self._start, training, held_out, epochs_for(self._training[fold]), self._seed
+        )
 
-    def fold_lessons(self) -> list[Lesson]:
-        return [self._lesson(fold, training) for fold, training in enumerate(self._training)]
+    def fold_jobs(self) -> list[FineTuningJob]:
+        return [self._job(fold, training) for fold, training in enumerate(self._training)]
 
-    def quarter_lesson(self) -> Lesson:
-        """The first fold's lesson with a quarter of its images, to see what more text is worth."""
+    def quarter_job(self) -> FineTuningJob:
+        """The first fold's job with a quarter of its images, to see what more text is worth."""
         training = self._training[0]
         pile_of = dealt((sentence.image for sentence in training), 4, self._seed)
-        return self._lesson(0, [sentence for sentence in training if pile_of[sentence.image] == 0])
+        return self._job(0, [sentence for sentence in training if pile_of[sentence.image] == 0])
 
-    def lessons(self) -> list[Lesson]:
-        return [*self.fold_lessons(), self.quarter_lesson()]
+    def jobs(self) -> list[FineTuningJob]:
+        return [*self.fold_jobs(), self.quarter_job()]
 
     def translators(self, decoding: Decoding) -> list[Translator]:
-        """One for each fold, once the lessons are learned."""
+        """One for each fold, once the jobs are done."""
         if not decoding.engine and decoding.device in (None, "cpu") and find_spec("ctranslate2"):
             decoding = replace(decoding, engine="ctranslate2")
         if decoding.length_penalty is None:
             decoding = replace(decoding, length_penalty=self._penalty_for_same_length(decoding))
-        return [Translator.load(each.folder, **asdict(decoding)) for each in self.fold_lessons()]
+        return [Translator.load(each.folder, **asdict(decoding)) for each in self.fold_jobs()]
 
     def _penalty_for_same_length(self, decoding: Decoding) -> float:
         """The length penalty with which the translator writes about as much as the system."""
         sample = _spread_sample(self._held_out[0], _SENTENCES_FOR_LENGTH)
         nouns = [sentence.nouns for sentence in sample]
-        folder = self.fold_lessons()[0].folder
+        folder = self.fold_jobs()[0].folder
 
         def excess_length(penalty: float) -> float:
             settings = replace(decoding, length_penalty=penalty)

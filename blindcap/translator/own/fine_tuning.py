@@ -18,7 +18,7 @@ from blindcap.support.files import temporary_folder
 from blindcap.support.machine import keep_freed_memory
 from blindcap.support.staging import staged
 from blindcap.translator.decoding.record import RECORD_FILE, ModelRecord
-from blindcap.translator.own.lesson import LOSS, SETTINGS, Lesson, Sentence
+from blindcap.translator.own.job import LOSS, SETTINGS, FineTuningJob, Sentence
 from blindcap.translator.training.arguments import TrainingArguments
 from blindcap.translator.training.data import Split
 from blindcap.translator.training.models import create_model, set_generation_config
@@ -52,17 +52,17 @@ def _loss_for_each_word(model: Any, tokenizer: Any, pairs: PairDataset) -> float
     return total / sum(len(caption.split()) for caption in pairs.split.captions)
 
 
-def fine_tune(lesson: Lesson, device: str | None) -> None:
-    """The lesson's folder gets the whole model, or nothing."""
+def fine_tune(job: FineTuningJob, device: str | None) -> None:
+    """The job's folder gets the whole model, or nothing."""
     keep_freed_memory()
     on_device(torch.zeros(1), device)  # The trainer would take the CPU in place of a missing GPU.
-    options = ModelArguments(model_name_or_path=lesson.start)
+    options = ModelArguments(model_name_or_path=job.start)
     record = ModelRecord(max_source_length=options.max_source_length)
     with temporary_folder() as unused:
         args = TrainingArguments(
             output_dir=str(unused),
-            num_train_epochs=lesson.epochs,
-            seed=lesson.seed,
+            num_train_epochs=job.epochs,
+            seed=job.seed,
             use_cpu=device == "cpu",
             generation_num_beams=3,
             save_strategy="no",
@@ -72,7 +72,7 @@ def fine_tune(lesson: Lesson, device: str | None) -> None:
         )
         set_seed(args.seed)
         model, tokenizer = create_model(options, [])
-        pairs = PairDataset(_split(lesson.training), tokenizer, options, args.seed)
+        pairs = PairDataset(_split(job.training), tokenizer, options, args.seed)
         set_generation_config(model, options, args, int(pairs.target_lengths.max()))
         trainer = BlindTrainer(
             record,
@@ -84,10 +84,10 @@ def fine_tune(lesson: Lesson, device: str | None) -> None:
         trainer.remove_callback(PrinterCallback)
         trainer.train()
         trainer.check_not_diverged()
-    if lesson.held_out:
-        held_out = PairDataset(_split(lesson.held_out), tokenizer, options, args.seed)
+    if job.held_out:
+        held_out = PairDataset(_split(job.held_out), tokenizer, options, args.seed)
         record.results[LOSS] = _loss_for_each_word(model, tokenizer, held_out)
-    with staged(lesson.folder, last=RECORD_FILE) as staging:
+    with staged(job.folder, last=RECORD_FILE) as staging:
         model.half().save_pretrained(staging)
         tokenizer.save_pretrained(staging)
         record.save(staging)

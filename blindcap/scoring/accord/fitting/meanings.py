@@ -23,7 +23,7 @@ _SINGLE_CAPTIONS_CHANCE = 0.005
 _TYPICAL_WORDS = 2000
 
 
-class Lesson(NamedTuple):
+class TeacherVectors(NamedTuple):
     """A teacher's sentence vectors, toward which the sums are drawn too."""
 
     texts: list[str]
@@ -85,9 +85,11 @@ def _two_views(group: list[list[int]], generator: random.Random) -> list[list[in
     return [generator.sample(group[0], (len(group[0]) + 1) * 2 // 3) for _ in range(2)]
 
 
-def _targets(lesson: Lesson) -> Tensor:
+def _targets(teacher_vectors: TeacherVectors) -> Tensor:
     """The teacher's vectors along their main axes."""
-    centred = lesson.vectors - lesson.vectors[[" " in text for text in lesson.texts]].mean(dim=0)
+    centred = teacher_vectors.vectors - teacher_vectors.vectors[
+        [" " in text for text in teacher_vectors.texts]
+    ].mean(dim=0)
     axes = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -WIDTH:]
     return functional.normalize(centred @ axes)
 
@@ -97,15 +99,15 @@ def train_meanings(
     groups: Sequence[Sequence[str]],
     steps: int,
     learning_rate: float,
-    lesson: Lesson | None = None,
+    teacher_vectors: TeacherVectors | None = None,
 ) -> None:
     generator = random.Random(0)
     encoded = [[model.encode(text) for text in group] for group in groups]
     # An item with one caption teaches which words matter, but pushes synonyms apart.
     chances = np.array([1 if len(group) > 1 else _SINGLE_CAPTIONS_CHANCE for group in groups])
     drawn = np.random.default_rng(0).choice(len(groups), (steps, _BATCH), p=chances / chances.sum())
-    taught = [model.encode(text) for text in lesson.texts] if lesson else []
-    targets = _targets(lesson) if lesson else None
+    taught = [model.encode(text) for text in teacher_vectors.texts] if teacher_vectors else []
+    targets = _targets(teacher_vectors) if teacher_vectors else None
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), fused=True)
     for step, items in enumerate(drawn.tolist()):
         progress.advance(step / steps)

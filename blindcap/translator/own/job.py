@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blindcap.support.checksums import is_intact
+from blindcap.support.checksums import digest, is_intact
 from blindcap.support.files import cache_folder
-from blindcap.translator.decoding.engines import cache_key, model_checksum
+from blindcap.translator.decoding.engines import model_checksum
 from blindcap.translator.decoding.record import load_record
 
 VERSION = 1  # Of the whole recipe. It is in the signature, and in the name of the cache.
@@ -45,7 +45,7 @@ def epochs_for(training: Iterable[Sentence]) -> int:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FineTuningJob:
     start: str  # The folder of a compact model.
     training: list[Sentence]
     held_out: list[Sentence]  # The model's loss on these is recorded.
@@ -60,16 +60,16 @@ class Lesson:
     def folder(self) -> Path:
         """In the cache, under a hash of all that decides the model."""
         start = model_checksum(self.start)
-        key = cache_key(start, self.training, self.held_out, self.seed, self.epochs, SETTINGS)
+        key = digest((start, self.training, self.held_out, self.seed, self.epochs, SETTINGS))
         return cache_folder(f"own-translators-v{VERSION}") / key
 
     @property
-    def is_learned(self) -> bool:
+    def is_done(self) -> bool:
         return is_intact(self.folder)
 
     @property
     def held_out_loss(self) -> float:
-        """In nats for each word, once the lesson is learned."""
+        """In nats for each word, once the job is done."""
         record = load_record(str(self.folder))
         assert record
         return float(record.results[LOSS])

@@ -10,7 +10,7 @@ from blindcap.support import progress
 from blindcap.support.errors import BlindcapError, first_line
 from blindcap.support.machine import return_freed_memory, usable_cores
 from blindcap.support.processes import process_pool
-from blindcap.translator.own.lesson import Lesson
+from blindcap.translator.own.job import FineTuningJob
 
 PACKAGES = ("torch", "transformers", "accelerate", "datasets")
 # Measured on one core of a 2 GHz Xeon. Translating a word takes about as long as learning it once.
@@ -27,21 +27,21 @@ def seconds_on_a_cpu(words: int) -> float:
     return _SECONDS_TO_START + words / speed
 
 
-def learn(lessons: Sequence[Lesson], device: str | None) -> None:
+def run_jobs(jobs: Sequence[FineTuningJob], device: str | None) -> None:
     """Each model goes into the cache as soon as it is done, so Ctrl-C keeps the finished ones."""
-    waiting = {lesson.folder: lesson for lesson in lessons if not lesson.is_learned}
+    waiting = {job.folder: job for job in jobs if not job.is_done}
     if not waiting:
         return
     return_freed_memory()
-    total = sum(lesson.words_read for lesson in waiting.values())
+    total = sum(job.words_read for job in waiting.values())
     done = 0
     with process_pool("Fine-tuning the translator", 1, only_gpu(device)) as pool:
-        for lesson in waiting.values():
-            call = pool.submit(_fine_tune_in_child, lesson, device)
+        for job in waiting.values():
+            call = pool.submit(_fine_tune_in_child, job, device)
             while wait([call], timeout=1).not_done:
                 progress.advance(done / total)
             call.result()
-            done += lesson.words_read
+            done += job.words_read
             progress.advance(done / total)
 
 
@@ -55,10 +55,10 @@ def only_gpu(device: str | None) -> dict[str, str]:
     return {"CUDA_VISIBLE_DEVICES": number.strip()}
 
 
-def _fine_tune_in_child(lesson: Lesson, device: str | None) -> None:
+def _fine_tune_in_child(job: FineTuningJob, device: str | None) -> None:
     try:
         from blindcap.translator.own.fine_tuning import fine_tune
 
-        fine_tune(lesson, device and device.partition(":")[0])
+        fine_tune(job, device and device.partition(":")[0])
     except Exception as error:  # The caller may go on with the shipped translator.
         raise BlindcapError(f"Fine-tuning the translator failed: {first_line(error)}") from None
