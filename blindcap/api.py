@@ -21,8 +21,8 @@ from blindcap.pipeline import commands
 from blindcap.pipeline.run import run
 from blindcap.reading.sources import Source, paths_in
 from blindcap.reading.systems import load_captions
-from blindcap.report import saving, terminal
-from blindcap.report.notebook import ShownDict
+from blindcap.reporting import saving, terminal
+from blindcap.reporting.notebook import ShownDict
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT
 from blindcap.studies.core.results import flattened
@@ -195,6 +195,7 @@ def build_dataset(
     credit: str | None = None,
     language: str | None = None,
     segmenter: str | None = None,
+    encoding: str | None = None,
 ) -> Any:
     """Noun-permutation pairs as a `datasets.DatasetDict`, exported if there is an `output_dir`."""
     require("Building pairs", "datasets")
@@ -221,6 +222,7 @@ def build_dataset(
         by_sentence=by_sentence,
         num_pairs=num_pairs,
         seed=seed,
+        encoding=encoding,
         language=Language.named(language, segmenter),
     )
     pairs = build_pairs(settings)

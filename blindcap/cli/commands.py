@@ -14,8 +14,8 @@ from typing import Any
 import blindcap
 from blindcap.api import AUDITS
 from blindcap.options import FOR_AGREEMENT, FOR_PROBE, Options
-from blindcap.report import terminal
-from blindcap.report.answers import table_for_paper
+from blindcap.reporting import terminal
+from blindcap.reporting.answers import table_for_paper
 from blindcap.studies.core.results import Findings, flattened
 from blindcap.support.bundled import load_script
 from blindcap.support.console import output_kept_clean, printable

@@ -11,7 +11,7 @@ from pathlib import Path
 import blindcap
 from blindcap.api import AUDITS
 from blindcap.rendering.prose import wrapped
-from blindcap.report import saving
+from blindcap.reporting import saving
 from blindcap.studies.blind.show import blind_table
 from blindcap.studies.bounds.result import bounded_outputs
 from blindcap.studies.bounds.show import system_bounds_table

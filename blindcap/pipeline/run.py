@@ -14,7 +14,7 @@ from blindcap.pipeline.measure import measure
 from blindcap.pipeline.plan import Plan, plan
 from blindcap.pipeline.read import read
 from blindcap.reading.sources import Source
-from blindcap.report.saving import RESULTS_FILE, Folder
+from blindcap.reporting.saving import RESULTS_FILE, Folder
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.output import Output

@@ -12,8 +12,9 @@ rate of its own.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import Match, SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
@@ -26,6 +27,8 @@ from blindcap.studies.hallucination.result import InventedObjects, PairedMean
 
 _HALVINGS = 30
 _MOST_REPLACED, _FEWEST_AROUND = 4, 4  # Words, where one phrase stands in for another.
+_MOST_MEANINGS = 3
+_EMPTY = re.compile(r"(?:some)?things?|objects?|items?|stuff|it|them")
 
 
 class Named(NamedTuple):
@@ -107,12 +110,15 @@ def _when_thinned(fewer: Sequence[Caption], more: Sequence[Caption]) -> Floats:
     return differences
 
 
-def renamed(own: Caption, words: Sequence[str], other: Caption, others: Sequence[str]) -> set[str]:
-    """The invented objects of one caption in whose place the other has words that name none."""
+def _stand_ins(
+    own: Caption, words: Sequence[str], other: Caption, others: Sequence[str]
+) -> dict[str, str]:
+    """The invented objects of one caption in whose place the other has a word that CHAIR does not
+    know, each with that word."""
     lacking = [m for m in own if m.is_invented and all(m.object != o.object for o in other)]
     if not lacking:
-        return set()
-    found = set()
+        return {}
+    found = {}
     same = SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks()
     for before, after in pairwise([Match(0, 0, 0), *same]):
         replaced = range(before.a + before.size, after.a)
@@ -120,8 +126,16 @@ def renamed(own: Caption, words: Sequence[str], other: Caption, others: Sequence
         is_in_place = before.size + after.size >= _FEWEST_AROUND
         is_phrase = len(replaced) <= _MOST_REPLACED and 0 < len(replacing) <= _MOST_REPLACED
         if is_in_place and is_phrase and not any(m.start in replacing for m in other):
-            found |= {mention.object for mention in lacking if mention.start in replaced}
+            found |= {m.object: others[replacing[-1]] for m in lacking if m.start in replaced}
     return found
+
+
+def _renamed(stand_ins: Sequence[Mapping[str, str]]) -> list[set[str]]:
+    """For each caption, the objects that only got another name. A word such as "thing", or one
+    that stands in for many different objects, names none of them."""
+    uses = Counter(word for _, word in {both for found in stand_ins for both in found.items()})
+    names = {word for word in uses if uses[word] <= _MOST_MEANINGS and not _EMPTY.fullmatch(word)}
+    return [{name for name, word in found.items() if word in names} for found in stand_ins]
 
 
 def _when_each_is_thinned(
@@ -167,7 +181,7 @@ def invented_objects(
         shortened["reading backwards"] = _when_stopped(fewer, list(map(_backwards, more)))
         shortened["dropping at random"] = _when_thinned(fewer, more)
         of_more, of_fewer = (map(str.split, side) for side in tokens[::sign])
-        unlisted = list(map(renamed, more, of_more, fewer, of_fewer))
+        unlisted = _renamed(list(map(_stand_ins, more, of_more, fewer, of_fewer)))
         shortened["dropping each object"] = _when_each_is_thinned(fewer, more, unlisted)
     tests = {way: _tested(estimator, gaps, sign) for way, gaps in shortened.items()}
 

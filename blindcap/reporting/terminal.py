@@ -9,7 +9,7 @@ from blindcap.rendering.blocks import Answer
 from blindcap.rendering.cells import Cell, Number
 from blindcap.rendering.prose import wrapped
 from blindcap.rendering.table import Table
-from blindcap.report import answers
+from blindcap.reporting import answers
 from blindcap.studies.blind.show import blind_table, recovered_table
 from blindcap.studies.bounds.result import bounded_outputs
 from blindcap.studies.bounds.show import by_category_table, system_bounds_table

@@ -6,7 +6,7 @@ from blindcap.rendering.blocks import Block, Chooser, Section
 from blindcap.rendering.html import Page
 from blindcap.rendering.prose import sentences, when
 from blindcap.rendering.table import Table
-from blindcap.report import answers
+from blindcap.reporting import answers
 from blindcap.studies.blind.sentences import introduction
 from blindcap.studies.blind.show import blind_drawing, blind_table, recovered_table
 from blindcap.studies.bounds import show as bounds

@@ -8,7 +8,7 @@ from typing import Any
 
 from blindcap.rendering.blocks import Answer
 from blindcap.rendering.table import Table
-from blindcap.report.terminal import Printed
+from blindcap.reporting.terminal import Printed
 
 
 class ShownDict(dict[str, Any]):

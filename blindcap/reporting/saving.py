@@ -92,8 +92,8 @@ def _report_files(systems: Sequence[str]) -> list[str]:
 
 def _write_report(results: Results, folder: Path) -> None:
     from blindcap.rendering.html import packed_examples, page_html
-    from blindcap.report.page import report_page
-    from blindcap.report.pictures import picture_sources
+    from blindcap.reporting.page import report_page
+    from blindcap.reporting.pictures import picture_sources
 
     assert results.examples
     progress.step("Writing the report", 4 + len(results.overview.systems) / 2)
