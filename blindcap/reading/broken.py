@@ -23,7 +23,8 @@ UNKNOWN_WORD = re.compile(r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b")
 _APOLOGY = r"(?:(?:I['’]m|I am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|(?:my )?apologies)"
 _REFUSAL = re.compile(
     rf"(?i)\W*(?:{_APOLOGY}|unfortunately|as an? (?:AI|(?:text-based |large )?language model))\b"
-    r".{0,120}?(?:\b(?:cannot|unable|not able|no (?:image|picture)|not)\b|n['’]t\b)"
+    r".{0,120}?\b(?:I\b.{0,12}(?:not|n['’]t|unable)|can(?:not|['’]t)|unable|no (?:image|picture))\b"
+    r"|\W*I (?:do not|don['’]t) see (?:the|any?) (?:image|picture|photo)"
     r"|\W*(?:I(?: can ?not| can['’]t| won['’]t| will not| (?:do not|don['’]t) (?:feel|have the)"
     r"|(?:['’]m| am) (?:unable|not))|unable to)\b.{0,30}?\b(?:help|assist|describ|identif|provid"
     r"|comply|fulfil|process|analy[sz]|generat|creat|caption|answer|respond|discuss|do that"

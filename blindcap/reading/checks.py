@@ -20,7 +20,7 @@ from blindcap.support.notices import GRAVE, warn
 Item = TypeVar("Item")
 Groups = Sequence[Sequence[str]]
 
-_SAMPLE = 400
+_SAMPLE = 200
 _WORD = re.compile(r"[^\W_]+")
 # A captioner with a closed vocabulary writes "UNK" now and then, and is scored with it.
 _USUAL_SHARE_WITH_UNK = 0.02

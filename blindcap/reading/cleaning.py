@@ -23,7 +23,7 @@ _RULES = (
     ("echoed_prompt", prompts.models_turn, ("<", "[", ":", "assistant", "\nmodel")),
     ("reasoning", reasoning.answer_after_reasoning, reasoning.MARKS),
     ("markdown", markup.out_of_json, ("{", "[")),
-    ("boxes", markup.without_boxes, ("<", "[", "(")),
+    ("boxes", markup.without_boxes, ("<", "[", "(", "{")),
     ("chat_tokens", markup.without_tokens, ("<", "[", "seq")),
     ("echoed_prompt", prompts.without_request, ()),
     ("lead_in", prompts.without_pleasantries, ()),

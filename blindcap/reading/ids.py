@@ -18,11 +18,14 @@ _COCO_NAME = re.compile(
 )
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _LIST_OF_ONE = re.compile(r"""\s*(?:tensor\()?\[\s*(["']?)([^"'\[\]]+)\1\s*\]\)?\s*""")
+_COCO_DIGITS = 12
 _LINE = "line-"
 
 
 def unwrapped(raw: object) -> object:
     """An id as chat formats and data loaders hold it: in a list of one, or as a picture's path."""
+    if type(raw) is int:
+        return raw
     if isinstance(raw, list | tuple) and len(raw) == 1:
         raw = raw[0]
     if isinstance(raw, dict) and "path" in raw:
@@ -37,6 +40,8 @@ def image_id(raw: object) -> str:
     Other names lose only `.jpg` and Flickr's caption number (`#3`). Folders, other extensions and
     leading zeros stay, because they can be all that tells two images apart.
     """
+    if type(raw) is int:  # The usual case, which needs none of the slow tests below.
+        return str(raw)
     if not isinstance(raw, str):
         if isinstance(raw, Integral) and not isinstance(raw, bool):
             return str(raw)
@@ -44,6 +49,8 @@ def image_id(raw: object) -> str:
             return str(int(raw))
         raise BlindcapError(f"{excerpt(raw)} is no image id. Use a whole number or a file name.")
     text = raw.strip()
+    if text.isascii() and text.isdigit() and len(text) < _COCO_DIGITS:
+        return text
     if grouped := _GROUPED.fullmatch(text):  # A spreadsheet's 391,895.
         text = re.sub("[^0-9]", "", grouped[1])
     if not 0 < len(text) <= MAX_ID_CHARACTERS or not text.isprintable():

@@ -31,11 +31,14 @@ _BOX = re.compile(
     r"|\{?(?:<(?:loc|seg|bin|patch_index|[xy])_?\d[\d.]*>)+\}?|\{?(?:\|?<\d{1,4}>){2,}\}?|<delim>"
     # Bare numbers, as CogVLM's, Shikra's and LLaVA's.
     rf"|\[\[{_FOUR}(?:(?:;|\]\s*,?\s*\[){_FOUR})*\]\]"
-    rf"|\[(?!\d(?:, ?\d){{3}}\]){_FOUR}(?:;{_FOUR})*\]"
-    rf"|\[?{_POINT}\s*,\s*{_POINT}\]?|\(\s*[01]\.\d+(?:\s*,\s*[01]\.\d+){{3}}\s*\)"
+    rf"|\[{_FOUR}(?:;{_FOUR})+\]"
+    rf"|\[?{_POINT}\s*,\s*{_POINT}\]?"
     rf"|\[\s*0\.\d+\s*,\s*0\.\d+\s*\]|\[\[\s*{_NUMBER}\s*,\s*{_NUMBER}\s*\]\]"
     rf"|[\[(]\s*(?:(?:[xy]_?(?:\d|min|max)?)\s*[=:]\s*{_NUMBER}[\s,]*){{2,4}}[\])]"
+    # Objects of JSON, as Qwen's and Gemini's.
+    r'|\[?(?:\s{0,9}\{[^{}]*"(?:b?box|point)(?:_2d)?":[^{}]*\},?)+(?:\s*\])?'
 )
+_FOUR_IN_BRACKETS = re.compile(rf" ?[\[(]{_FOUR}[\])]")
 
 # Plain text has numbered lines and stars too, so only one of these shows that it is Markdown.
 _IS_MARKDOWN = re.compile(
@@ -65,7 +68,15 @@ def without_boxes(text: str) -> str:
     >>> without_boxes("A cat [[40,110,520,690]] sleeps<loc_12><loc_7>.")
     'A cat sleeps.'
     """
-    return _without(_BOX, text)
+    text = _without(_BOX, text)
+    return _FOUR_IN_BRACKETS.sub(lambda found: "" if _is_box(found[0]) else found[0], text)
+
+
+def _is_box(listing: str) -> bool:
+    """Four numbers may also be the keys of a keypad, banknotes, prices or years."""
+    numbers = list(map(float, re.findall(_NUMBER, listing)))
+    is_series = numbers == sorted(numbers) and (1 < numbers[-1] <= 100 or numbers[0] > 1000)
+    return not is_series and not 1 < max(numbers) < 10
 
 
 def without_tokens(text: str) -> str:

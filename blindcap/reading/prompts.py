@@ -12,7 +12,7 @@ from blindcap.reading.reasoning import REASONING_OPENS
 _MODELS_TURN = re.compile(
     r"<\|(?:im_)?start\|>assistant|(?i:<[|｜]assistant[|｜]>):?|<(?:start_of_turn|\|turn)>model"
     r"|\[/INST\]|<\|(?:start_header_id|header_start)\|>assistant<\|\w+\|>"
-    r"|### ?(?:Response|Assistant):|(?:^|\n)\s*(?:ASSISTANT|Assistant):|(?:^|\n)assistant *\n"
+    r"|### ?(?:Response|Assistant):|(?:^|\n) ?(?:ASSISTANT|Assistant):|(?:^|\n)assistant *\n"
 )
 # These are ordinary words too, unless a chat has begun.
 _CHAT_BEGINS = re.compile(
@@ -22,7 +22,7 @@ _CHAT_BEGINS = re.compile(
 )
 _TURN_IN_A_CHAT = re.compile(r"(?:ASSISTANT|Assistant|Answer):|assistant *\n|\nmodel *\n")
 _USERS_TURN = re.compile(
-    r"\bUSER:|(?:^|\n|(?<=[>#]))\s*(?:User|Human):|<\|im_start\|>user|<start_of_turn>user|\[INST\]"
+    r"\bUSER:|(?:^|\n|(?<=[>#])) ?(?:User|Human):|<\|im_start\|>user|<start_of_turn>user|\[INST\]"
 )
 
 _PICTURE = r"(?:image|picture|photo(?:graph)?|scene|video|clip|audio)s?"

@@ -18,7 +18,7 @@ REASONING_CLOSES = re.compile(
     rf"(?i:[<◁][|｜]?(?:/[|｜]?(?:\w+:)?(?:{_WORD})|end_(?:of_)?(?:{_WORD})|(?:{_WORD})_end)[|｜]?[>▷]"
     rf"|\[/(?:{_WORD})\])"
     r"|<channel\|>|<\|channel\|>final(?:<\|message\|>)?|<unused95>|<\|inner_suffix\|>"
-    r"|assistantfinal|^\s*final(?=[A-Z])|\.\.\.done thinking\.|#+ Final Response\s*\n"
+    r"|assistantfinal|^\s*final(?=[A-Z])|\.\.\.done thinking\.|#{1,6} Final Response\s*\n"
     r"|Here is my response:|\[BEGIN FINAL RESPONSE\]"
 )
 # Every text that these patterns change has one of these.

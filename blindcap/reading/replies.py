@@ -22,12 +22,15 @@ _FAILURE = re.compile(
     r"""(?ix) \W* (?:
       failed\ to\ (?:obtain|get|generate|process|fetch|load|call|connect|parse)\b
     | (?:api\ |http\ |request\ |server\ |connection\ )? (?:error|exception)
-      (?:\ code)? \ ? (?:[:\]>]|\d{3}\b|\W*$)
+      (?:\ code)? \ ? (?:[:\]>]|-\ |\d{3}\ ?[:(-]|(?:\d{3})?\W*$)
     | error\ (?:generating|processing|calling|during|while|occurred|communicating)\b
     | an?\ (?:unexpected\ |internal\ )?error\ (?:has\ )?occurred\b
     | (?-i:[\w.]*[a-zI](?:Error|Exception)) (?:[:(]|$)
+    | (?:no|empty)\ (?:response|reply)\b(?:\ from|\ received|\W*$)
+    | max\w*\ retries\ (?:exceeded|reached)
+    | connection\ (?:refused|reset|aborted|timed\ out)\b
     | traceback\ \(most\ recent | cuda\ out\ of\ memory
-    | (?:api\ |the\ )?(?:request|call|generation)\ (?:has\ )?(?:failed|timed\ out)\b
+    | (?:api\ |the\ )?(?:request|call|generation)\ (?:has\ )?(?:failed|timed\ out|was\ blocked)\b
     | rate\ limit\ (?:reached|exceeded) | you\ exceeded\ your\ current\ quota
     | (?:http\ )?[45]\d\d\ (?:client\ error|server\ error|(?-i:[A-Z]+_[A-Z]+))
     | (?:[45]\d\d:?\ )? (?:internal\ server\ error|too\ many\ requests|bad\ gateway

@@ -8,7 +8,7 @@ from typing import Any
 
 from blindcap.reading import ids
 from blindcap.reading.captions import ReadOptions
-from blindcap.reading.cells import captions_in, is_list_of_token_ids, mostly
+from blindcap.reading.cells import captions_in, is_list_of_token_ids, is_plain_caption, mostly
 from blindcap.reading.columns import Columns
 from blindcap.reading.replies import reached_limit
 from blindcap.reading.splits import choose_splits
@@ -95,6 +95,8 @@ def _one_caption_a_row(rows: Rows, options: ReadOptions) -> Rows:
             f"{rows.source}, {rows.place(0)}: {excerpt(rows.captions[0])} is a list of token ids, "
             "not a caption. Decode the ids with the model's tokenizer, and give the text."
         )
+    if all(map(is_plain_caption, rows.captions)):
+        return rows
     groups: list[Sequence[Any]] = []
     for index, cell in enumerate(rows.captions):
         try:

@@ -105,7 +105,7 @@ def _paths(record: Any, depth: int = _DEEPEST_LISTED) -> Iterator[str]:
 
 def value_at(record: Any, path: str) -> Any:
     """The value at a dotted path, or None. In a list, a number picks an item and a name goes into
-    each. The parts of a reply that hold its reasoning do not count."""
+    each. The parts of a reply that hold its reasoning are passed over."""
     value = _found_at(record, path)
     return None if value is _MISSING else value
 
@@ -117,13 +117,14 @@ def _found_at(record: Any, path: str) -> Any:
     if isinstance(record, Mapping):
         inner = record.get(step, _MISSING)
     elif isinstance(record, list) and record:
-        items = [item for item in record if not is_thought(item)]
+        onward = record[int(step) :] if step.isdecimal() else record
+        items = [item for item in onward if not is_thought(item)]
         if not items:
-            return ""
+            return "" if onward else _MISSING
         if not step.isdecimal():
             found = [_found_at(item, path) for item in items]
             return _MISSING if any(item is _MISSING for item in found) else found
-        inner = items[int(step)] if int(step) < len(items) else _MISSING
+        inner = items[0]
     else:
         return _MISSING
     return _found_at(inner, rest) if rest else inner

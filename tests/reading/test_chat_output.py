@@ -67,6 +67,8 @@ WRAPPINGS = {
         "<p>@</p> {<4><11><52><69>}",
         "<phrase>@</phrase><object><patch_index_0044><patch_index_0863></object>",
         "@(40,110),(520,690)",
+        "@ (40, 110, 520, 690)",
+        '@\n```json\n[{"bbox_2d": [4, 11, 52, 69], "label": "it"}]\n```',
     ],
     "chat_tokens": [
         "<s> @<|im_end|> and more",
@@ -97,6 +99,7 @@ def test_only_the_caption_stays(rule, form):
         "A keypad with the keys [1, 2, 3, 4] and notes (10, 20, 50, 100).",
         "analysis of a chart on a whiteboard",
         "Error message on a computer screen",
+        "Error 404 fills a laptop's screen",
         "A photo of a wall that says F**K.",
         "Model\nairplanes hang from the ceiling.",
         "What a day for a picnic! Two people eat.",
@@ -183,6 +186,13 @@ def test_batch_results_need_no_flags(line, failure):
     assert (found.by_image, found.failed, found.reached_limit) == (EXPECTED, 1, {CAPTIONS["2"]})
 
 
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_path_into_a_reply_passes_over_its_reasoning(number):
+    lines = [gemini(image, text, False) for image, text in CAPTIONS.items()]
+    path = f"response.candidates.0.content.parts.{number}.text"
+    assert read_object("p", lines, ReadOptions(caption_columns=(path,))).by_image == EXPECTED
+
+
 def test_a_pipelines_output_in_a_file_and_in_memory():
     asked = {"role": "user", "content": [{"type": "text", "text": "Caption it."}]}
     outputs = {
@@ -231,7 +241,7 @@ def test_a_request_that_was_sent_again_has_not_failed():
         ("I'm sorry, but I cannot identify people in images.", "refusal"),
         ("As an AI, I am not able to view pictures.", "refusal"),
         ("I can't identify him, but the image shows a man in a hat.", None),
-        ("A sign that says sorry, we are not open.", None),
+        ("Sorry we are not open, says a sign.", None),
         ("A kite flies. " + "There is a sign next to it. " * 5 + "There is", "loop"),
         ("a dog " + "and a dog " * 6, "loop"),
         ("".join(f"{n}. A shelf with a blue book on it.\n" for n in range(40)), "loop"),

@@ -52,6 +52,7 @@ FILES = {
     "CSV": CSV,
     "TSV": lines("{i}\t{c}", "image_id\tcaption\n"),
     "TSV without header": lines("{i}\t{c}"),
+    "TSV with a padded title": "Second export\t\n" + lines("{i}\t{c}"),
     "Oscar": lines('{i}\t[{{"caption": "{c}", "conf": 0.7}}]'),
     "Flickr8k tokens": lines("{i}.jpg#{n}\t{c}"),
     "Kaggle captions.txt": lines("{i}.jpg,{c}", "image,caption\n"),

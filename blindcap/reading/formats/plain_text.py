@@ -126,12 +126,12 @@ def _with_leading_ids(source: str, lines: Sequence[str], options: ReadOptions) -
         rows = [(index, line) for index, line in cut if _has_id(line, delimiter)]
         if not rows or 2 * len(rows) < len(sample) - 1:
             continue
-        start, top = cut[0]
-        cells = cells_of(top, delimiter)
-        is_header = not any(map(looks_like_id, cells)) and (
-            start < rows[0][0] or all(cell.isascii() and " " not in cell for cell in cells)
-        )
-        if is_header and len(cells) > 1:
+        # A title has one cell, though a spreadsheet pads it with more.
+        start, top = next((one for one in cut if len(cells_of(one[1], delimiter)) > 1), rows[0])
+        start, cells = min(start, rows[0][0]), cells_of(top, delimiter)
+        words = _LONGEST_HEADER if start < rows[0][0] else 1
+        are_names = all(len(cell.split()) <= words and not looks_like_id(cell) for cell in cells)
+        if are_names and len(cells) > 1 and top == lines[start] and top.isascii():
             return _under_header(source, lines, Layout(delimiter, cells, start + 1), options)
         delimited.warn_of_titles(source, lines[:start])
         width = max(2, min(len(cells_of(line, delimiter)) for _, line in rows))
