@@ -179,6 +179,8 @@ class Server:
         elif failure.is_passing:
             problem = "kept failing or stayed busy"
             fix = f"Check the server and --{role}-model, or try again later."
+        elif re.search(r"max_\w*tokens|context", failure.message):
+            problem, fix = "has no room for so long a reply", "Lower the cap on its tokens."
         else:
             problem = f"does not take a chat request for the model {model!r} at that address"
             fix = f"Check --{role}-model, and --{role}-url, which usually ends in /v1."

@@ -111,7 +111,7 @@ def _leave_out_unscored(
     failed = [
         system.image_ids[row]
         for system, table in zip(systems, tables, strict=True)
-        for row in np.flatnonzero(~table.any(axis=1))
+        for row in np.flatnonzero(~table.any(axis=1)).tolist()
     ]
     left_out = _runs[metric].left_out = set(failed)
     if all(left_out.issuperset(system.image_ids) for system in systems):
@@ -262,7 +262,7 @@ class CachedAnswers(PreparedMetric):
 
     def statistics(self, predictions: Predictions) -> Floats:
         answers = self._answered(predictions)
-        rows = [answer["row"] if answer else [] for answer in answers]
+        rows: list[list[float]] = [answer["row"] if answer else [] for answer in answers]
         width = self._run.width or len(self._metric.outputs) + 1
         # An empty caption may have got its 0 before a function had shown how many scores it has.
         return np.array([[0.0] * (width - len(row)) + row for row in rows])

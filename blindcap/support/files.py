@@ -35,6 +35,8 @@ def cache_folder(name: str) -> Path:
         folder.parent.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
         folder.mkdir(_OWNER_ONLY, exist_ok=True)
         folder.chmod(_OWNER_ONLY)
+        if not os.environ.get("BLINDCAP_CACHE"):
+            folder.parent.chmod(_OWNER_ONLY)
     return folder
 
 

@@ -112,12 +112,10 @@ class Model:
         """Once for the same references, and not at all for those taken from ones that were read."""
         if references not in self._read:
             whole = self._whole_to_take_from(references)
-            rows = whole and references.rows_in(whole)
-            self._read[references] = (
-                self._read_anew(references)
-                if whole is None or rows is None
-                else self.read(whole).take(whole, rows)
-            )
+            if whole and (rows := references.rows_in(whole)) is not None:
+                self._read[references] = self.read(whole).take(whole, rows)
+            else:
+                self._read[references] = self._read_anew(references)
         return self._read[references]
 
     def _whole_to_take_from(self, references: References) -> References | None:

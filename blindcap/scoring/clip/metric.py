@@ -143,5 +143,6 @@ class PreparedClipScore(PreparedMetric):
             if group := list(filter(None, groups[row])):
                 best = max(0.0, *(float(vector @ theirs[text]) for text in group))
                 both = 2 * score * best / (score + best) if score else 0.0
-                rows[row, 3:] = both, 1, max(is_cut, np.mean([text in cut for text in group]))
+                share_cut = sum(text in cut for text in group) / len(group)
+                rows[row, 3:] = both, 1, 1.0 if is_cut else share_cut
         return rows

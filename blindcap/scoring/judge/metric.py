@@ -19,7 +19,7 @@ from blindcap.scoring.judge.verdict import Verdict, verdict_in
 from blindcap.scoring.marks import Kind, Marks
 from blindcap.scoring.output import Output
 from blindcap.support.checksums import digest_of_text
-from blindcap.support.errors import BlindcapError, check_range
+from blindcap.support.errors import BlindcapError
 
 _MAX_TOKENS = 2048  # A reply takes about 50, and a reasoning model needs room before it.
 _JUDGED = Kind("judged", "prediction", "a caption for which it gave a reason", "neutral")
@@ -55,8 +55,9 @@ class Judge(ServedMetric):
                 "--judge-url http://localhost:8000/v1 --judge-model NAME."
             )
         self._address = Address.checked(url, model, "judge")
-        self._max_tokens: Any = int(max_tokens) if str(max_tokens).isdecimal() else max_tokens
-        check_range("--judge-max-tokens", self._max_tokens, 1, 10**6)
+        if not str(max_tokens).isdecimal() or not int(max_tokens):
+            raise BlindcapError(f"--judge-max-tokens is {max_tokens!r}. Give a number above 0.")
+        self._max_tokens = int(max_tokens)
         self._prompt = read_prompt(prompt)
         self.needs_references = "{references}" in self._prompt
         self.signature = {
