@@ -59,7 +59,7 @@ class ReadOptions:
         return "--prediction-column or --caption-column" if self.role else "--caption-column"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Captions:
     """Captions by image id. An id list has its images, each without captions."""
 

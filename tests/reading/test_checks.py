@@ -28,7 +28,7 @@ def rotated(captions):
 
 
 def scored(references, predictions, **options):
-    results = blindcap.score(references, predictions, resamples=0, clean=True, **options)
+    results = blindcap.score(references, predictions, resamples=0, **options)
     (system,) = results["systems"].values()
     return (*system["bleu"], system["cider_d"]), " ".join(results["warnings"])
 

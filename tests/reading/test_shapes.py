@@ -107,7 +107,7 @@ def test_real_systems_get_no_warning_but_of_length(data):
 def test_the_shared_cases(data, cli, monkeypatch):
     for name, case in load(data / "files/cases.json").items():
         monkeypatch.chdir(data / "files" / name)
-        results = json.loads(cli("score", *case["arguments"], "--clean", "--json").out)
+        results = json.loads(cli("score", *case["arguments"], "--json").out)
         entry, *_ = results["systems"].values()
         if "systems" in case:
             scores = {system: found["bleu"][3] for system, found in results["systems"].items()}
