@@ -60,7 +60,9 @@ def _caption_of(record: Any) -> Any:
 def is_plain_caption(cell: Any) -> bool:
     """Whether `captions_in` would give the cell back as it is. This is much the faster."""
     is_short_text = type(cell) is str and len(cell) <= MAX_CAPTION_CHARACTERS
-    return is_short_text and not cell.lstrip().startswith(("[", "(")) and checked_caption(cell) == cell
+    return (
+        is_short_text and not cell.lstrip().startswith(("[", "(")) and checked_caption(cell) == cell
+    )
 
 
 def captions_in(cell: Any, strings_are_text: bool = False) -> list[str] | None:
