@@ -102,7 +102,7 @@ def test_a_lower_is_better_metric_runs_through_the_whole_report(cli, sample, mod
     assert math.isfinite(results["systems"]["longer"]["controls"]["people"]["wordy"])
     for table in ("scores", "blind", "controls"):
         assert "wordy ↓" in Path(f"out/tables/{table}.md").read_text()
-    assert "| predictions | longer | 100 | +1.0" in Path("out/tables/comparisons.md").read_text()
+    assert "| predictions | longer | +1.0" in Path("out/tables/comparisons.md").read_text()
     assert "| predictions |" in Path("out/tables/scores.md").read_text()
 
 

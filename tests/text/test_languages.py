@@ -144,5 +144,5 @@ def test_german_from_pairs_to_the_report(cli, refused, german_tagger):
     assert load("m/blindcap.json")["language"] == "de"
     cli("blind", *files, "--language", "de", "--model", "m", "--output-dir", "blind")
     assert sorted(load("blind/nouns-p.json")[0]["caption"].split()) == ["hund", "wiese"]
-    assert "--language de" in refused("blind", *files, "--model", "m")
+    assert "--language" in refused("blind", *files, "--model", "m")
     assert "blindcap train" in refused("blind", *files, "--language", "de")

@@ -27,7 +27,7 @@ from blindcap.scoring.spice.matching import (
     spelled,
 )
 from blindcap.scoring.spice.parser import MOST_WORDS, Parser
-from blindcap.support.errors import BlindcapError
+from blindcap.support.errors import BlindcapError, counted
 from blindcap.support.notices import warn
 from blindcap.support.weights import load_weights, weights_file, weights_name
 
@@ -102,11 +102,10 @@ def _warn_if_far_off(parser: Parser, captions: Sequence[str], side: str) -> None
     words = " ".join(captions).split()
     if long := sum(caption.count(" ") >= MOST_WORDS for caption in captions):
         warn(
-            "SPICE's estimate parses the {side}s of over {limit} words in stretches, which are "
-            "{captions}. Its error was measured on single short sentences, and may be larger here.",
-            side=side,
+            "SPICE's estimate parses {captions} of over {limit} words in stretches. Its error was "
+            "measured on single short sentences, and may be larger here.",
+            captions=counted(long, side),
             limit=MOST_WORDS,
-            captions=long,
         )
     if sum(word not in parser.rows for word in words) > _MANY_UNKNOWN * len(words):
         warn(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -184,7 +185,8 @@ class BlindTrainer(Seq2SeqTrainer):
     def check_that_it_writes(self) -> None:
         """A model that has learned too little finds the empty caption the likeliest."""
         nouns = [words for words in self.train_dataset.split.nouns if words]
-        captions = self.translate(nouns[:: max(1, len(nouns) // _TRIED_PAIRS)])
+        with self._translator() as translator:
+            captions = translator.translate_quietly(nouns[:: len(nouns) // _TRIED_PAIRS + 1], 0)
         if 2 * captions.count("") <= len(captions):
             return
         if self.args.max_steps > 0:  # Such a run is cut short on purpose, to try things out.
@@ -265,18 +267,23 @@ class BlindTrainer(Seq2SeqTrainer):
         references = [[split.captions[row] for row in rows[1:] or rows] for rows in groups]
         return list(corpus_bleu(predictions, references)["bleu"])
 
-    def translate(self, nouns: Sequence[Sequence[str]]) -> list[str]:
-        """Captions in full precision, the work shared among all processes."""
+    @contextmanager
+    def _translator(self) -> Iterator[Translator]:
+        """The model as it is now, in full precision."""
         model, mixed = self.model, self.model.__dict__.get("forward")
         if original := model.__dict__.get("_original_forward"):  # Left by accelerate's autocast.
             model.forward = original
         try:
-            translator = Translator(model, self.processing_class, self.record)
-            process = self.args.process_index, self.args.world_size
-            return translator.translate_tokens(nouns, 0, process, gather_object)
+            yield Translator(model, self.processing_class, self.record)
         finally:
             if original:
                 model.forward = mixed
+
+    def translate(self, nouns: Sequence[Sequence[str]]) -> list[str]:
+        """The work is shared among all processes."""
+        process = self.args.process_index, self.args.world_size
+        with self._translator() as translator:
+            return translator.translate_tokens(nouns, 0, process, gather_object)
 
     def blind_captions(self, split: Split) -> list[dict[str, Any]]:
         """One caption for each image, as COCO results. It is made from the nouns of the image's
