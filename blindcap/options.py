@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from argparse import BooleanOptionalAction
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -49,8 +50,8 @@ def _several(metavar: str, text: str) -> Any:
 
 
 def _switch(text: str, default: bool = False) -> Any:
-    """One that is on by default has the flag `--no-...`."""
-    flag = {"help": text, "action": "store_false" if default else "store_true"}
+    """One that is on by default also has the flag `--no-...`."""
+    flag = {"help": text, "action": BooleanOptionalAction if default else "store_true"}
     return field(default=default, metadata=flag)
 
 
@@ -123,7 +124,7 @@ class ReadingPredictions(ReadingReferences):
     )
     prediction_id_column: Names = _several("NAME", "the column of the predictions' image ids")
     clean: bool = _switch(
-        "score predictions as typed, with any echoed prompt, reasoning and Markdown", default=True
+        "first remove echoed prompts, reasoning, chat tokens and Markdown (default)", default=True
     )
 
 

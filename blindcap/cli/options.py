@@ -64,7 +64,7 @@ class Parser(argparse.ArgumentParser):
         """The flags of these stages' options, and with the choice of metrics theirs too."""
         options = options_of(stages)
         for name, option in options.items():
-            flag = ("--no-" if option.default is True else "--") + name.replace("_", "-")
+            flag = "--" + name.replace("_", "-")
             self.add_argument(flag, dest=name, required=name in required, **option.metadata)
         if "metrics" in options:
             self._metrics_flags()

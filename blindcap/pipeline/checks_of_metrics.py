@@ -51,9 +51,7 @@ def run_agreement(judgments: Source, references: Source, options: Options) -> Ag
         reading = options.reading("reference")
         truth = None if references is None else load_captions(references, reading, "references")
         sets = {}
-        for name, rows in load_judgment_sets(
-            judgments, truth, language.code, options.encoding
-        ).items():
+        for name, rows in load_judgment_sets(judgments, truth, options.encoding).items():
             sets[name], outputs = agreement(rows, metrics, estimator, pictures, language)
     return AgreementResults(**vars(_heading(options, metrics, outputs, notices)), sets=sets)
 

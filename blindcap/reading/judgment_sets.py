@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from blindcap.reading.captions import DEFAULT_LANGUAGE, Captions
+from blindcap.reading.captions import Captions
 from blindcap.reading.checks import check_judged, check_references
 from blindcap.reading.judgments import Judgments, from_records, read_judgments
 from blindcap.reading.memory import as_plain, frame_records, is_table
@@ -17,7 +17,6 @@ from blindcap.support.errors import BlindcapError, excerpt
 def load_judgment_sets(
     source: Source,
     references: Captions | None,
-    language: str = DEFAULT_LANGUAGE,
     encoding: str | None = None,
 ) -> dict[str, Judgments]:
     """`source` is a path, several, rows in memory, or a dict of any of these by name."""
