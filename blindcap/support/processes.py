@@ -28,9 +28,11 @@ def process_pool(
     """`task` names the work in an error. After an error or Ctrl-C the children are killed."""
     from loky import ProcessPoolExecutor
 
+    # loky would take a model of 300 MB for a leak, and start the child anew.
+    variables = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", **(environment or {})}
     with _ready_for_children():
         pool = ProcessPoolExecutor(
-            workers, initializer=_set_up_child, initargs=(os.getpid(),), env=environment
+            workers, initializer=_set_up_child, initargs=(os.getpid(),), env=variables
         )
         pool.submit(int)  # The first call starts them all.
     try:

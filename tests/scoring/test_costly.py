@@ -115,8 +115,8 @@ def test_a_report_gives_the_number_of_images_that_got_a_score():
     results = blindcap.report(REFERENCES, systems, "out", metrics=metric, model="none")
     assert results["systems"]["b"]["scored_images"] == {"words": 4}
     page = Path("out/index.html").read_text()
-    assert "on the same 4 images" in page and "on the 4 images that both have a score for" in page
-    assert "gave a score for only 4 of the 6 images" in Path("out/tables/scores.md").read_text()
+    assert "on the 4 images that both have a score for" in page
+    assert "Only 4 of the 6 images have a score" in Path("out/tables/scores.md").read_text()
 
 
 def test_probe_says_beforehand_how_many_calls_it_may_make(caplog):
