@@ -103,7 +103,7 @@ def test_a_lower_is_better_metric_runs_through_the_whole_report(cli, sample, mod
     for table in ("scores", "blind", "controls"):
         assert "wordy ↓" in Path(f"out/tables/{table}.md").read_text()
     assert "| predictions | longer | +1.0" in Path("out/tables/comparisons.md").read_text()
-    assert "| predictions |" in Path("out/tables/scores.md").read_text()
+    assert "| 1. predictions |" in Path("out/tables/scores.md").read_text()
 
 
 def test_functions_with_built_in_scores_names_are_not_taken_for_those():
