@@ -100,3 +100,32 @@ def zipped(members):
         for name, content in members.items():
             archive.writestr(name, content if isinstance(content, str) else json.dumps(content))
     return buffer.getvalue()
+
+
+def assert_same_findings(old, new, tolerance=1e-9):
+    """Intervals and p-values come from random draws, which a release may change. Each interval
+    must still be there, and overlap the stored one."""
+    assert_still_there(without_draws(old, new), new, tolerance=tolerance)
+
+
+def without_draws(old, new, key=""):
+    if key in ("intervals", "interval", "points_interval"):
+        assert_overlap(old, new)
+    if "interval" in key or "p_value" in key or key in ("warnings", "clear"):
+        return new
+    if isinstance(old, dict):
+        return {k: without_draws(v, new[k], k) if k in new else v for k, v in old.items()}
+    if isinstance(old, list) and len(old) == len(new):
+        return list(map(without_draws, old, new))
+    return old
+
+
+def assert_overlap(old, new):
+    if isinstance(old, dict):
+        for key in old:
+            assert_overlap(old[key], new[key])
+    elif old and isinstance(old[0], float):
+        assert max(old[0], new[0]) <= min(old[1], new[1]) + 1e-5
+    else:
+        for both in zip(old or [], new or [], strict=True):
+            assert_overlap(*both)

@@ -1,8 +1,8 @@
 """A table as LaTeX that fits the text of an `article` page, with no package but booktabs.
 
-It takes the largest type that fits. If none does, its columns go into several tabulars, each with
-the names of the rows, unless it must stay in one piece and is shrunk. So do rows that would run off
-the page. Widths are estimated, a little generously, from Computer Modern's.
+It takes the largest type that fits, down to the smallest for a table that should stay in one
+piece. If none does, its columns go into several tabulars, each with the names of the rows. So do
+rows that would run off the page. Widths are estimated, a little generously, from Computer Modern's.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ _TYPES = (
     _Type(r"\scriptsize", 8, 5),
 )
 _TYPE_OF_PARTS = _TYPES[2]
+_TYPES_FOR_ONE_PIECE = (_Type(r"\scriptsize", 8, 3), _Type(r"\tiny", 6.9, 3))
 
 
 def _ems(text: str) -> float:
@@ -162,11 +163,10 @@ def tabulars(
     is_one_piece: bool = False,
 ) -> list[str]:
     columns = [_Column(name, [row[n] for row in rows], numeric[n]) for n, name in enumerate(header)]
-    size = next((size for size in _TYPES if _fits(columns, size)), None)
-    parts = [columns] if size or is_one_piece else _parts(columns, kept_with_previous)
+    sizes = _TYPES + _TYPES_FOR_ONE_PIECE * is_one_piece
+    size = next((size for size in sizes if _fits(columns, size)), None)
+    parts = [columns] if size else _parts(columns, kept_with_previous)
     blocks = [
         _tabular(part, size or _TYPE_OF_PARTS, page) for part in parts for page in _pages(part)
     ]
-    if is_one_piece and not size:
-        blocks = [[r"\noindent\resizebox{\linewidth}{!}{%", *b[:-1], b[-1] + "}"] for b in blocks]
     return [line for block in blocks for line in [r"\par\medskip", *block]][1:]

@@ -56,7 +56,7 @@ class Table:
     stem: str = ""  # Of its files, and of what the page saves.
     has_files: bool = True
     is_by_system: bool = False  # Its first column names a system, so the page can show just one.
-    is_one_piece: bool = False  # LaTeX shrinks it to a page's width, and does not part its columns.
+    is_one_piece: bool = False  # LaTeX takes even tiny type before it parts the columns.
     kept_with_previous: Collection[int] = ()  # Columns that LaTeX never parts from the one before.
 
     @property
@@ -130,8 +130,6 @@ class Table:
         lines += tabulars(
             self.header, self.rows, self.numeric, self.kept_with_previous, self.is_one_piece
         )
-        if r"\resizebox" in "".join(lines):
-            lines.insert(2, r"% Needs \usepackage{graphicx}.")
         if r"\Umathchar" in "".join(lines):
             lines.insert(
                 2, "% Needs XeLaTeX or LuaLaTeX and a font for its script; pdfLaTeX shows numbers."

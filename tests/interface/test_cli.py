@@ -54,7 +54,7 @@ def test_json_tables_and_per_image_scores_agree(cli):
     ]
     results = json.loads(cli("score", *flags, "--json", "--per_image", "rows.json").out)
     assert results["systems"]["mine"]["precisions"][0] == pytest.approx(0.75)
-    assert re.search(r"mine +2 +75\.0", cli("score", *flags).out)
+    assert re.search(r"mine +75\.0", cli("score", *flags).out)
     rows = load("rows.json")["systems"]["mine"]
     assert (rows["x.jpg"]["rouge_l"], rows["2"]["rouge_l"]) == (1, 0)
     fields = [field.split(":")[0] for field in results["signature"].split("|")]
@@ -96,7 +96,7 @@ def test_bounds_draws_its_figure(cli, sample):
 
 
 def test_unknown_flags_and_ctrl_c(refused, monkeypatch):
-    assert "required: --predictions" in refused("score", "--references", "r")
+    assert "no predictions" in refused("score", "--references", "r")
     assert "--no-such" in refused("train", "--no-such")
 
     def interrupt(*args, **kwargs):
@@ -132,5 +132,5 @@ def test_the_page_of_flags_names_every_flag_of_the_audits():
     actions = [
         a for name in ("score", "bounds", "blind", "report") for a in commands[name]._actions
     ]
-    flags = {a.option_strings[0] for a in actions if a.help != argparse.SUPPRESS} - {"-h"}
+    flags = {a.option_strings[-1] for a in actions if a.help != argparse.SUPPRESS} - {"-h"}
     assert flags == set(re.findall(r"`(--[a-z-]+)`", (ROOT / "docs/flags.md").read_text()))

@@ -18,7 +18,7 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH"),
 ]
 
-expect.set_options(timeout=120_000)  # A busy machine must not fail a test.
+expect.set_options(timeout=60_000)  # A busy machine must not fail a test.
 
 MARKUP = "a dog <img src='x' onerror='document.title=1'> </script> on a couch"
 
@@ -51,7 +51,7 @@ def visit(browser):
 
     def open_page(path, address="", width=1280, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
@@ -68,36 +68,38 @@ def visit(browser):
 
 def test_the_answer_comes_first_and_the_contents_reach_the_rest(visit, report):
     page = visit(report / "index.html")
-    ranking = page.locator("#findings [data-stem=ranking-1] table")
+    ranking = page.locator("#findings [data-stem=scores] table")
     assert "Survives blind" in ranking.inner_text() and f"2. {NASTY}" in ranking.inner_text()
     expect(ranking).to_be_in_viewport(ratio=1)
     expect(page.locator("[data-stem=floor]")).to_be_hidden()
     page.click("nav a:text('Without sight')")
     expect(page.locator("[data-stem=floor]")).to_be_visible()
-    links = page.eval_on_selector_all(".files a", "all => all.map(a => a.getAttribute('href'))")
-    assert len(links) > 50 and all((report / link).is_file() for link in links)
+    links = page.eval_on_selector_all(
+        ":not(.pair) > * > .files a", "all => all.map(a => a.getAttribute('href'))"
+    )
+    assert len(links) > 30 and all((report / link).is_file() for link in links)
 
 
 def test_tables_can_be_saved_from_the_page_alone(visit, report):
     page = visit(shutil.copy(report / "index.html", "alone.html"))
     with page.expect_download() as download:
-        page.click("[data-stem=ranking-1] [data-save=tex]")
-    assert Path(download.value.path()).read_text() == (report / "tables/ranking-1.tex").read_text()
+        page.click("[data-stem=scores] [data-save=tex]")
+    assert Path(download.value.path()).read_text() == (report / "tables/scores.tex").read_text()
 
 
 def odd_caption(page):
     return page.inner_text("article .chosen .caption")
 
 
-def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
+def test_search_is_by_parts_of_words_and_captions_stay_text(visit, report):
     page = visit(report / "index.html")
     page.fill("#search", "zebra")
     expect(page.locator("#shown")).to_contain_text("No image of plain matches")
     page.select_option("#system", index=1)
     for typed, image in (
-        ("ZEBRA!", 441),
+        ("CATCH!", 441),
         ("000000000442.jpg", 442),
-        ('"a zebra"', 441),
+        ('"and a zebr"', 441),
         ("onerror", 440),
         ("doesn't", 443),
     ):
@@ -116,10 +118,10 @@ def test_search_is_by_whole_words_and_captions_stay_text(visit, report):
 
 
 def test_a_word_in_a_table_leads_to_as_many_examples_as_it_says(visit, report):
-    page = visit(report / "index.html", "#systems")
+    page = visit(report / "index.html", "#words")
     nouns = load(report / "results.json")["systems"]["plain"]["categories"]["noun"]
     word, images = nouns["missed"][0]
-    page.locator(f"#systems [data-stem=categories-plain] a[href*='missed={word}&']").click()
+    page.locator(f"[data-stem=categories] [data-system=plain] a[href*='missed={word}&']").click()
     expect(page.locator("#shown")).to_contain_text(f"of {images} images")
 
 
@@ -143,14 +145,15 @@ def test_state_lives_in_the_address_and_focus_survives(visit, report):
 
 
 def test_back_returns_to_each_search_and_to_the_readers_place(visit, report):
-    page = visit(report / "index.html", "#systems")
-    link = page.locator("#systems [data-stem=categories-plain] a[href*='missed=']").first
+    page = visit(report / "index.html", "#words")
+    link = page.locator("[data-stem=categories] [data-system=plain] a[href*='missed=']").first
     link.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
     link.click()
     expect(page.locator("#examples h2")).to_be_focused()
     page.go_back()
     page.wait_for_function(f"() => scrollY === {place}")
+    expect(link).to_be_focused()
     for word in ("dog", "cat"):
         page.locator("#search").fill("")
         page.locator("#search").press_sequentially(word)
@@ -189,7 +192,7 @@ def test_baseline_marks_and_names_in_other_scripts(visit, sample):
     page = visit("out/index.html")
     assert "نظام" in page.inner_text("#findings") and "基线" in page.inner_text("[data-stem=key]")
     rows = page.locator("[data-stem=paper] tbody tr").all_text_contents()
-    assert ["†" in row for row in rows] == [False, True]
+    assert ["†" in row for row in rows] == [True, False]
 
 
 @pytest.mark.skipif(not shutil.which("firefox-esr"), reason="firefox-esr is not on the PATH")
@@ -213,7 +216,7 @@ def test_firefox_unpacks_and_searches_the_examples(report):
 
 def test_on_a_phone_in_the_dark_and_on_paper(visit, report):
     page = visit(report / "index.html", width=390, color_scheme="dark")
-    table = page.locator("[data-stem=ranking-1]")
+    table = page.locator("[data-stem=scores]")
     expect(table.locator(".more")).to_be_visible()
     table.locator(".scroll").evaluate("node => node.scrollLeft = 1000")
     assert table.locator("tbody th").first.bounding_box()["x"] >= 0
@@ -245,7 +248,7 @@ def test_the_reader_chooses_two_systems_and_back_closes_what_a_link_opened(visit
     page.mouse.wheel(0, 600)
     page.wait_for_function("() => history.state.scroll === scrollY && scrollY > 600")
     place = page.evaluate("scrollY")
-    link = page.locator("nav a:text('All scores')").bounding_box()
+    link = page.locator("nav a:text('For a paper')").bounding_box()
     page.mouse.click(link["x"] + 5, link["y"] + 5)  # Playwright's own click would scroll first.
     page.go_back()
     page.wait_for_function(f"() => scrollY === {place} && !byId('scores').open")
@@ -265,7 +268,7 @@ def test_a_report_on_sound_speaks_of_clips(visit):
     sounds = ["a dog barks loudly", "a man speaks", "birds are chirping", "an engine hums"]
     references = {n: [text, f"{text} nearby"] for n, text in enumerate(sounds)}
     systems = {"my image model": dict(enumerate(sounds)), "b": dict.fromkeys(references, "a hum")}
-    blindcap.report(references, systems, "out", model="none", metrics="bleu")
+    blindcap.report(references, systems, "out", model="none", metrics="bleu", item="clip")
     page = visit("out/index.html")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     text = page.inner_text("main")

@@ -6,6 +6,7 @@ from helpers import load, python, statistics_of
 
 import blindcap
 from blindcap.scoring.estimate import Estimator
+from blindcap.scoring.paired import paired_tests
 from blindcap.scoring.registry import load_metrics
 from blindcap.scoring.resampling import holm
 from blindcap.scoring.statistics import Statistics
@@ -56,9 +57,16 @@ def test_intervals_cover_scores_gaps_and_ratios(population):
     assert rates.min() >= 0.91 and rates.max() <= 0.985, rates
 
 
+def swap_test(estimator, first, second):
+    (test,) = paired_tests(
+        estimator, estimator, {"a": [first], "b": [second]}, [("a", "b")]
+    ).values()
+    return test.p_values.values
+
+
 def test_equally_good_systems_are_called_different_one_time_in_twenty(population):
     p_values = [
-        estimator.p_values(*drawn)["bleu_4"] for estimator, drawn in experiments(population)
+        swap_test(estimator, *drawn)["bleu_4"] for estimator, drawn in experiments(population)
     ]
     assert 0.02 <= np.mean(np.array(p_values) < 0.05) <= 0.085
 
@@ -118,8 +126,8 @@ def test_resampling_works_in_blocks():
 import numpy as np
 from blindcap.scoring.resampling import resampled_sums, swapped_sums
 rows = np.ones((50_000, 2))
-assert (resampled_sums(rows, 2000, 0) == 50_000).all()
-assert abs(swapped_sums(rows, 2000, 0).mean() - 25_000) < 20
+assert np.allclose(resampled_sums(rows, 2000, 0), 50_000)
+assert abs(next(swapped_sums(rows, 2000, 0)).mean() - 25_000) < 20
 """
     assert int(python("-c", PEAK_MEMORY.format(work)).stdout) < 30e6
 

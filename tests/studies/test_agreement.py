@@ -160,7 +160,7 @@ def test_rounding_noise_is_a_tie_a_kind_may_be_0_and_markup_is_named():
     pair = {"a": "<b>a dog</b>", "b": "a cat", "preferred": "a", "references": ["a pup"], "kind": 0}
     results = blindcap.agree(write("pairs.json", [pair]), metrics=noisy)
     assert results["sets"]["pairs"]["metrics"]["noisy"] == {"accuracy": 0.5, "by_kind": {"0": 0.5}}
-    assert "wrapping tag" in " ".join(results["warnings"])
+    assert "or markup, scored as typed" in " ".join(results["warnings"])
 
 
 def test_each_side_of_a_pair_may_have_references_of_its_own():

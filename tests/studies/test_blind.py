@@ -111,7 +111,7 @@ def test_a_translators_warning_names_each_system(model):
     long = [" and ".join(f"a {noun}" for noun in NOUNS * 30)]
     results = blindcap.blind([["a dog"]], {"one": long, "two": long}, model, metrics="bleu")
     cut = [text.partition(":")[0] for text in results["warnings"] if "source longer" in text]
-    assert cut == ["The blind translation of one and two"]
+    assert cut == ["one and two"]
 
 
 def test_broken_models(refused, model):
@@ -185,7 +185,7 @@ def test_the_shipped_translator_recovers_most_of_blip2(data):
     references = data / "coco/karpathy_test_references.json"
     results = blindcap.blind(references, data / "systems/blip2.json", metrics="bleu", resamples=0)
     assert results["systems"]["blip2"]["blind"]["recovered"]["bleu"][3] >= 0.85
-    assert results["warnings"] == []
+    assert results["warnings"] == ["blip2: broken predictions are scored as they are: 2 looping."]
 
 
 THINGS = "dog cat man woman bird horse cow boy girl bear".split()

@@ -1,25 +1,22 @@
 """Damage a real system in one known way: the report must name that cause and no other."""
 
 import random
+from dataclasses import astuple
 
 import pytest
-from blindcap.studies.catalogue import views
-from blindcap.studies.report.summary import summary
 
 import blindcap
+from blindcap.api import AUDITS
+from blindcap.reporting.answers import about_pair, answers
 from blindcap.text.tagging.categories import STANDARD
 
 
 def audited(references, systems, metrics="bleu", **options):
-    """A report's results, without its files."""
-    return blindcap.report(
-        references, systems, None, model="none", metrics=metrics, resamples=200, **options
-    )
-
-
-def answers_of(results):
-    sections = summary(results.typed, views(results.typed)).answers
-    return {section.title: section.blocks[0] for section in sections if section.title}
+    """A report's results without its files, and under "said" all that it says of the first pair."""
+    keywords = {"model": "none", "metrics": metrics, "resamples": 200, **options}
+    results = AUDITS["report"].run(references, systems, keywords)
+    said = about_pair(results, results.overview.leads[0])
+    return results.as_json() | {"said": said, "answers": dict(map(astuple, answers(results)))}
 
 
 @pytest.fixture(scope="module")
@@ -62,8 +59,8 @@ def test_a_planted_cause_is_named_and_no_other(real, cause, how):
     (found,) = results["comparisons"][0]["causes"]
     assert found["cause"] == cause and found["share"] > 0.75
     assert found["interval"][0] <= found["share"] <= found["interval"][1]
-    text = answers_of(results)["Why whole leads"]
-    assert f"What explains the lead: {cause.replace('_', ' ')}" in text and "(p < 0.005)" in text
+    text = results["said"]
+    assert f"lead of whole in BLEU-4: {cause.replace('_', ' ')}" in text and "p < 0.005" in text
 
 
 REFERENCES = {
@@ -75,9 +72,9 @@ GOOD = {n: group[0] for n, group in REFERENCES.items()}
 
 def test_no_heading_says_leads_without_a_clear_lead():
     results = audited(REFERENCES, {"one": GOOD | {0: "a dog on a mat"}, "two": GOOD})
-    answers = answers_of(results)
-    assert results["comparisons"][0]["causes"] == [] and "lead" not in str(answers)
-    assert "(p = 1.000)" in answers["two and one cannot be told apart by BLEU-4"]
+    assert results["comparisons"][0]["causes"] == [] and "lead" not in results["said"]
+    assert results["said"].startswith("BLEU-4 cannot tell two from one")
+    assert "(p = 1.000)" in results["said"]
 
 
 def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
@@ -86,13 +83,10 @@ def test_a_metric_that_disagrees_is_named_and_a_baseline_is_not_the_subject():
 
     systems = {"base": GOOD, "new": {n: text[:-9] for n, text in GOOD.items()}}
     results = audited(REFERENCES, systems, metrics=["bleu", brevity], baseline="base")
-    answers = answers_of(results)
-    assert "By brevity, new is clearly better." in answers["new against the baseline, base"]
-    assert (
-        "no clear lead in BLEU-4 is left at equal length"
-        in answers["new against the baseline, base"]
-    )
-    assert "Where new has room to improve" in answers and "+0.0," not in str(answers)
+    verdict = results["answers"]["Does new beat the baseline?"]
+    assert "The scores disagree: by brevity, new is clearly better." in verdict
+    assert "No clear lead is left at equal length" in verdict
+    assert " new" in results["answers"]["Where is the room to improve?"]
 
 
 def test_a_lead_that_stays_at_equal_length_is_not_put_down_to_length(real, data):
@@ -109,7 +103,7 @@ def test_a_lead_near_zero_gets_no_shares():
     results = audited(REFERENCES, {"better": better, "worse": worse})
     (pair,) = results["comparisons"]
     assert pair["p_values"]["bleu"][3] < 0.05 and "shares" not in pair
-    assert "too near zero" in answers_of(results)["better leads"]
+    assert "too near zero" in results["said"]
 
 
 def test_what_is_clear_alone_but_not_among_all_pairs_is_not_called_clear():
@@ -121,8 +115,8 @@ def test_what_is_clear_alone_but_not_among_all_pairs_is_not_called_clear():
     results = audited(REFERENCES, systems, metrics=["bleu", misses])
     pair = results["comparisons"][0]
     assert pair["p_values"]["misses"] < 0.05 < pair["adjusted_p_values"]["misses"]
-    text = answers_of(results)["top and next cannot be told apart by BLEU-4"]
-    assert "clearly better" not in text and "allowing for the 10 pairs" in text
+    assert "clearly better" not in results["said"]
+    assert "cannot tell top from next" in results["said"]
 
 
 def test_a_lead_over_an_empty_opening_is_put_down_to_those_words(real):
@@ -131,4 +125,4 @@ def test_a_lead_over_an_empty_opening_is_put_down_to_those_words(real):
     opened = {image: f"the image shows {text}" for image, text in plain.items()}
     results = audited(references, {"plain": plain, "opened": opened})
     assert results["comparisons"][0]["causes"] == []
-    assert "What explains the lead: extra words 100%" in answers_of(results)["plain leads"]
+    assert "lead of plain in BLEU-4: extra words 100%" in results["said"]

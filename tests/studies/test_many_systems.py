@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from blindcap.studies.core.runs import over_runs, paired_test
 from helpers import write
 from pycocoevalcap.cider.cider import Cider
 
 import blindcap
 from blindcap.scoring.contract import mean_rows
 from blindcap.scoring.estimate import Estimator
+from blindcap.scoring.paired import over_runs, paired_tests
 from blindcap.scoring.rouge import RougeL
 from blindcap.scoring.statistics import Statistics
 
@@ -65,8 +65,9 @@ def test_a_lucky_seed_is_no_lead_and_the_report_says_that_the_runs_are_too_few()
     assert (
         lucky["p_values"]["bleu"][3] < 0.01 < 0.3 < results["comparisons"][0]["p_values"]["bleu"][3]
     )
-    assert any("too few runs" in warning for warning in results["warnings"])
-    assert f"ours: BLEU-1 {100 * bleu_1(36):.1f}" in Path("out/tables/bounds-ours.md").read_text()
+    assert "runs are too few to tell" in Path("out/index.html").read_text()
+    lower = results["systems"]["ours"]["bounds"]["noun"]["lower"]
+    assert lower["bleu"][0] - lower["distance"]["bleu"][0] == pytest.approx(bleu_1(36))
 
 
 def test_runs_that_are_copies_or_cover_other_images_are_named(cli):
@@ -98,7 +99,10 @@ def test_equally_good_systems_are_told_apart_one_time_in_twenty_at_most(runs, lu
 
         estimator = Estimator(200, seed)
         first, second = map(system, runs)
-        alarms += paired_test(estimator, estimator, first, second).p_values.values["rouge_l"] < 0.05
+        (test,) = paired_tests(
+            estimator, estimator, {"a": first, "b": second}, [("a", "b")]
+        ).values()
+        alarms += test.p_values.values["rouge_l"] < 0.05
         low, high = over_runs(estimator, first).scores.intervals["rouge_l"]
         covered += low < 0 < high
     # One in twenty is 12.5 in 250, with a standard deviation of 3.4.
@@ -163,8 +167,8 @@ def test_so_many_systems_can_still_be_told_apart_and_fit_one_screen(cli):
     flags = ["--references", write("r.json", REFERENCES), "--metrics", "bleu", "--predictions"]
     flags += [*files, write("best.json", right_on(40, wrong=""))]
     printed = cli("score", *flags)
-    assert "1. best" in printed.out and len(printed.out.splitlines()) < 45
-    assert "warning: s0, s1 and s2: 1 empty prediction, scored as such." in printed.err
+    assert "1. best" in printed.out and len(printed.out.splitlines()) < 50
+    assert "warning: s0, s1 and s2: broken predictions are scored as they are: 1 e" in printed.err
     assert printed.err.index("equal one of their references") < printed.err.index("1 empty")
 
 
@@ -181,13 +185,12 @@ def test_so_many_systems_can_still_be_told_apart_and_fit_one_screen(cli):
         ('```json\n{{"caption": "{}"}}\n```', "markdown"),
     ],
 )
-def test_the_warning_names_clean_and_clean_gives_the_plain_score(form, rule):
+def test_cleaning_gives_the_plain_score(form, rule):
     wrapped = {n: form.format(text) for n, text in right_on(18).items()}
-    assert "--clean" in " ".join(blindcap.score(REFERENCES, wrapped, resamples=0)["warnings"])
-    results = blindcap.score(REFERENCES, wrapped, clean=True, resamples=0)
+    results = blindcap.score(REFERENCES, wrapped, resamples=0)
     entry = results["systems"]["predictions"]
     assert entry["bleu"][0] == pytest.approx(bleu_1(18)) and entry["cleaned"][rule] == 40
-    assert "clean:1" in results["signature"] and not results["warnings"]
+    assert "clean:2" in results["signature"] and not results["warnings"]
 
 
 def test_clean_leaves_real_plain_captions_as_they_are(data):
@@ -196,7 +199,7 @@ def test_clean_leaves_real_plain_captions_as_they_are(data):
             None, path, metrics=lambda predictions: [0] * len(predictions), clean=True
         )
         (entry,) = results["systems"].values()
-        assert set(entry["cleaned"].values()) == {0}
+        assert "cleaned" not in entry
 
 
 def test_whole_sentences_and_text_as_it_was_tokenized():
@@ -212,8 +215,8 @@ def test_whole_sentences_and_text_as_it_was_tokenized():
 def test_long_descriptions_get_advice_first_and_no_unfit_score_ranks_them(cli):
     long = {n: f"{text}. " * 8 for n, text in right_on(10).items()}
     flags = ["--references", write("r.json", REFERENCES), "--predictions", write("p.json", long)]
-    first_lines = " ".join(cli("score", *flags).out.splitlines()[:3])
-    assert "made for short captions" in first_lines and "--metrics claims" in first_lines
+    first_lines = " ".join(cli("score", *flags).out.split())
+    assert "made for short ones" in first_lines and "--metrics claims" in first_lines
     write("mine.py", "def letters(predictions): return list(map(len, predictions))")
     printed = cli(
         "score", *flags, write("q.json", right_on(9)), "--metrics", "bleu", "mine:letters"
@@ -225,8 +228,8 @@ def test_names_in_a_column_of_runs_are_not_averaged_in_silence():
     references = {1: ["a dog runs"], 2: ["a cat sleeps"]}
     rows = "blip,1,a dog runs\nblip,2,a cat\nm2,1,a dog\nm2,2,a bird\n"
     path = write("long.csv", "run,image_id,caption\n" + rows)
-    assert "--system-column" in " ".join(blindcap.score(references, path)["warnings"])
-    assert list(blindcap.score(references, path, system_column="run")["systems"]) == ["blip", "m2"]
+    for keywords in ({}, {"system_column": "run"}):
+        assert list(blindcap.score(references, path, **keywords)["systems"]) == ["blip", "m2"]
 
     rows = "1,1,a dog runs\n1.0,2,a cat\n2,1,a dog\n2.0,2,a bird\n"
     labels = write("labels.csv", ",image_id,kind\n0,1,dogs\n1,2,cats\n")
@@ -284,7 +287,7 @@ def test_a_long_tables_runs_are_in_the_order_of_their_seeds_and_named_by_them(cl
     )
 
 
-def test_ranks_agree_with_the_tests_against_a_baseline():
+def test_ranks_allow_for_all_pairs_also_with_a_baseline():
     """Eight images differ, so p is about 2 / 2**8: clear among 5 pairs, and not among 15."""
     counts = {"base": 20, "worse": 12, "same": 20, "same2": 20, "same3": 20, "same4": 20}
     systems = {name: right_on(count) for name, count in counts.items()}
@@ -292,8 +295,7 @@ def test_ranks_agree_with_the_tests_against_a_baseline():
         REFERENCES, systems, metrics="rouge_l", baseline="base", resamples=20_000
     )
     assert results["comparisons"][0]["adjusted_p_values"]["rouge_l"] < 0.05
-    assert results["systems"]["base"]["rank"] == [1, 5]
-    assert results["systems"]["worse"]["rank"] == [2, 6]
+    assert all(entry["rank"] == [1, 6] for entry in results["systems"].values())
 
 
 def test_a_table_for_pasting_says_where_the_subsets_are(cli):

@@ -31,12 +31,10 @@ def report(sample, model, tmp_path_factory):
 def test_files_and_results(report):
     names = {path.relative_to(report).as_posix() for path in report.rglob("*")}
     assert {
-        f"tables/{t}.{s}"
-        for t in ("blind", "bounds-plain", "controls-plain")
-        for s in ("md", "csv", "tex")
+        f"tables/{t}.{s}" for t in ("blind", "bounds", "controls") for s in ("md", "csv", "tex")
     } <= names
     assert {
-        f"figures/{f}.{s}" for f in ("systems", "bounds-plain", "ladder") for s in ("png", "pdf")
+        f"figures/{f}.{s}" for f in ("systems", "bounds", "ladder") for s in ("png", "pdf")
     } <= names
     entry = load(report / "results.json")["systems"]["plain"]
     assert [rung["keep"] for rung in entry["ladder"]] == [["noun"], ["noun", "verb"]]
@@ -116,25 +114,22 @@ def test_room_is_named_only_where_it_exceeds_a_persons(cli):
     wrong_verbs = {n: text.replace("runs", "sits") for n, text in scenes(30).items()}
     systems = {"human_like": scenes(30), "wrong_verbs": wrong_verbs}
     printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
-    assert "no word category stands out for human_like" in printed
+    assert "No kind of word stands out for human_like" in printed
     room = load("out/results.json")["systems"]["wrong_verbs"]["room"]
     assert [room["noun"][side]["bleu"][0] for side in ("system", "people", "excess")] == (
         pytest.approx([1 / 7, 1 / 7, 0], abs=1e-6)
     )
     assert room["verb"]["excess"]["bleu"][0] == pytest.approx(1 / 7)
     assert [category for category in room if "bleu_1" in room[category]["clear"]] == ["verb"]
-    assert "wrong_verbs has more room than a person in verbs" in Path("out/index.html").read_text()
+    page = Path("out/index.html").read_text()
+    assert "wrong_verbs has the most room in verbs" in page
 
-    assert printed.index("1. human_like") < printed.index("Why human_like leads")
-    assert (
-        "human_like leads wrong_verbs by" in printed
-        and "What explains the lead: verbs" in " ".join(printed.split())
-    )
+    assert "human_like leads wrong_verbs by" in printed
+    assert "lead of human_like in BLEU-4: verbs" in page
     (pair,) = load("out/results.json")["comparisons"]
     assert pair["difference"]["bleu"][0] == pytest.approx(1 / 7)
     assert pair["masked"]["verb"]["change"]["bleu"][0] == pytest.approx(-1 / 7)
     assert pair["masked"]["noun"]["change"]["bleu"][0] == pytest.approx(0, abs=1e-6)
-    assert Path("out/figures/lead-human_like-over-wrong_verbs.pdf").exists()
 
 
 def test_only_systems_on_the_same_images_are_ranked(cli):
@@ -142,8 +137,8 @@ def test_only_systems_on_the_same_images_are_ranked(cli):
     captions = {n: text.replace("the_", "a_") for n, text in scenes(12).items()}
     systems = {"a": captions, "b": captions, "few": dict(list(captions.items())[:5])}
     printed = printed_report(cli, references, systems, "--model", "none", "--metrics", "bleu")
-    assert "on the same 12 images" in printed and "1–2. a" in printed and "1–2. b" in printed
-    assert "Not ranked" in printed and ". few" not in printed
+    assert "1–2. a (A)" in printed and "1–2. b (A)" in printed and "not comparable" in printed
+    assert "few (B)" in printed and ". few" not in printed
     assert [pair["images"] for pair in load("out/results.json")["comparisons"]] == [12, 5, 5]
 
 

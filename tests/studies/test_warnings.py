@@ -12,7 +12,7 @@ import blindcap
 from blindcap.scoring.contract import DirectMetric, mean_rows
 from blindcap.scoring.output import Output
 from blindcap.support.machine import in_threads
-from blindcap.support.notices import collecting_warnings, warn
+from blindcap.support.notices import holding_warnings, sentences, warn
 
 FINDINGS = """fluid nodule fracture scarring pacemaker hernia clips emphysema stent calcium
     effusion opacity""".split()
@@ -62,7 +62,8 @@ def test_real_systems_are_varied_enough(data):
 )
 def test_a_shared_opening_is_an_echo_only_if_it_reads_as_a_prompt(opening, is_prompt):
     predictions = {n: f"{opening} {word} is in the lung" for n, word in enumerate(FINDINGS)}
-    assert ("echoed prompt" in warnings_of(predictions)) == is_prompt
+    entry = blindcap.score(REPORTS, predictions, resamples=0)["systems"]["predictions"]
+    assert entry["length"] == (5 if is_prompt else 5 + len(opening.split()))
 
 
 def test_thai_by_characters_fits_its_own_images(data):
@@ -96,15 +97,16 @@ def test_warnings_of_the_last_steps_reach_the_results_and_the_page():
     results = blindcap.report(
         REPORTS, predictions, "out", metrics=Late, model="none", images="pictures", resamples=0
     )
-    for warning in ("A mark was lost.", "1 picture cannot be read, such as 0.jpg."):
-        assert warning in results["warnings"] and warning in load("out/results.json")["warnings"]
+    assert results["warnings"] == load("out/results.json")["warnings"]
+    for warning in ("A mark was lost.", "the page has no picture of 12 of the 12 images"):
+        assert warning in " ".join(results["warnings"])
         assert warning in Path("out/index.html").read_text()
 
 
 def test_threads_give_a_warning_once(caplog):
-    with collecting_warnings() as collected:
+    with holding_warnings() as held:
         in_threads(warn, ["the same"] * 20)
-    assert collected == ["the same"] and caplog.text.count("the same") == 1
+    assert sentences(held.given) == ["the same"] and caplog.text.count("the same") == 1
 
 
 def test_reward_calls_give_each_kind_of_warning_once(caplog):

@@ -83,7 +83,7 @@ class BlindExperiment:
     def run(self, name: str) -> BlindRun:
         """With the model as it is."""
         nouns = self.words[name].nouns
-        with warnings_about(f"The blind translation of {name}"):
+        with warnings_about(name):
             by_seed = [self._translator.translate_tokens(nouns, seed) for seed in self.seeds]
         return self.scored(name, Translation(by_seed, self.model.name, [self._translator]))
 

@@ -151,7 +151,7 @@ def checked_model(
             warn("it has no image ids, so leaks cannot be ruled out.", about=system.name)
         if not (seen := [image for image in system.images if image in trained]):
             continue
-        finding = "{model} was trained on {seen} of its {images:image} (such as {example})"
+        finding = "{model} was trained on {seen} of the {images:image} (such as {example})"
         values: dict[str, Any] = {
             "model": model.name,
             "seen": len(seen),

@@ -162,7 +162,7 @@ class OwnStyleExperiment:
         progress.add_step(f"Translating {name}", _TRAINING_STEPS / 4)
         fitting = self._fitting(name)
         translators = fitting.translators(self._plan.decoding)
-        with warnings_about(f"The blind translation of {name}"):
+        with warnings_about(name):
             by_seed = [fitting.translate(translators, seed) for seed in self._experiment.seeds]
         first_job = fitting.fold_jobs()[0]
         own_style = OwnStyle(

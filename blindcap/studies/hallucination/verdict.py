@@ -118,7 +118,7 @@ def _stand_ins(
     lacking = [m for m in own if m.is_invented and all(m.object != o.object for o in other)]
     if not lacking:
         return {}
-    found = {}
+    found: dict[str, str] = {}
     same = SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks()
     for before, after in pairwise([Match(0, 0, 0), *same]):
         replaced = range(before.a + before.size, after.a)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, assert_still_there, load, write, zipped
+from helpers import ROOT, assert_same_findings, load, write, zipped
 
 import blindcap
 from blindcap.text.sentences import split_sentences
@@ -28,7 +28,7 @@ def test_by_object_sentence_and_cut_worked_by_hand(synonyms):
     points = [(cut["chair_i"], cut["object_recall"], cut["length"]) for cut in found["when_cut"]]
     assert points == [(0, 2 / 3, 2.5), (3 / 6, 1, 8.5)] and results["warnings"] == []
     with pytest.raises(blindcap.BlindcapError, match="bleu needs people's captions"):
-        blindcap.score(predictions=CAPTIONS)
+        blindcap.score(predictions=CAPTIONS, metrics="bleu")
 
 
 def test_cocos_zip_as_objects(synonyms):
@@ -86,8 +86,7 @@ def test_saying_less_is_not_called_a_gain(cli, chair, data):
     cut = {image: "".join(split_sentences(text)[:-1]) for image, (text,) in whole.items()}
     files = ["--predictions", write("whole.json", whole), write("cut.json", cut)]
     printed = " ".join(cli("report", *files, *chair, "--output-dir", "out").out.split())
-    assert "no clear lead in CHAIRs is left at equal length" in printed
-    assert "do not show that either system hallucinates less" in printed
+    assert "cut is not shown to hallucinate less than whole" in printed and "leads" not in printed
     assert "Rohrbach et al." in Path("out/index.html").read_text()
     results = load("out/results.json")
     assert results["comparisons"][0]["at_equal_length"]["difference"]["chair_s"] == 0
@@ -114,7 +113,7 @@ def test_release_0_3_0s_audit_is_still_there(cli):
     flags = ["--predictions", folder / "first.json", folder / "second.json", "--resamples", 100]
     flags += ["--objects", folder / "objects.json", "--synonyms", folder / "synonyms.txt"]
     cli("report", *flags, "--metrics", "chair", "--output-dir", "out")
-    assert_still_there(load(folder / "hallucination/results.json"), load("out/results.json"))
+    assert_same_findings(load(folder / "hallucination/results.json"), load("out/results.json"))
 
 
 def test_orange_as_a_colour_counts_as_published_but_is_no_invented_fruit_on_the_page():
@@ -122,4 +121,4 @@ def test_orange_as_a_colour_counts_as_published_but_is_no_invented_fruit_on_the_
     chair = blindcap.Chair(dict.fromkeys(captions, ["cat"]), write("s.txt", "cat\norange"))
     entry = blindcap.report(None, captions, "out", metrics=chair)["systems"]["predictions"]
     assert entry["chair_s"] == 1
-    assert "orange,1,1,100" in Path("out/tables/hallucination-predictions.csv").read_text()
+    assert "orange,1,1,100" in Path("out/tables/hallucination.csv").read_text()
