@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
 from blindcap.scoring.output import Output
+
+if TYPE_CHECKING:
+    from blindcap.text.tagging.categories import Category
 
 # The columns of an image's counts.
 _MATCHES = slice(0, ORDERS)
@@ -117,7 +120,14 @@ class BleuCounter(PreparedMetric):
         self._metric = metric
         self._references = references
         self._whole_sets = 0
+        self._mask: Category | None = None  # What the limits hide.
         self._limits: Limits | None = None
+
+    def under(self, mask: Category) -> PreparedMetric:
+        texts, masked = self._references.texts, BleuCounter(self._metric, self._references)
+        masked._mask = mask
+        masked._limits = Limits.of(texts.words.masked(texts.members(mask)), self._references.image)
+        return masked
 
     def statistics(self, predictions: Predictions) -> Floats:
         words = predictions.words
@@ -126,8 +136,8 @@ class BleuCounter(PreparedMetric):
         if self._limits is None and self._whole_sets > _FEW_SETS:
             self._limits = Limits.of(self._references.texts.words, self._references.image)
         rows = references.rows_in(self._references)
-        are_masked = predictions.mask is not None and predictions.masks_references
-        if self._limits is None or are_masked or rows is None or (np.diff(rows) <= 0).any():
+        is_other_mask = predictions.reference_mask != self._mask
+        if self._limits is None or is_other_mask or rows is None or (np.diff(rows) <= 0).any():
             return self._metric.statistics(predictions)
         credits = self._limits.credits(words, rows)
         return _rows(words, credits, references.texts.words.lengths, references.image)

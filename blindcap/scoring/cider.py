@@ -5,19 +5,25 @@ Under a mask, an n-gram keeps its weight from the unmasked text; docs/method.md 
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from blindcap.scoring.contract import Metric, PreparedMetric, mean_rows
-from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.scoring.corpus import Corpus, Floats, Ints, spans
 from blindcap.scoring.inputs import Part, Predictions, References, Texts
-from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts
+from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts, search
 from blindcap.scoring.output import Output
 from blindcap.support.notices import warn
 
+if TYPE_CHECKING:
+    from blindcap.text.tagging.categories import Category
+
 _SIGMA = 6.0
-_WORDS_AT_A_TIME = 60_000  # Their arrays stay in the processor's cache.
+_FEW_SETS = 3  # Up to so many sets of captions, the references' vectors are not worth their memory.
 
 
 class CiderD(Metric):
@@ -40,7 +46,7 @@ class CiderD(Metric):
 
 class CiderCounter(PreparedMetric):
     def __init__(self, references: References) -> None:
-        self._texts, corpus = references.texts, references.texts.words
+        self._references, corpus = references, references.texts.words
         self._base = int(corpus.words.max(initial=0)) + 1
         self._unseen_idf = np.log(len(references.counts))
         self._tree, self._idf = [], []
@@ -63,107 +69,117 @@ class CiderCounter(PreparedMetric):
                 "No CIDEr-D: the references of {images:image} give no document frequencies.",
                 images=len(references.counts),
             )
-        self._last: tuple[Texts, Floats] = self._texts, self._weights
+        self._of_texts: WeakKeyDictionary[Texts, Floats] = WeakKeyDictionary()
+        self._whole_sets = 0
+        self._mask: Category | None = None  # What the kept vectors hide.
+        self._vectors: list[Vectors] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_of_texts": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _of_texts=WeakKeyDictionary())
+
+    def _with_vectors(self, mask: Category | None) -> CiderCounter:
+        texts, kept = self._references.texts, copy(self)
+        words = texts.words if mask is None else texts.words.masked(texts.members(mask))
+        vectors = _vectors(words, self._references.image, self._weights)
+        kept._mask, kept._vectors, kept._of_texts = mask, list(vectors), self._of_texts
+        return kept
+
+    def under(self, mask: Category) -> PreparedMetric:
+        return self._with_vectors(mask)
 
     def _weights_of(self, texts: Texts) -> Floats:
-        if texts is self._texts:
+        if texts is self._references.texts:
             return self._weights
         if isinstance(texts, Part):
             return self._weights_of(texts.whole)[:, texts.positions]
-        last_texts, weights = self._last  # Bounds ask for one system's weights 18 times.
-        if texts is not last_texts:
+        if texts not in self._of_texts:  # Bounds ask for one system's weights 18 times.
             corpus = texts.words
             weights = (corpus.remaining > np.arange(ORDERS)[:, None]) * self._unseen_idf
             found = find_ngrams(self._tree, self._base, corpus, np.zeros_like(corpus.words))
             for order, (positions, nodes) in enumerate(found):
                 weights[order, positions] = self._idf[order][nodes]
-            self._last = texts, weights
-        return weights
+            self._of_texts[texts] = weights
+        return self._of_texts[texts]
 
     def statistics(self, predictions: Predictions) -> Floats:
         references = predictions.references
         if not self._has_frequencies:
             return np.zeros((len(references.counts), 2))
-        words, reference_words = predictions.words, predictions.reference_words
-        weights = self._weights_of(predictions.texts), self._weights_of(references.texts)
-        similarity = _in_blocks(words, reference_words, references.image, *weights)
+        self._whole_sets += references is self._references
+        if self._vectors is None and self._whole_sets > _FEW_SETS:
+            self._vectors = self._with_vectors(None)._vectors
+
+        vectors: Iterable[Vectors] | None = self._vectors
+        whole, rows = self._references, references.rows_in(self._references)
+        if vectors is None or rows is None or predictions.reference_mask != self._mask:
+            whole, rows = references, np.arange(len(references.counts))
+            weights = self._weights_of(references.texts)
+            vectors = _vectors(predictions.reference_words, references.image, weights)
+        words = predictions.words
+        own = _vectors(words, np.arange(len(rows)), self._weights_of(predictions.texts))
+        similarity = _summed_cosines(own, vectors, whole, rows)
+
         # coco-caption takes a caption's length from its bigrams.
-        bigrams = np.maximum(words.lengths - 1, 0)[references.image]
-        gap = bigrams - np.maximum(reference_words.lengths - 1, 0)
+        lengths = whole.texts.words.lengths[spans(whole.first[rows], references.counts)]
+        gap = np.maximum(words.lengths - 1, 0)[references.image] - np.maximum(lengths - 1, 0)
         similarity *= np.exp(-(gap**2) / (2 * _SIGMA**2))
         return mean_rows(
             np.bincount(references.image, similarity) / references.counts * 10 / ORDERS
         )
 
 
-def _in_blocks(
-    predictions: Corpus,
-    references: Corpus,
-    image: Ints,
-    predicted_weights: Floats,
-    reference_weights: Floats,
-) -> Floats:
-    """`_summed_cosines`, for some images after the other."""
-    images = len(predictions.lengths)
-    blocks = 1 + (len(predictions.words) + len(references.words)) // _WORDS_AT_A_TIME
-    step = math.ceil(images / blocks)
-    cosines = []
-    for first in range(0, images, step):
-        own = slice(first, first + step)
-        theirs = slice(*np.searchsorted(image, [own.start, own.stop]))
-        cosines.append(
-            _summed_cosines(
-                predictions.part(own),
-                references.part(theirs),
-                image[theirs] - first,
-                predicted_weights[:, predictions.positions_of(own)],
-                reference_weights[:, references.positions_of(theirs)],
-            )
-        )
-    return np.concatenate(cosines)
+class Vectors(NamedTuple):
+    """Some captions' tf-idf vectors of one order. A node is one n-gram under one image, and an
+    entry is that n-gram in one caption, which weighs the sum of its occurrences."""
+
+    base: int
+    keys: Ints  # Of the nodes, as in ngrams.py.
+    first: Ints  # For each node its first entry, and then the number of entries.
+    caption: Ints  # For each entry, as is `weight`.
+    weight: Floats
+    norm: Floats  # For each caption.
+
+
+def _vectors(corpus: Corpus, image: Ints, weights: Floats) -> Iterator[Vectors]:
+    """For each order. `image` is that of each caption."""
+    base = int(corpus.words.max(initial=0)) + 1
+    positions, nodes = np.arange(len(corpus.words)), image[corpus.caption]
+    for order in range(ORDERS):
+        keys, positions = extend_ngrams(corpus, order, positions, nodes, base)
+        caption, is_new_node = corpus.caption[positions], run_starts(keys)
+        nodes = np.cumsum(is_new_node) - 1
+        entries = np.flatnonzero(is_new_node | run_starts(caption))
+        own = weights[order, positions]
+        weight = np.add.reduceat(own, entries) if len(entries) else own
+        caption, first = caption[entries], np.flatnonzero(np.append(is_new_node[entries], True))
+        norm = np.sqrt(np.bincount(caption, weight * weight, len(corpus.lengths)))
+        yield Vectors(base, keys[is_new_node], first, caption, weight, norm)
 
 
 def _summed_cosines(
-    predictions: Corpus,
-    references: Corpus,
-    image: Ints,
-    predicted_weights: Floats,
-    reference_weights: Floats,
+    predicted: Iterable[Vectors], referenced: Iterable[Vectors], whole: References, rows: Ints
 ) -> Floats:
-    """For each reference, its clipped tf-idf cosines with the prediction, summed over the orders.
-
-    Both sides are counted together, image by image, with the predictions' captions first. An entry
-    is one n-gram in one caption, and weighs the sum of its occurrences. An n-gram that is neither
-    matched nor repeated adds only its square to a norm, as do all that extend it, so it is dropped.
-    """
-    images, both = len(predictions.lengths), predictions.followed_by(references)
-    captions, base = len(both.lengths), int(both.words.max(initial=0)) + 1
-    positions = np.arange(len(both.words))
-    nodes = np.concatenate([predictions.caption, image[references.caption]])
-    cosines = np.zeros(len(references.lengths))
-    for order in range(ORDERS):
-        weights = np.concatenate([predicted_weights[order], reference_weights[order]])
-        keys, positions = extend_ngrams(both, order, positions, nodes, base)
-        caption, is_new_node = both.caption[positions], run_starts(keys)
-        is_new_entry, nodes = is_new_node | run_starts(caption), np.cumsum(is_new_node) - 1
-        is_predicted = caption[is_new_node] < images
-        is_alone_in_node = is_new_node & np.append(is_new_node[1:], True)
-        is_repeated = ~(is_new_entry & np.append(is_new_entry[1:], True))
-        kept = np.flatnonzero(is_repeated | (is_predicted[nodes] & ~is_alone_in_node))
-        positions, nodes, caption = positions[kept], nodes[kept], caption[kept]
-
-        own_weights, first = weights[positions], np.flatnonzero(is_new_entry[kept])
-        entry_weights = np.add.reduceat(own_weights, first) if len(first) else own_weights
-        entry_caption, entry_node = caption[first], nodes[first]
-        squares = np.bincount(both.caption, weights * weights, captions).astype(np.float64)
-        squares += np.bincount(entry_caption, entry_weights * entry_weights, captions)
-        squares -= np.bincount(caption, own_weights * own_weights, captions)
-
-        in_prediction = entry_caption < images
-        predicted = np.zeros(len(is_predicted))
-        predicted[entry_node[in_prediction]] = entry_weights[in_prediction]
-        clipped = np.minimum(predicted[entry_node], entry_weights) * entry_weights
-        dots = np.bincount(entry_caption, clipped, captions)[images:]
-        norms = np.sqrt(squares[:images][image] * squares[images:])
+    """For each reference of these `rows` of the whole, its clipped cosines with that row's
+    prediction, summed over the orders."""
+    counts = whole.counts[rows]
+    chosen, image = spans(whole.first[rows], counts), np.repeat(np.arange(len(rows)), counts)
+    shift = np.cumsum(counts) - counts - whole.first[rows]  # From the whole's numbers to these.
+    cosines = np.zeros(len(chosen))
+    partner = rows  # For each of the predictions' nodes, the same one among the references'.
+    for own, theirs in zip(predicted, referenced, strict=True):
+        parent, word = np.divmod(own.keys, own.base)
+        above = partner[parent]
+        partner, is_found = search(theirs.keys, above * theirs.base + word)
+        partner = np.where(is_found & (above >= 0) & (word < theirs.base), partner, -1)
+        shared = np.flatnonzero(partner >= 0)  # Each of the predictions' nodes has one entry.
+        starts = theirs.first[partner[shared]]
+        sizes = theirs.first[partner[shared] + 1] - starts
+        entries, mine = spans(starts, sizes), np.repeat(shared, sizes)
+        clipped = np.minimum(own.weight[mine], theirs.weight[entries]) * theirs.weight[entries]
+        dots = np.bincount(theirs.caption[entries] + shift[own.caption[mine]], clipped, len(chosen))
+        norms = own.norm[image] * theirs.norm[chosen]
         cosines += dots / np.where(norms > 0, norms, 1.0)
     return cosines

@@ -51,6 +51,10 @@ class PreparedMetric(ABC):
                 )
         return found
 
+    def under(self, mask: Category) -> PreparedMetric:
+        """Prepared for many sets of captions whose references all hide this category."""
+        return self
+
     def by_category(self, predictions: Predictions, category: Category) -> Floats | None:
         """Rows like those of `statistics`, over the words of one category."""
         return None

@@ -252,9 +252,13 @@ class Predictions:
     def words(self) -> Corpus:
         return _masked(self.texts, self.mask)
 
+    @property
+    def reference_mask(self) -> Category | None:
+        return self.mask if self.masks_references else None
+
     @cached_property
     def reference_words(self) -> Corpus:
-        return _masked(self.references.texts, self.mask if self.masks_references else None)
+        return _masked(self.references.texts, self.reference_mask)
 
     def masked(self, category: Category, in_references: bool) -> Predictions:
         return replace(self, mask=category, masks_references=in_references)

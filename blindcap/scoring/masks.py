@@ -26,23 +26,30 @@ def _touched_images(predictions: Predictions, category: Category, upper: bool) -
 
 def masked_statistics(
     prepared: Prepared,
-    predictions: Predictions,
-    unmasked: Statistics,
+    systems: Sequence[tuple[Predictions, Statistics]],
     categories: Sequence[Category],
     upper: bool,
-) -> list[Statistics]:
-    """One bound for each category, under every metric that has bounds. An image that a mask
-    leaves alone keeps its `unmasked` row."""
+) -> list[list[Statistics]]:
+    """For each system, which comes with its unmasked statistics, a bound for each category. An
+    image that a mask leaves alone keeps its row, and the masked references serve all systems."""
     metrics = [metric for metric in prepared.metrics if metric.maskable]
     for metric in metrics:
         prepared.counter(metric)
-    for category in categories:  # What the threads share is made before they start.
-        predictions.texts.members(category)
-        predictions.references.texts.members(category)
+    for texts in (prepared.references.texts, *(predictions.texts for predictions, _ in systems)):
+        for category in categories:  # What the threads share is made before they start.
+            texts.members(category)
 
-    def measure(category: Category) -> Statistics:
-        masked = predictions.masked(category, upper)
-        rows = _touched_images(predictions, category, upper)
-        return prepared.measure_changed(masked, rows, unmasked, metrics)
+    def measure(category: Category) -> list[Statistics]:
+        against = prepared.under(category) if upper and len(systems) > 1 else prepared
+        return [
+            against.measure_changed(
+                predictions.masked(category, upper),
+                _touched_images(predictions, category, upper),
+                unmasked,
+                metrics,
+            )
+            for predictions, unmasked in systems
+        ]
 
-    return in_threads(measure, categories)
+    by_category = in_threads(measure, categories)
+    return [[bounds[place] for bounds in by_category] for place in range(len(systems))]

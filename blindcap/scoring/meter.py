@@ -15,6 +15,7 @@ from blindcap.scoring.statistics import Prepared, Statistics
 from blindcap.text.tagging.categories import Category
 
 _KEPT_IMAGES = 2  # Prepared sets may hold so many times the run's images.
+_NEARLY_ALL = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,15 +90,20 @@ class Meter:
         metrics = self.metrics if metrics is None else metrics
         prepared = self.on(rows)
         predictions = prepared.references.predicted(captions, are_tokens)
+
+        def measure_new(places: Ints) -> Statistics:
+            if len(places) < _NEARLY_ALL * len(rows):
+                return prepared.measure(predictions.take(places), slow)
+            # A metric keeps what it found out about these very captions, for their marks.
+            return prepared.measure(predictions, slow).take(places)
+
         slow = [metric for metric in metrics if metric.is_remembered]
         found = prepared.measure(predictions, [m for m in metrics if m not in slow])
         tables = dict(found.rows)
         if slow:
             both = zip(rows.tolist(), captions, strict=True)
             keys = np.array([hash((row, caption, are_tokens)) for row, caption in both])
-            tables |= self._seen.rows(
-                slow, keys, lambda new: prepared.measure(predictions.take(new), slow)
-            )
+            tables |= self._seen.rows(slow, keys, measure_new)
         statistics = Statistics({metric: tables[metric] for metric in metrics}, found.corpus_scores)
         return Scored(rows, predictions.texts, statistics)
 

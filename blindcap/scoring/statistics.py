@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.output import Output
 from blindcap.scoring.registry import check_keys
 from blindcap.support.machine import WORDS_FOR_THREADS, thread_pool
+
+if TYPE_CHECKING:
+    from blindcap.text.tagging.categories import Category
 
 _MOST_IMAGES = 0.85  # Above this share, picking images out costs more than scoring all.
 
@@ -108,6 +112,12 @@ class Prepared:
                 prepared = CachedAnswers(metric, prepared)
             self._counters[metric] = prepared
         return self._counters[metric]
+
+    def under(self, mask: Category) -> Prepared:
+        """The metrics that have bounds, prepared for references that hide this category."""
+        masked = Prepared([metric for metric in self.metrics if metric.maskable], self.references)
+        masked._counters = {metric: self.counter(metric).under(mask) for metric in masked.metrics}
+        return masked
 
     def measure(
         self, predictions: Predictions, metrics: Iterable[Metric] | None = None

@@ -82,7 +82,7 @@ def test_an_empty_prediction_scores_as_empty_and_is_counted(caplog):
     references = {1: ["a dog runs"], 2: ["two cats sleep"]}
     results = blindcap.score(references, {1: "a dog runs", 2: " . "}, per_image=True)
     entry = results["systems"]["predictions"]
-    assert entry["empty_predictions"] == 1 and "1 empty prediction" in caplog.text
+    assert entry["empty_predictions"] == 1 and "1 without words" in caplog.text
     assert entry["rouge_l"] == pytest.approx(0.5)
     assert entry["bleu"][0] == pytest.approx(np.exp(1 - 6 / 3))
     assert entry["per_image"]["2"]["cider_d"] == 0

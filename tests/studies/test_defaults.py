@@ -131,7 +131,7 @@ def test_cleaning_and_broken_captions_stand_in_the_signature_and_beside_the_tabl
     thinking = {n: f"<think>What is it?</think> {text}" for n, text in GOOD.items()}
     table = cli("score", *files(system=thinking | {0: ""}), "--format", "markdown").out
     assert "|clean:" in table and "cleaned away for system" in table and "(1 empty)" in table
-    for flags in (files(system=GOOD), [*files(system=thinking), "--no-clean"]):
+    for flags in (files(plain=GOOD), [*files(system=thinking), "--no-clean"]):
         assert "clean" not in cli("score", *flags, "--format", "markdown").out
 
 

@@ -30,9 +30,11 @@ def denied_words(table: WordTable, texts: Corpus, arrays: Mapping[str, Singles])
     denied = np.zeros(len(texts.words), dtype=np.float32)
 
     def fill_in(positions: Ints) -> None:
-        states = in_context(table.cues[texts.words[positions]], own)
+        # Most captions of a system, and all of a control's, are also another image's.
+        distinct, which = np.unique(texts.words[positions], axis=0, return_inverse=True)
+        states = in_context(table.cues[distinct], own)
         logits = project(states, own["out"])[..., 0] + own["out_bias"]
-        denied[positions] = np.clip(logits / 4 + 0.5, 0, 1)  # A sigmoid that reaches 0 and 1.
+        denied[positions] = np.clip(logits / 4 + 0.5, 0, 1)[which]  # A sigmoid that ends.
 
     if own:
         in_threads(fill_in, [positions for _, positions in _equally_long(texts)], len(denied))

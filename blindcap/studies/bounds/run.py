@@ -33,23 +33,32 @@ from blindcap.support.notices import warn
 from blindcap.text.tagging.categories import Category
 
 
+def _upper_bounds(rows: Rows, categories: Sequence[Category]) -> dict[str, list[Scored]]:
+    """Each system under each category's mask."""
+    found = {}
+    for systems in rows.by_image_set():
+        progress.step("Upper bounds", 0.75 * len(systems))
+        prepared = rows.meter.on(next(iter(systems.values())).rows)
+        plain = [(rows.meter.predictions(one), one.statistics) for one in systems.values()]
+        masked = masked_statistics(prepared, plain, categories, upper=True)
+        for (name, scored), upper in zip(systems.items(), masked, strict=True):
+            found[name] = [
+                replace(scored, statistics=statistics, mask=category)
+                for category, statistics in zip(categories, upper, strict=True)
+            ]
+    return found
+
+
 def _category_bounds(
-    rows: Rows, scored: Scored, categories: Sequence[Category]
-) -> tuple[dict[str, Bounds], list[Scored]]:
-    """The bounds, and the system under each upper one, for comparing systems under one mask."""
-    prepared, predictions = rows.meter.on(scored.rows), rows.meter.predictions(scored)
-    lower, upper = (
-        masked_statistics(prepared, predictions, scored.statistics, categories, up)
-        for up in (False, True)
+    rows: Rows, scored: Scored, upper: Sequence[Scored], categories: Sequence[Category]
+) -> dict[str, Bounds]:
+    plain = [(rows.meter.predictions(scored), scored.statistics)]
+    (lower,) = masked_statistics(rows.meter.on(scored.rows), plain, categories, upper=False)
+    system, *estimates = rows.estimator.estimates(
+        [scored.statistics, *lower, *(one.statistics for one in upper)]
     )
-    system, *estimates = rows.estimator.estimates([scored.statistics, *lower, *upper])
     ends = [Bound(estimate.scores, (estimate - system).scores) for estimate in estimates]
-    found = {c.name: Bounds(ends[i], ends[len(categories) + i]) for i, c in enumerate(categories)}
-    masked = [
-        replace(scored, statistics=statistics, mask=category)
-        for category, statistics in zip(categories, upper, strict=True)
-    ]
-    return found, masked
+    return {c.name: Bounds(ends[i], ends[len(categories) + i]) for i, c in enumerate(categories)}
 
 
 def _by_category(rows: Rows, scored: Scored, categories: Sequence[Category]) -> dict[str, Scores]:
@@ -97,18 +106,15 @@ def bounds(
     rows: Rows, overview: Overview, categories: Sequence[Category], lists_words: bool
 ) -> BoundsFindings:
     _check_categories(rows, categories)
+    upper = _upper_bounds(rows, categories) if rows.meter.maskable else {}
     systems = {}
-    upper: dict[str, list[Scored]] = {}
     for name, scored in rows.systems.items():
-        progress.step(f"Bounds of {name}", 1.5)
-        found = None
-        if rows.meter.maskable:
-            found, masked = _category_bounds(rows, scored, categories)
-            upper |= {} if scored.more_runs else {name: masked}
+        progress.step(f"Bounds of {name}", 0.75)
         systems[name] = SystemBounds(
             _by_category(rows, scored, categories) or None,
             word_errors(rows.meter.predictions(scored), categories) if lists_words else None,
-            found,
+            _category_bounds(rows, scored, upper[name], categories) if upper else None,
         )
-    pairs = [pair for pair in overview.comparisons if upper.keys() >= set(pair)]
+    single = {name for name in upper if not rows.systems[name].more_runs}
+    pairs = [pair for pair in overview.comparisons if single.issuperset(pair)]
     return Findings(systems, _pairs(rows, pairs, upper, [c.name for c in categories]))

@@ -66,21 +66,20 @@ def _beside_people(
     person = _held_out(rows.meter.references, images[places], rows.estimator.seed)
     prepared = Prepared(metrics, person.references)
 
-    def score_and_room(predictions: Predictions) -> tuple[Estimate, list[Estimate]]:
-        plain = prepared.measure(predictions)
-        return_freed_memory()
-        masks = categories if rows.meter.maskable else []
-        upper = masked_statistics(prepared, predictions, plain, masks, True)
-        score, *bounds = rows.estimator.estimates([plain, *upper])
+    captions = [Predictions(one.texts.take(places), person.references) for one in systems.values()]
+    progress.step("Setting the systems beside people", len(systems))
+    plain = [(predictions, prepared.measure(predictions)) for predictions in (person, *captions)]
+    return_freed_memory()
+    upper = masked_statistics(prepared, plain, categories if rows.meter.maskable else [], True)
+
+    def score_and_room(place: int) -> tuple[Estimate, list[Estimate]]:
+        score, *bounds = rows.estimator.estimates([plain[place][1], *upper[place]])
         return score, [bound - score for bound in bounds]
 
-    people, people_room = score_and_room(person)
+    people, people_room = score_and_room(0)
     found = {}
-    for name, scored in systems.items():
-        progress.step(f"Setting {name} beside people", 1)
-        system, system_room = score_and_room(
-            Predictions(scored.texts.take(places), person.references)
-        )
+    for place, name in enumerate(systems, 1):
+        system, system_room = score_and_room(place)
         controls = {
             "system_on_fewer_references": Measured(len(places), system.scores),
             "people": versus(people, system, len(places)),
