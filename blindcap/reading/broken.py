@@ -22,7 +22,7 @@ UNKNOWN_WORD = re.compile(r"(?i:<unk(?:nown)?>|\[unk\])|\bUNK\b")
 
 _APOLOGY = r"(?:(?:I['’]m|I am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|(?:my )?apologies)"
 _REFUSAL = re.compile(
-    rf"(?i)\W*(?:{_APOLOGY}|unfortunately|as an? (?:AI|(?:text-based |large )?language model))\b"
+    rf"(?i)\W*(?:{_APOLOGY}|unfortunately|as an? (?:text-based |large )?(?:AI|language model))\b"
     r".{0,120}?\b(?:I\b.{0,12}(?:not|n['’]t|unable)|can(?:not|['’]t)|unable|no (?:image|picture))\b"
     r"|\W*I (?:do not|don['’]t) see (?:the|any?) (?:image|picture|photo)"
     r"|\W*(?:I(?: can ?not| can['’]t| won['’]t| will not| (?:do not|don['’]t) (?:feel|have the)"
@@ -33,6 +33,7 @@ _REFUSAL = re.compile(
 )
 _DESCRIBES_ANYWAY = re.compile(
     r"(?i)\b(?:(?:image|picture|photo|it) (?:shows|depicts|features)|I (?:can )?see an?)\b"
+    r"|\bbut (?:an?|the|two|he|she|they|there)\b(?: \w+){4}"
 )
 _LONGEST_REFUSAL = 500  # In characters. A longer answer declines one thing, and describes the rest.
 
@@ -49,7 +50,7 @@ _DANGLING = re.compile(
 )
 _DANGLING_PREPOSITION = re.compile(r" (?:with|of|from|at|for|to)$")
 _STRANDS_A_PREPOSITION = re.compile(
-    r"\b(?:to \w+ \w+$|on to$|(?:that|which|what|who|where|being)\b)"
+    r"\b(?:to \w+ (?:it |them )?\w+$|on to$|(?:that|which|what|who|where|being)\b)"
 )
 _SENTENCE_END = re.compile(r"""[^\W\d_]{3}[.!?]["'”’)]?\s+[A-Z]|[。！？]""")
 _FORGOTTEN_SHARE = 0.005  # One of ImageInWords' 400 descriptions lacks its last period.

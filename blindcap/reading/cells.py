@@ -92,7 +92,7 @@ def captions_in(cell: Any, strings_are_text: bool = False) -> list[str] | None:
 
 
 def _refuse_word_list(items: Sequence[Any]) -> None:
-    are_words = len(items) > 2 and all(isinstance(i, str) and " " not in i for i in items)
+    are_words = len(items) > 1 and all(isinstance(i, str) and " " not in i for i in items)
     if are_words and not {"a", "an", "the"}.isdisjoint(map(str.lower, items)):
         raise BlindcapError(
             f"{excerpt(items)} is one caption split into words. Join them with spaces."

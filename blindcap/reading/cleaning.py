@@ -20,15 +20,16 @@ VERSION = 2  # For the signature. Raised whenever a rule changes.
 # In their order: the name that counts a rule, the rule, and marks of which it needs one, if any.
 # Looking for those is many times faster than the rule.
 _RULES = (
+    ("chat_tokens", markup.out_of_print, ("b'", 'b"', "content=", "▁")),
     ("echoed_prompt", prompts.models_turn, ("<", "[", ":", "assistant", "\nmodel")),
     ("reasoning", reasoning.answer_after_reasoning, reasoning.MARKS),
     ("markdown", markup.out_of_json, ("{", "[")),
     ("boxes", markup.without_boxes, ("<", "[", "(", "{")),
-    ("chat_tokens", markup.without_tokens, ("<", "[", "seq")),
+    ("chat_tokens", markup.without_tokens, ("<", "[", "seq", "eos", "\\n")),
     ("echoed_prompt", prompts.without_request, ()),
     ("lead_in", prompts.without_pleasantries, ()),
     ("markdown", markup.out_of_json, ("{", "[")),
-    ("markdown", markup.without_markdown, ("*", "#", "`", "_", "|", "•", "](", "\\")),
+    ("markdown", markup.without_markdown, ("*", "#", "`", "_", "|", "•", "> ", "](", "\\")),
 )
 _IN_WORDS = {
     "echoed_prompt": "an echoed prompt",
@@ -39,12 +40,12 @@ _IN_WORDS = {
     "markdown": "Markdown",
 }
 # No rule changes a text that has none of these marks, and none of these openings.
-_MARKS = re.compile(r"[\n<◁\[({*•#`_\\:：?!\x1b]")
-_WORDS = ("seq", "assistantfinal", " know ", "ope th")
+_MARKS = re.compile(r"[\n<>◁▁=\[({*•#`_\\:：?!\x1b]")
+_WORDS = ("seq", " eos", "assistantfinal", " know ", "ope th")
 _OPENINGS = re.compile(
     r"(?i)\s*(?:analysis|assistant|final|sure|certainly|of course|absolutely|ok|alright|no problem"
     r"|got it|here|I\b|a photography|please|can you|could you|\w+ly |describe|caption|write"
-    r"|generate|provide|give|summari|explain|tell)"
+    r"|generate|provide|give|summari|explain|tell|b['\"])"
 )
 _MOST_PROMPT_SENTENCES = 8
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from ast import literal_eval
+from contextlib import suppress
 
 from blindcap.reading.cells import parse_literal
 
@@ -16,6 +18,7 @@ _TOKEN = re.compile(
     r"|</[^\W\d][\w:-]*>|<[A-Za-z]+(?:[_-][^\W_]+)+>|<[a-z]+ ?/>"
     r"|(?i:<(?:s|pad|[bes]os|start|end|cls|sep|mask|image\d*|img|br|grounding|caption)>)"
     r"|\[/?(?:CLS|SEP|PAD|MASK|[BES]OS|INST|IMG|SEG)\]|\b(?:start|end)seq\b"
+    r"|\A[bs]os (?=.* eos\Z)| eos\Z|(?:\\n)+\Z"
     r"|(?:\x1b|\\x1b|\\033|\\u001b)\[[0-9;]*[A-Za-z]"
 )
 _CLOSING_TAG = re.compile(r"[<\[]/([^\W\d][\w:-]{0,40})[>\]]")
@@ -44,7 +47,7 @@ _FOUR_IN_BRACKETS = re.compile(rf" ?[\[(]{_FOUR}[\])]")
 _IS_MARKDOWN = re.compile(
     r"(?<![\w*])\*{2,3}[^\s*]|```|\]\(\S+\)|\\(?:boxed|text|textbf)\{"
     r"|^ *#{1,6} +\S|^[ |:]*-{3}[ |:-]*\|"
-    r"|^ *[*•] +\S|^[*_`][^\n*_`]+[*_`]$",
+    r"|\A> |^ *[*•] +\S|^[*_`][^\n*_`]+[*_`]$",
     re.MULTILINE,
 )
 # Each pattern of Markdown, and what stays of it.
@@ -57,10 +60,28 @@ _MARKDOWN = [
         (r"\*{2,3}|`+|(?<!\w)__|__(?!\w)", ""),
         (r"(?<![\w*])([*_])(?=\S)([^*_\n]+?)(?<=\S)\1(?![\w*])", r"\2"),
         (r"(?<!\S)\|(?!\S)", " "),
-        (r"\\(?:boxed|text|textbf)\{([^{}]*)\}", r"\1"),
+        (r"\\(?:text|textbf)\{([^{}]*)\}", r"\1"),
+        (r"\\boxed\{([^{}]*)\}", r"\1"),
     )
 ]
 _FENCE = re.compile(r"^\s*```\w*|```\s*$")
+_STRING = r"""(?P<string>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+# As Python prints bytes, or a client's message.
+_PRINTED = re.compile(rf"(?P<bytes>b(?=['\"].*['\"]\Z))?(?(bytes)|(?:\w+\()?content=){_STRING}")
+
+
+def out_of_print(text: str) -> str:
+    """
+    >>> out_of_print("AIMessage(content='A dog.', id=7)"), out_of_print("▁a ▁pup py")
+    ('A dog.', ' a puppy')
+    """
+    if text.startswith("▁"):  # SentencePiece's pieces.
+        return text.replace(" ", "").replace("▁", " ")
+    if printed := _PRINTED.match(text):
+        with suppress(ValueError, SyntaxError):
+            value = literal_eval((printed["bytes"] or "") + printed["string"])
+            return value.decode() if isinstance(value, bytes) else str(value)
+    return text
 
 
 def without_boxes(text: str) -> str:

@@ -49,7 +49,7 @@ _SAMPLE = 300
 _ASSENT = r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem|got it)"
 _ANSWER = (
     r"(?:captions?|descriptions?|summary|breakdown|overview|analysis|sentence|alt[ -]text|answer"
-    r"|response|attempt|what(?: I| the| is|['’]s)|details)"
+    r"|response|json|attempt|what(?: I| the| is|['’]s)|details)"
 )
 _CLAUSE = r"[^\n:.!]{0,150}"
 _LEAD_INS = (
@@ -64,7 +64,8 @@ _LEAD_INS = (
     rf"(?:I(?:['’]d| would) (?:describe|caption)|(?:the|this) {_PICTURE} c\w+ be (?:descri|capti))"
     rf"{_CLAUSE}:",
     # Detailed description:
-    r"(?:(?:the|an?|my|image|photo|short|brief|detailed|final|suggested|possible|good) ){0,3}"
+    r"(?:(?:the|an?|my|image|photo|short|brief|detailed|final|suggested|possible|good|suitable"
+    r"|fitting|concise) ){0,3}"
     rf"(?:caption|description|answer|response|alt[ -]text)(?: (?:of|for) (?:the|this) {_PICTURE})?"
     r"(?: (?:is|could be|would be))?(?:\**:|\** *\n)",
     r"(?:好的，)?(?:hier ist|voici|aquí (?:tienes|está)|ecco|aqui está|以下是|这是)"
@@ -74,7 +75,8 @@ _LEAD_IN = re.compile(rf"(?i)[\s*#]*(?:{'|'.join(_LEAD_INS)})(?:\*+(?=\s))?(?=\s
 _SIGN_OFF = re.compile(
     r"(?i)(?:(?<=[.!?\"”])\s+|\n\s*)(?:(?:please )?let me know (?:if|whether)|I hope (?:this|that) "
     r"(?:\w+ )?help|hope this helps|would you like me to|do you want me to|is there anything else"
-    r"|if you(?:['’]d| would)? (?:like|want|need|have)\b[^\n.]*(?:let me know|feel free))[^\n]*\s*$"
+    r"|if you(?:['’]d| would)? (?:like|want|need|have)\b[^\n.]*(?:let me know|feel free)"
+    r"|[*_(]*note\**: (?:I|as an AI)\b)[^\n]*\s*$|\s\((?:word count: \d+|\d+ words)\)\s*$"
 )
 
 

@@ -21,8 +21,14 @@ REASONING_CLOSES = re.compile(
     r"|assistantfinal|^\s*final(?=[A-Z])|\.\.\.done thinking\.|#{1,6} Final Response\s*\n"
     r"|Here is my response:|\[BEGIN FINAL RESPONSE\]"
 )
+# Reasoning under a heading of plain words, or folded away as a chat's page does it.
+_LABELLED = re.compile(
+    rf"(?is)\A[\s*#]*(?:{_WORD})\**:.*\n[\s*#]*(?:final )?(?:answer|caption|description|response)"
+    r"\**:\**"
+    r"|<details[^<>]*(?:reasoning|>\s*<summary>\s*(?:thought|think|reason)).*?(?:</details>|\Z)"
+)
 # Every text that these patterns change has one of these.
-MARKS = ("<", "◁", "[", "#", "analysis", "final", "hinking", "thought", "Here ")
+MARKS = ("<", "◁", "[", "#", "analysis", "final", "hinking", "thought", "Here ", ":")
 _ANSWER_OPENS = re.compile(r"(?i:<(?:final_)?answer>)|<CONCLUSION>|<\|begin_of_solution\|>")
 _ANSWER_CLOSES = re.compile(
     r"(?i:</(?:final_)?answer>)|</CONCLUSION>|<\|end_of_solution\|>|\[END FINAL RESPONSE\]"
@@ -43,6 +49,7 @@ def answer_after_reasoning(text: str) -> str:
     >>> answer_after_reasoning("<think>A cat?</think>A dog."), answer_after_reasoning("<think>A")
     ('A dog.', '')
     """
+    text = _LABELLED.sub("", text)
     spoken = REASONING_OPENS.split(REASONING_CLOSES.split(text)[-1])[0]
     answer = _ANSWER_CLOSES.split(_ANSWER_OPENS.split(spoken)[-1])[0]
     name = _CHANNEL_NAME.match(answer)

@@ -35,6 +35,9 @@ _FAILURE = re.compile(
     | (?:http\ )?[45]\d\d\ (?:client\ error|server\ error|(?-i:[A-Z]+_[A-Z]+))
     | (?:[45]\d\d:?\ )? (?:internal\ server\ error|too\ many\ requests|bad\ gateway
       |service\ unavailable|gateway\ time-?out|time-?out|failed) \W*$
+    | https?connectionpool\( | errno\ \d | upstream\ (?:connect|request)\b | cannot\ identify\ image
+    | \w+['"]\ object\ (?:is\ not|has\ no)\b | (?:!doctype\ )?html\b[^<>]*>
+    | (?:n/a|none|null|nan)\W*$
     | (?:type["']:\ ?["'])?error["']\ ?[:,]
     )"""
 )

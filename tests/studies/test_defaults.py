@@ -167,3 +167,16 @@ def test_quiet_prints_tables_and_verdicts_alone(cli):
     assert "good leads poor" in quiet and usual.startswith(quiet.rstrip())
     assert "counts runs of" in usual and "counts runs of" not in quiet
     assert usual.count("\n") <= 50
+
+
+def test_failing_on_the_hard_images_wins_nothing(cli):
+    references = {n: REFERENCES[n % 12] for n in range(120)}
+    rival = {n: GOOD[n % 12] if n % 4 == 0 else "a thing on a mat" for n in references}
+    picky = {n: f"a {THINGS[n % 12]} on a rug" if n % 4 else None for n in references}
+    flags = ["--references", write("r", references), "--predictions", write("rival", rival)]
+    failing = [*flags, write("picky", picky), "--baseline", "rival", "--common-images"]
+    table = cli("score", *failing, "--format", "markdown").out
+    assert "**" not in table and "0†" not in table and "not ranked" in table
+    assert "leads" not in cli("score", *failing).out
+    silent = write("silent", {n: text for n, text in picky.items() if text})
+    assert "images are not typical" in " ".join(cli("score", *flags, silent).out.split())

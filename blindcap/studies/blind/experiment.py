@@ -186,7 +186,7 @@ def warn_of_doubts(name: str, run: BlindRun) -> None:
     """A weak translator makes any system look far ahead."""
     blind = run.result
     if blind.without_nouns:
-        wording = "{captions:caption} without a kept word, translated from empty input."
+        wording = "{captions:caption} gave the translator no word, such as a noun, to start from."
         warn(wording, about=name, captions=blind.without_nouns)
     for sign in blind.weak_translator or []:
         warn(_DOUBTS[sign], about=name, familiar=run.familiar_share, used=blind.noun_coverage)

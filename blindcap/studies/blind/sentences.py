@@ -96,8 +96,9 @@ def _why_no_share(overview: Overview, name: str, reason: str) -> str:
     if reason == "length":
         return (
             f"There is no fair share for {name}, because length explains it: it writes "
-            f"{entry.length:.0f} words where the references have {entry.reference_length:.0f}, "
-            "and the translator has learned to write like the references."
+            f"{entry.length:.0f} words on average where the references have "
+            f"{entry.reference_length:.0f}, and the translator has learned to write like the "
+            "references."
         )
     return (
         f"There is no fair share for {name}, because style explains it: the translator words "

@@ -14,6 +14,8 @@ from blindcap.studies.core.results import NOT_STORED, SPREAD, Measured
 from blindcap.support.errors import counted, plural
 from blindcap.text.tagging.categories import STANDARD
 
+_MOST_FAILED_SHARE = 0.02
+
 
 @dataclass(frozen=True)
 class SystemResult(Measured):
@@ -28,6 +30,11 @@ class SystemResult(Measured):
     run_sources: list[str] | None = None  # Where each of them came from.
     scored_images: dict[str, int] | None = None  # For the scores that rest on fewer than `images`.
     captioner: dict[str, Any] | None = None  # If blindcap ran the model: which, and how.
+
+    @property
+    def lacks_too_many(self) -> bool:
+        """A system whose requests fail on the hard images would win on the rest."""
+        return self.failed > _MOST_FAILED_SHARE * self.images * len(self.runs or [None])
 
     @property
     def first_run(self) -> Scores:
@@ -145,7 +152,8 @@ class Overview:
         return sorted(tested, key=lambda output: output != self.lead)
 
     def is_ranked(self, name: str) -> bool:
-        return name not in self.unranked and self.lead.role == "headline"
+        is_withheld = name in self.unranked or self.systems[name].lacks_too_many
+        return self.lead.role == "headline" and not is_withheld
 
     @cached_property
     def rankings(self) -> list[list[str]]:

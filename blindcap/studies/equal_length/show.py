@@ -8,6 +8,8 @@ from blindcap.studies.core.overview import Lead, Overview
 from blindcap.studies.equal_length.result import EqualLengthFindings
 from blindcap.support.errors import listed
 
+_FEW_EMPTY = 0.02
+
 
 def tests(found: EqualLengthFindings) -> dict[Pair, Test]:
     return {pair: one.at_equal_length for pair, one in found.pairs.items()}
@@ -34,6 +36,9 @@ def verdict(overview: Overview, found: EqualLengthFindings, lead: Lead) -> str:
     cut, output = tests(found).get(lead.comparison.names), lead.output
     if not cut or not output.higher_is_better or not (lead.is_clear or cut.is_clear(output)):
         return ""
+    both = (overview.systems[name] for name in lead.comparison.names)
+    if any(entry.empty_predictions > _FEW_EMPTY * entry.images for entry in both):
+        return ""  # An empty caption empties the other one too, so skipping would earn a tie.
     size = lead.size(cut.difference)
     if size.value is None:
         return ""

@@ -16,6 +16,7 @@ from blindcap.studies.core.overview import Lead, Overview, images_behind
 from blindcap.support.errors import listed
 
 _FEW_RUNS = 3
+_UNTYPICAL = 1.5  # Times the reach of a 95% interval, or three standard errors.
 
 
 def tests_explanation(overview: Overview) -> str:
@@ -92,6 +93,29 @@ def pair_table(overview: Overview, lead: Lead, cut: Test | None, stem: str) -> T
 
 
 def lead_in_words(overview: Overview, lead: Lead) -> str:
+    return sentences(_lead(overview, lead), _untypical_images(overview, lead))
+
+
+def _untypical_images(overview: Overview, lead: Lead) -> str:
+    """Where one system has only some of the other's images, and the other does otherwise there."""
+    pair, output = lead.comparison, lead.output
+    part, whole = sorted(pair.names, key=lambda name: overview.systems[name].images)
+    of_part, of_whole = (number(overview.systems[name].scores, output) for name in (part, whole))
+    if overview.systems[part].images != pair.images or not of_whole.interval:
+        return ""
+    gap = pair.test.difference.values[output.name] * (1 if whole == pair.first else -1)
+    there = replace(of_whole, value=(of_part.value or 0) + gap)
+    # How far chance moves the score on a part, from how far it moves that on the whole.
+    reach = (of_whole.interval[1] - of_whole.interval[0]) / 2
+    reach *= (overview.systems[whole].images / pair.images - 1) ** 0.5
+    return when(
+        reach and abs((there.value or 0) - (of_whole.value or 0)) > _UNTYPICAL * reach,
+        f"But those {overview.items} are not typical: {whole} scores {there} on them and "
+        f"{of_whole} on all of its own.",
+    )
+
+
+def _lead(overview: Overview, lead: Lead) -> str:
     pair, output = lead.comparison, lead.output
     size = lead.size(pair.test.difference)
     images = images_behind(pair, output)

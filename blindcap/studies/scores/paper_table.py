@@ -25,8 +25,11 @@ def _against_baseline(overview: Overview) -> dict[str, Comparison]:
     }
 
 
-def _mark(name: str, pair: Comparison | None, output: Output) -> str:
+def _mark(overview: Overview, name: str, pair: Comparison | None, output: Output) -> str:
+    """A difference too small to show in the table gets none."""
     if pair is None or not pair.test.is_clear(output):
+        return ""
+    if len({str(number(overview.systems[both].scores, output)) for both in pair.names}) == 1:
         return ""
     return BETTER if pair.better_by(output) == name else WORSE
 
@@ -89,7 +92,8 @@ def paper_table(
         row: list[Cell] = [label, count(size)] if has_sizes else [label]
         for output in outputs:
             cell = number(entry.scores, output, bare=True)
-            row.append(replace(cell, is_best=name in best[output], mark=_mark(name, pair, output)))
+            is_best = name in best[output]
+            row.append(replace(cell, is_best=is_best, mark=_mark(overview, name, pair, output)))
         row += [column.cell(name) for column in after]
         row += [overview.adjusted_p_cell(pair.test, o) if pair else Number(None) for o in tested]
         table.rows.append(row)

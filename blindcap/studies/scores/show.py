@@ -60,6 +60,11 @@ def caveats(overview: Overview) -> str:
         ),
         when(broken, f"Broken captions are scored as they are: {_for_each(broken)}."),
         when(failed, f"Failed requests are left out: {_for_each(failed)}."),
+        when(
+            len(systems) > 1 and any(entry.lacks_too_many for entry in systems.values()),
+            "A system that lacks over 2% is not ranked, since it may have failed on the hard "
+            f"{overview.items}. Send those requests again.",
+        ),
     )
 
 
