@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from blindcap.keywords import naming_keywords
 from blindcap.options import (
     FOR_AGREEMENT,
+    FOR_CAPTION,
     FOR_PROBE,
     Files,
     Names,
@@ -18,10 +20,12 @@ from blindcap.options import (
     path_or_none,
 )
 from blindcap.pipeline import commands
+from blindcap.pipeline.caption_file import run_caption
 from blindcap.pipeline.run import run
 from blindcap.reading.sources import Source, paths_in
 from blindcap.reading.systems import load_captions
 from blindcap.reporting import saving, terminal
+from blindcap.reporting.model_card import write_card
 from blindcap.reporting.notebook import ShownDict
 from blindcap.scoring.lists import as_list
 from blindcap.scoring.registry import DEFAULT
@@ -57,6 +61,7 @@ def _audit(name: str, references: Source, predictions: Source, **keywords: Any) 
     return ShownDict(results.as_json(), AUDITS[name].blocks(results))
 
 
+@naming_keywords
 def read_captions(
     source: Source,
     *,
@@ -72,18 +77,21 @@ def read_captions(
     return {image: list(texts) for image, texts in by_image.items()}
 
 
+@naming_keywords
 @also_takes(commands.SCORE.stages)
 def score(references: Source = None, predictions: Source = None, **options: Any) -> dict[str, Any]:
     """Each system's scores, with intervals and paired tests."""
     return _audit("score", references, predictions, **options)
 
 
+@naming_keywords
 @also_takes(commands.BOUNDS.stages)
 def bounds(references: Source, predictions: Source = None, **options: Any) -> dict[str, Any]:
     """The scores, and their lower and upper bounds for each word category."""
     return _audit("bounds", references, predictions, **options)
 
 
+@naming_keywords
 @also_takes(commands.BLIND.stages)
 def blind(
     references: Source = None, predictions: Source = None, model: Names = None, **options: Any
@@ -92,6 +100,7 @@ def blind(
     return _audit("blind", references, predictions, model=model, **options)
 
 
+@naming_keywords
 @also_takes(commands.REPORT.stages)
 def report(
     references: Source = None,
@@ -103,6 +112,35 @@ def report(
     return _audit("report", references, predictions, output_dir=output_dir, **options)
 
 
+@naming_keywords
+@also_takes(FOR_CAPTION)
+def caption(
+    captioner: PathLike,
+    images: Any = None,
+    output: PathLike | None = None,
+    *,
+    references: Source = None,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """A model's caption for each picture, as records that serve as predictions."""
+    chosen = Options.of(options | {"captioner": captioner, "images": images}, FOR_CAPTION)
+    chosen.load_metrics(())  # It refuses a mistyped keyword.
+    return run_caption(references, output, chosen)
+
+
+@naming_keywords
+def card(
+    results: PathLike | Mapping[str, Any],
+    model: PathLike,
+    *,
+    system: str | None = None,
+    dataset: str | None = None,
+) -> Path:
+    """Put a system's scores into the README.md of a model's folder. Returns that file."""
+    return write_card(results, str(model), system, dataset)
+
+
+@naming_keywords
 @also_takes(FOR_AGREEMENT)
 def agree(judgments: Source, *, references: Source | None = None, **options: Any) -> dict[str, Any]:
     """How well each metric agrees with people's ratings or preferences."""
@@ -113,6 +151,7 @@ def agree(judgments: Source, *, references: Source | None = None, **options: Any
     return ShownDict(flattened(results, results.outputs), agreement_tables(results))
 
 
+@naming_keywords
 @also_takes(FOR_PROBE)
 def probe(references: Source, predictions: Source = None, **options: Any) -> dict[str, Any]:
     """What each kind of edit costs under each metric, as a share of what a wrong object costs."""
@@ -123,6 +162,7 @@ def probe(references: Source, predictions: Source = None, **options: Any) -> dic
     return ShownDict(flattened(results, results.outputs), probe_tables(results))
 
 
+@naming_keywords
 def adapt(
     train: Source,
     output_dir: PathLike,
@@ -150,6 +190,7 @@ def adapt(
     return adapt_accord(captions, destination, path_or_none(accord_weights))
 
 
+@naming_keywords
 def tag(
     captions: Sequence[str],
     *,
@@ -175,6 +216,7 @@ def tag(
     ]
 
 
+@naming_keywords
 def build_dataset(
     train: Names = None,
     validation: Names = None,

@@ -7,15 +7,17 @@ heavy is imported, so that `--help` answers at once.
 from __future__ import annotations
 
 import inspect
+import json
 import os
 from argparse import BooleanOptionalAction
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.registry import BUILT_IN, DEFAULT, load_metrics
-from blindcap.support.errors import BlindcapError, check_range
+from blindcap.support.errors import BlindcapError, check_range, excerpt
 from blindcap.translator.decoding.settings import Decoding
 
 if TYPE_CHECKING:
@@ -38,6 +40,15 @@ def names(value: Names) -> tuple[str, ...]:
 
 def path_or_none(value: PathLike | None) -> str | None:
     return os.fspath(value) if value else None
+
+
+def json_object(flag: str, value: str | Mapping[str, Any] | None) -> dict[str, Any]:
+    try:
+        return dict(**json.loads(value if isinstance(value, str) else json.dumps(value or {})))
+    except (ValueError, TypeError):
+        raise BlindcapError(
+            f'{flag} is {excerpt(value)}. Give a JSON object, such as {{"name": false}}.'
+        ) from None
 
 
 def _one(metavar: str, text: str, default: Any = None, kind: type = str) -> Any:
@@ -165,20 +176,64 @@ class Devices:
 
 
 @dataclass(frozen=True)
-class Measuring(Devices):
+class Seeding:
+    seed: int = _one("N", "for all random draws (default: 0)", 0, int)
+
+
+@dataclass(frozen=True)
+class Sampling(Seeding):
+    sample: int | None = _one("N", "use N images drawn at random, alike for all systems", kind=int)
+
+
+@dataclass(frozen=True)
+class Prompting:
+    prompt: str | None = _one(
+        "TEXT",
+        "for the captioner (default: a chat model is asked for one sentence if the references "
+        "are short, and else for a detailed description)",
+    )
+    max_new_tokens: int = _one("N", "the longest caption, in tokens (default: 1024)", 1024, int)
+    batch_size: int = _one("N", "pictures or requests at once (default: 16)", 16, int)
+    processor_args: str | Mapping[str, Any] | None = _one(
+        "JSON", 'for the processor, such as {"do_image_splitting": false}'
+    )
+    generation_args: str | Mapping[str, Any] | None = _one(
+        "JSON", 'for generate or the server, such as {"num_beams": 3} (default: greedy)'
+    )
+
+
+@dataclass(frozen=True)
+class Captioning(Prompting, Devices):
+    captioner: Names = _several("MODEL", "a Hub name or folder, or NAME=MODEL; it writes captions")
+    captioner_url: str | None = _one(
+        "URL", "its OpenAI-compatible server; a key goes in BLINDCAP_CAPTIONER_KEY"
+    )
+    dtype: str | None = _one(
+        "NAME", "float32, bfloat16 or float16 (default: the model's own, if the device has it)"
+    )
+    trust_remote_code: bool = _switch("run the code that comes with the captioner")
+
+
+@dataclass(frozen=True)
+class Resampling(Seeding):
+    resamples: int = _one("N", "for intervals and tests; 0 for none (default: 1000)", 1000, int)
+
+
+@dataclass(frozen=True)
+class Measuring(Resampling, Devices):
     metrics: Metrics = _several(
         "METRIC",
         f"{', '.join(BUILT_IN)}, coco (the first four), or your own as module:function or "
         "module:Class",
     )
-    resamples: int = _one("N", "for intervals and tests; 0 for none (default: 1000)", 1000, int)
-    seed: int = _one("N", "for all random draws (default: 0)", 0, int)
 
 
 @dataclass(frozen=True)
 class Comparing:
     baseline: str | None = _one("NAME", "compare each system with this one, and mark the table")
-    per_image: bool | PathLike = _one("FILE", "save each image's scores, keyed by id", False)
+    per_image: bool | PathLike = _one(
+        "FILE", "save each image's scores, as JSON or .parquet", False
+    )
     costly_controls: bool = _switch("run costly metrics, such as a judge, on all controls too")
 
     @property
@@ -257,7 +312,16 @@ def options_of(stages: Stages) -> dict[str, Field[Any]]:
 
 @dataclass(frozen=True)
 class Options(
-    Reading, Measuring, Comparing, Categorizing, Translating, Controlling, Writing, Annotating
+    Reading,
+    Captioning,
+    Sampling,
+    Measuring,
+    Comparing,
+    Categorizing,
+    Translating,
+    Controlling,
+    Writing,
+    Annotating,
 ):
     """What a command was given. Those that it does not take are at their defaults."""
 
@@ -265,6 +329,13 @@ class Options(
 
     def __post_init__(self) -> None:
         check_range("--order-seeds", self.order_seeds, 1, 100)
+        for name in ("sample", "max_new_tokens", "batch_size"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and int(value) > 0):
+                flag = name.replace("_", "-")
+                raise BlindcapError(f"--{flag} is {excerpt(value)}. Give a whole number above 0.")
+        if self.dtype not in (None, "float32", "bfloat16", "float16"):
+            raise BlindcapError(f"--dtype is {self.dtype}. Give float32, bfloat16 or float16.")
         _ = self.decoding  # It checks its own.
 
     @classmethod
@@ -277,7 +348,7 @@ class Options(
 
     def load_metrics(self, default: Sequence[str]) -> list[Metric]:
         language = self.caption_language
-        usual = [name for name in default if language.is_english or name in DEFAULT]
+        usual = tuple(name for name in default if language.is_english or name in DEFAULT)
         asked = usual if self.metrics is None else self.metrics
         metrics = load_metrics(asked, self.metric_settings, self.device)
         for metric in metrics:
@@ -310,5 +381,7 @@ def also_takes(stages: Stages) -> Callable[[Function], Function]:
 
 
 FOR_SCORER = (ReadingPredictions, Devices)
+FOR_CAPTION = (Captioning, Sampling, ReadingReferences)
+FOR_CALLBACK = (Prompting, Sampling, ReadingReferences, Devices)
 FOR_AGREEMENT = (ReadingReferences, Measuring)
 FOR_PROBE = (ReadingPredictions, Measuring)

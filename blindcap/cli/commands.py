@@ -1,4 +1,7 @@
-"""What each command does with its flags. Results go to standard output."""
+"""What each command does with its flags. Results go to standard output.
+
+A public function is called unwrapped, so that its errors name flags and not keywords.
+"""
 
 from __future__ import annotations
 
@@ -7,19 +10,22 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from inspect import unwrap
 from json import dumps
 from pathlib import Path
 from typing import Any
 
 import blindcap
 from blindcap.api import AUDITS
-from blindcap.options import FOR_AGREEMENT, FOR_PROBE, Options
+from blindcap.models.sharding import together
+from blindcap.options import FOR_AGREEMENT, FOR_CAPTION, FOR_PROBE, Options
+from blindcap.pipeline.caption_file import run_caption
 from blindcap.reporting import terminal
 from blindcap.reporting.answers import table_for_paper
 from blindcap.studies.core.results import Findings, flattened
 from blindcap.support.bundled import load_script
 from blindcap.support.console import output_kept_clean, printable
-from blindcap.support.errors import BlindcapError, require
+from blindcap.support.errors import BlindcapError, counted, require
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +35,7 @@ def _check_form(json: bool, format: str) -> None:
         raise BlindcapError(f"--json and --format {format} both choose the output. Give one.")
 
 
+@together()
 def _audit(
     command: str,
     references: Any = None,
@@ -60,6 +67,21 @@ def _audit(
     if "output_dir" in keywords:
         page = "index.html" if command == "report" else ""
         logger.info("Wrote %s", Path(keywords["output_dir"], page))
+
+
+@together()
+def _caption(output: str, references: Any = None, **keywords: Any) -> None:
+    records = run_caption(references, output, Options.of(keywords, FOR_CAPTION))
+    if cut_off := sum(record["finish_reason"] == "length" for record in records):
+        logger.warning(
+            "%s reached the limit on tokens. --max-new-tokens raises it.",
+            counted(cut_off, "caption"),
+        )
+    logger.info("Wrote %s to %s", counted(len(records), "caption"), output)
+
+
+def _card(**options: Any) -> None:
+    logger.info("Wrote %s", unwrap(blindcap.card)(**options))
 
 
 def _agree(
@@ -99,7 +121,7 @@ def _probe(
 
 
 def _adapt(**options: Any) -> None:
-    figures = blindcap.adapt(**options)
+    figures = unwrap(blindcap.adapt)(**options)
     print(
         f"Learned {figures['new_words']:,} new words from {figures['captions']:,} captions. On "
         f"{figures['held_out']:,} held-out items, accord prefers an item's own caption to a "
@@ -121,7 +143,7 @@ def _dataset(
         from blindcap.support.hub import check_can_push
 
         check_can_push(push_to_hub, "dataset", private=private)
-    splits = blindcap.build_dataset(coco2014=bool(dataset_name), **options)
+    splits = unwrap(blindcap.build_dataset)(coco2014=bool(dataset_name), **options)
     for name, split in splits.items():
         print(f"{name}: {len(split):,} pairs of {len(split.unique('image_id')):,} images")
     logger.info("Wrote %s", options["output_dir"])
@@ -174,6 +196,8 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     **{name: partial(_audit, name) for name in AUDITS},
     "adapt": _adapt,
     "agree": _agree,
+    "caption": _caption,
+    "card": _card,
     "dataset": _dataset,
     "demo": _demo,
     "probe": _probe,

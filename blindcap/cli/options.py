@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from blindcap.options import (
     FOR_AGREEMENT,
+    FOR_CAPTION,
     FOR_PROBE,
     Files,
     Searching,
@@ -30,6 +31,11 @@ COMMANDS = {
     "bounds": ("Which word categories earn a score, and which have room", _SCORED),
     "blind": ("How much a translator recovers from the nouns alone", _SCORED),
     "report": ("The whole audit as a page, tables and figures", f"{_SCORED} --output-dir report"),
+    "caption": (
+        "Have a model caption pictures, for a file of predictions",
+        "--captioner user/model --images pictures --output mine.json",
+    ),
+    "card": ("Put a system's scores into a model's card", "report/results.json my-model"),
     "agree": ("How well metrics agree with people's judgments", "--judgments ratings.jsonl"),
     "probe": ("Which errors a metric sees, and which it misses", "--references refs.json"),
     "adapt": ("Fit accord to another English domain", "--train sounds.csv --output-dir accord"),
@@ -98,6 +104,19 @@ def _audit(parser: Parser, name: str) -> None:
     parser.several("references", "FILE", text)
     parser.options(AUDITS[name].stages, required=["output_dir"] if name == "report" else [])
     _printing(parser, AUDITS[name].metrics, has_table=name == "score")
+
+
+def _caption(parser: Parser) -> None:
+    parser.flag("output", "FILE", "for the captions, as .json or .jsonl", required=True)
+    parser.several("references", "FILE", "caption the images of these, and not all pictures")
+    parser.options(FOR_CAPTION, required=["captioner"])
+
+
+def _card(parser: Parser) -> None:
+    parser.add_argument("results", help="a report's folder, or a file of what --json prints")
+    parser.add_argument("model", help="the model's folder, whose README.md is the card")
+    parser.flag("system", "NAME", "whose scores (default: the only one, or the folder's namesake)")
+    parser.flag("dataset", "NAME", "what the card calls the images, such as their Hub name")
 
 
 def _agree(parser: Parser) -> None:
@@ -184,6 +203,8 @@ def build_parser() -> Parser:
     commands["demo"].flag("output-dir", "DIR", "default: blindcap-demo", default="blindcap-demo")
     for name in AUDITS:
         _audit(commands[name], name)
+    _caption(commands["caption"])
+    _card(commands["card"])
     _probe(commands["probe"])
     _agree(commands["agree"])
     _adapt(commands["adapt"])

@@ -21,7 +21,8 @@ def config_file(name: str) -> Path:
     cause = f"it has no {_CONFIG}"
     for file in (_ADAPTER_CONFIG, _CONFIG):
         try:
-            return Path(str(cached_file(name, file)))
+            if path := cached_file(name, file):
+                return Path(path)
         except (OSError, ValueError) as error:
             if not os.path.isdir(name):
                 cause = f"no such folder exists here, and the Hub says: {first_line(error)}"

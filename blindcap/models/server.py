@@ -51,6 +51,10 @@ class Address(NamedTuple):
         return f"BLINDCAP_{self.role.upper()}_KEY"
 
     @property
+    def model_flag(self) -> str:
+        return "--captioner" if self.role == "captioner" else f"--{self.role}-model"
+
+    @property
     def endpoint(self) -> str:
         base, mark, query = self.url.partition("?")
         return f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
@@ -178,11 +182,11 @@ class Server:
             fix = f"Check --{role}-url, and that the server is running."
         elif failure.is_passing:
             problem = "kept failing or stayed busy"
-            fix = f"Check the server and --{role}-model, or try again later."
+            fix = f"Check the server and {self.address.model_flag}, or try again later."
         elif re.search(r"max_\w*tokens|context", failure.message):
             problem, fix = "has no room for so long a reply", "Lower the cap on its tokens."
         else:
             problem = f"does not take a chat request for the model {model!r} at that address"
-            fix = f"Check --{role}-model, and --{role}-url, which usually ends in /v1."
+            fix = f"Check {self.address.model_flag}, and --{role}-url, which usually ends in /v1."
         said = self._without_key(failure.message)[:400]
         return BlindcapError(f"The {role}'s server {problem} ({said}). {fix}")

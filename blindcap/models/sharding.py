@@ -85,3 +85,14 @@ def shared_out(
             raise share
         answers[rank :: group.size()] = share
     return answers
+
+
+def progress_bar(name: str, pictures: int) -> Any:
+    """With the time left. The first process shows its own share, and the others nothing."""
+    from tqdm import tqdm
+
+    is_silent = os.environ.get("RANK", "0") != "0"
+    label = "".join(filter(str.isprintable, name))
+    return tqdm(
+        desc=label, total=pictures, unit=" pictures", delay=2, leave=False, disable=is_silent
+    )

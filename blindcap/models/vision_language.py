@@ -6,10 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import torch
 import transformers
+from transformers.utils.hub import cached_file
 
+from blindcap.models.batches import free_memory
 from blindcap.models.checkpoints import base_of, revision_of
 from blindcap.models.pretrained import on_device
 from blindcap.support.errors import BlindcapError, first_line, require
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
+_in_memory: WeakSet[Any] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,12 @@ class VisionLanguageModel:
     @property
     def is_chat(self) -> bool:
         return bool(getattr(self.processor, "chat_template", None))
+
+    @property
+    def positions(self) -> int | None:
+        """How many tokens the text may have, if the model says."""
+        text = self.model.config.get_text_config(decoder=True)
+        return getattr(text, "max_position_embeddings", None)
 
     def chat(self, prompt: str, answer: str | None = None) -> str:
         """A picture and the prompt in the chat template, and then the answer or its opening."""
@@ -104,7 +114,7 @@ def _processor_and_tokenizer(name: str, trusts: bool) -> tuple[Any, Any]:
 
 def _has_processor(name: str) -> bool:
     return any(
-        transformers.utils.cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+        cached_file(name, file, _raise_exceptions_for_missing_entries=False)
         for file in _PROCESSOR_FILES
     )
 
@@ -116,6 +126,8 @@ def load_vision_language(
     revision, base = revision_of(name), base_of(name)
     if base:
         require(f"The adapter {name}", "peft")
+    if _in_memory:  # An earlier model may only be waiting to be collected.
+        free_memory()
     transformers.logging.disable_progress_bar()
     trusts = {"trust_remote_code": trust_remote_code}
     try:
@@ -144,4 +156,5 @@ def load_vision_language(
         ) from None
     if missing := report["missing_keys"]:
         raise BlindcapError(f"{name} lacks weights, such as {min(missing)}. Save it again, whole.")
+    _in_memory.add(model)
     return VisionLanguageModel(on_device(model, device).eval(), processor, tokenizer, revision)

@@ -77,6 +77,8 @@ def _signature(
     others = corpus.language.fields | metric_fields(metrics)
     if cuts := [name for name in ("whole_sentences", "first_sentence") if getattr(options, name)]:
         others["predictions"] = ",".join(cuts)
+    if options.sample:
+        others["sample"] = str(options.sample)
     if any(run.file.cleaned for system in corpus.systems for run in system.runs):
         others["clean"] = str(cleaning.VERSION)
     return signature(

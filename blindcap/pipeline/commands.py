@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 
 from blindcap.options import (
     Annotating,
+    Captioning,
     Categorizing,
     Comparing,
     Controlling,
     Measuring,
     Reading,
+    Sampling,
     Stages,
     Translating,
     Writing,
@@ -30,7 +32,7 @@ class Command(NamedTuple):
     metrics: Sequence[str] = DEFAULT
 
 
-_SCORING = (Reading, Measuring, Comparing)
+_SCORING = (Reading, Captioning, Sampling, Measuring, Comparing)
 
 SCORE = Command(_SCORING)
 BOUNDS = Command((*_SCORING, Categorizing, Writing), ["bounds"])

@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from blindcap.models.sharding import go_on_alone
 from blindcap.options import Options
 from blindcap.pipeline.analyse import analyse
 from blindcap.pipeline.commands import Command
 from blindcap.pipeline.measure import measure
 from blindcap.pipeline.plan import Plan, plan
-from blindcap.pipeline.read import read
+from blindcap.pipeline.read import Given, read, read_files
 from blindcap.reading.sources import Source
+from blindcap.reporting.per_image_file import write_per_image
 from blindcap.reporting.saving import RESULTS_FILE, Folder
 from blindcap.scoring.contract import Metric
 from blindcap.scoring.estimate import Estimator
@@ -28,7 +30,7 @@ from blindcap.support.files import dump_json
 from blindcap.support.machine import return_freed_memory
 from blindcap.support.notices import GRAVE, Notices, holding_warnings
 from blindcap.support.outputs import Destination
-from blindcap.support.results_files import check_results_file, write_results_file
+from blindcap.support.results_files import check_results_file
 
 
 def run(
@@ -44,18 +46,21 @@ def run(
         Estimator(options.resamples, options.seed)  # It refuses what it cannot use.
         metrics = options.load_metrics(() if references is None else command.metrics)
         _check_keys([output for metric in metrics for output in metric.outputs])
-        corpus = read(references, predictions, options, metrics)
+        given = read_files(references, predictions, options, metrics)
+        destination = _checked_destination(options, given, folder)
+        corpus = read(given, options, metrics)
+        spellings = (given.truth or corpus.systems[0].file).spellings
         if corpus.not_english:
             metrics = only_for_any_language(metrics, corpus.not_english)
         planned = plan(command, options, corpus, metrics)
-        destination = _checked_destination(options, corpus, folder)
         notices.say(down_to=GRAVE)  # Before the long work, which these may make pointless.
 
         with progress.whole_run(_steps(corpus, metrics, planned)):
             rows = measure(corpus, metrics, planned, options)
+            go_on_alone()
             _check_keys(rows.outputs)
             results = _with_notices(analyse(corpus, rows, planned, options), notices)
-            del rows, corpus, planned, metrics  # The page and its figures need the memory.
+            del rows, given, corpus, planned, metrics  # The page and its figures need the memory.
             return_freed_memory()
             if folder and destination:
                 with destination.staged(RESULTS_FILE, folder.removes_outdated) as staging:
@@ -63,10 +68,7 @@ def run(
                     results = _with_notices(results, notices)
                     dump_json(staging / RESULTS_FILE, results.as_json())
     if options.per_image_file:
-        stored = results.as_json()
-        systems = {name: entry["per_image"] for name, entry in stored["systems"].items()}
-        heading = {key: stored[key] for key in ("format_version", "signature")}
-        write_results_file(options.per_image_file, heading | {"systems": systems})
+        write_per_image(options.per_image_file, results.as_json(), spellings)
     return results
 
 
@@ -79,15 +81,15 @@ def _with_notices(results: Results, notices: Notices) -> Results:
 
 
 def _checked_destination(
-    options: Options, corpus: Corpus, folder: Folder | None
+    options: Options, given: Given, folder: Folder | None
 ) -> Destination | None:
     per_image = options.per_image_file
     if per_image:
-        check_results_file(per_image, corpus.input_files)
+        check_results_file(per_image, given.input_files)
     if folder is None or options.output_dir is None:
         return None
-    destination = Destination(options.output_dir, folder.kind, corpus.input_files)
-    patterns = [RESULTS_FILE, *folder.patterns([system.name for system in corpus.systems])]
+    destination = Destination(options.output_dir, folder.kind, given.input_files)
+    patterns = [RESULTS_FILE, *folder.patterns(given.names)]
     destination.check(patterns)
     paths = (str(destination.folder.resolve() / pattern) for pattern in patterns)
     if per_image and any(map(Path(per_image).resolve().match, paths)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from blindcap.reading import ids
 
@@ -79,6 +79,7 @@ class Captions:
     failed: int = 0  # Entries without a caption, which are left out.
     language: str = DEFAULT_LANGUAGE
     reached_limit: frozenset[str] = frozenset()  # Captions that used up their tokens.
+    captioner: Mapping[str, Any] | None = None  # If blindcap ran the model: which, and how.
 
     def spelling(self, image: str) -> int | str:
         """An id as COCO results want it: a number if it is one, else as its file spelled it."""

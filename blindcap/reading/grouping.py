@@ -54,7 +54,16 @@ def grouped(rows: Rows, table: Table, options: ReadOptions) -> Captions:
         reached_limit=frozenset(
             text for text, reason in reasons if text and str(reason).lower() in LIMIT_REASONS
         ),
+        captioner=_captioner(table),
     )
+
+
+def _captioner(table: Table) -> dict[str, Any] | None:
+    """What `blindcap caption` has noted, if it holds for every record."""
+    if not {"captioner", "checksum"} <= set(table.names):
+        return None
+    first, *others = table.column("captioner")
+    return first if isinstance(first, dict) and all(one == first for one in others) else None
 
 
 def _without_failed(rows: Rows) -> tuple[Rows, int]:

@@ -102,6 +102,10 @@ def line_id(number: int) -> str:
     return f"{_LINE}{number}"
 
 
+def line_number(image: str) -> int:
+    return int(image.removeprefix(_LINE))
+
+
 def is_line_id(raw: object) -> bool:
     return isinstance(raw, str) and raw.startswith(_LINE) and raw[len(_LINE) :].isdigit()
 

@@ -42,6 +42,7 @@ def merge(parts: Sequence[Captions]) -> Captions:
         labels=[label for part in parts for label in part.labels],
         cleaned=dict(cleaned) or None,
         failed=0 if parts[0].line_aligned else sum(part.failed for part in parts),
+        captioner=parts[0].captioner if len(parts) == 1 else None,
         reached_limit=frozenset().union(*(part.reached_limit for part in parts)),
     )
 

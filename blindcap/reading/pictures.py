@@ -42,6 +42,11 @@ class Pictures:
         """One id for each picture. Rows without ids have those of line-aligned captions."""
         return list(self._source.images)
 
+    @property
+    def spellings(self) -> Mapping[str, str]:
+        """The ids as a dataset's column has them, where they are text."""
+        return self._source.spellings if isinstance(self._source, Column) else {}
+
     def __contains__(self, image: str) -> bool:
         return image in self._source
 
@@ -68,6 +73,15 @@ class Pictures:
         """Upright and in RGB. None if the picture is missing or cannot be read."""
         content = self.content(image)
         return None if content is None else decoded(content)
+
+    def opened(self, image: str) -> Image:
+        """For a picture that is known to be readable."""
+        picture = self.open(image)
+        if picture is None:
+            raise BlindcapError(
+                f"{self.name}: the picture of image {image} can no longer be read. Run again."
+            )
+        return picture
 
     def unreadable(self, images: Iterable[str]) -> list[str]:
         """Those that `open` has nothing for. Each picture is decoded to find out."""

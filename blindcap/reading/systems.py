@@ -70,16 +70,32 @@ def load_systems(
     reference_options: ReadOptions,
     prediction_options: ReadOptions,
     common_images: bool = False,
-    labelled_images: Collection[str] = (),
 ) -> tuple[Captions, list[System]]:
-    """Read both sides, from files or from memory, check them, and say what cannot be scored.
+    """Read both sides, from files or from memory, check them, and say what cannot be scored."""
+    truth, systems = matched_systems(references, predictions, reference_options, prediction_options)
+    return checked_systems(truth, systems, prediction_options.cleans, common_images)
 
-    Without references, the `labelled_images` of a metric tell which column holds the ids.
-    """
+
+def matched_systems(
+    references: Source,
+    predictions: Source,
+    reference_options: ReadOptions,
+    prediction_options: ReadOptions,
+    labelled_images: Collection[str] = (),
+) -> tuple[Captions | None, list[System]]:
+    """Either side may be None. Without references, the `labelled_images` of a metric tell which
+    column holds the ids."""
+    if predictions is None:
+        options = _beside(reference_options, prediction_options, is_both_roles=False)
+        return None if references is None else load_captions(references, options, "references"), []
     if references is None:
-        truth, systems = None, _without_references(predictions, prediction_options, labelled_images)
-    else:
-        truth, systems = _both_sides(references, predictions, reference_options, prediction_options)
+        return None, _without_references(predictions, prediction_options, labelled_images)
+    return _both_sides(references, predictions, reference_options, prediction_options)
+
+
+def checked_systems(
+    truth: Captions | None, systems: Sequence[System], cleans: bool, common_images: bool
+) -> tuple[Captions, list[System]]:
     if common_images:
         systems = _restrict_to_common(systems)
     images = dict.fromkeys(image for system in systems for image in system.images)
@@ -88,11 +104,11 @@ def load_systems(
     for system in systems:
         for run in system.runs:
             name = run.file.source if system.more_runs else system.name
-            check_predictions(name, run.file, run.images, truth, prediction_options.cleans)
+            check_predictions(name, run.file, run.images, truth, cleans)
             if kinds := broken_in_words(run.broken):
                 warn("broken predictions are scored as they are: {kinds}.", about=name, kinds=kinds)
     # Without references, each predicted image gets one that has no words.
-    return truth or Captions(NO_REFERENCES, {image: [""] for image in images}), systems
+    return truth or Captions(NO_REFERENCES, {image: [""] for image in images}), list(systems)
 
 
 def _both_sides(

@@ -1,4 +1,4 @@
-"""What each command prints: its tables, then its verdicts, and last the explanations."""
+"""What each command prints: its verdicts, then its tables, and last the explanations."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ def score_blocks(results: Results) -> Printed:
     is_few, is_pair = len(overview.systems) <= _MOST_WITH_DETAILS, len(overview.systems) == 2
     against = answers.table_for_paper(results, has_bold=False) if overview.baseline else None
     return [
+        *answers.comparing_answers(results),
         scores_table(overview, studies.ranks, overview.outputs_with("headline", "score")),
         runs_table(overview),
         details_table(overview) if is_few else None,
@@ -56,7 +57,6 @@ def score_blocks(results: Results) -> Printed:
         if is_pair
         else common_length_table(overview, studies.ranks),
         *_of_flags_and_metrics(results),
-        *answers.comparing_answers(results),
     ]
 
 
@@ -72,7 +72,7 @@ def bounds_blocks(results: Results) -> Printed:
     blocks += [f"Length, in words: {', '.join(lengths)}.", caveats(overview)]
     if overview.comparability:
         blocks.append(f"These systems were scored on different {overview.items}.")
-    return [*blocks, *_of_flags_and_metrics(results), *answers.comparing_answers(results)]
+    return [*answers.comparing_answers(results), *blocks, *_of_flags_and_metrics(results)]
 
 
 def blind_blocks(results: Results) -> Printed:
@@ -80,7 +80,7 @@ def blind_blocks(results: Results) -> Printed:
     tables = (
         [blind_table(overview, found), recovered_table(overview, found)] if found.systems else []
     )
-    return [*tables, caveats(overview), *_of_flags_and_metrics(results), *answers.answers(results)]
+    return [*answers.answers(results), *tables, caveats(overview), *_of_flags_and_metrics(results)]
 
 
 def report_blocks(results: Results) -> Printed:
@@ -88,7 +88,7 @@ def report_blocks(results: Results) -> Printed:
     table = answers.main_table(results)
     bare = 3 if results.studies.blind.systems else 2  # The first column without intervals.
     rows = [[*row[:bare], *map(_without_interval, row[bare:])] for row in table.rows]
-    return [replace(table, rows=rows), *answers.answers(results)]
+    return [*answers.answers(results), replace(table, rows=rows)]
 
 
 def _without_interval(cell: Cell) -> Cell:

@@ -18,6 +18,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from blindcap.models.sharding import shared_out
 from blindcap.scoring.contract import DirectMetric, Metric, PreparedMetric
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions
@@ -81,7 +82,7 @@ def score_systems(
     tables = []
     for number, (one, system) in enumerate(zip(cached, systems, strict=True), 1):
         progress.step(f"{metric.label}, file {number} of {len(systems)}", STEPS_FOR_A_SYSTEM)
-        one.check_that_it_scores(system)
+        one.ask_in_shares(system)
         tables.append(one.statistics(system))
     run.has_scored_systems = True
     _leave_out_unscored(metric, systems, tables)
@@ -177,7 +178,21 @@ class CachedAnswers(PreparedMetric):
             self._note(question, json.loads(answer))
         return {question: row for question, row in rows.items() if question not in run.known}
 
-    def check_that_it_scores(self, predictions: Predictions) -> None:
+    def ask_in_shares(self, predictions: Predictions) -> None:
+        """Where several processes run, each asks a share of the questions, and learns all."""
+        rows = {key: row for row, key in enumerate(self._questions(predictions)) if key}
+
+        def answer(questions: Sequence[str]) -> list[Answer | None]:
+            if not questions:
+                return []
+            own = predictions.take(np.array([rows[question] for question in questions]))
+            self._check_that_it_scores(own)
+            return self._answered(own)
+
+        for question, found in zip(rows, shared_out(list(rows), answer), strict=True):
+            self._note(question, found)
+
+    def _check_that_it_scores(self, predictions: Predictions) -> None:
         """Refuse a metric that scores none of the first captions, before the rest are paid for."""
         texts = predictions.texts.text
         missing = self.missing(predictions)

@@ -98,6 +98,11 @@ class Column:
         cells = (cell for column in self._id_columns for cell in self._cells(column))
         return {image_id(unwrapped(cell)): row for row, cell in enumerate(cells)}
 
+    @property
+    def spellings(self) -> dict[str, str]:
+        cells = (unwrapped(cell) for column in self._id_columns for cell in self._cells(column))
+        return {image_id(cell): cell for cell in cells if isinstance(cell, str)}
+
     @cached_property
     def _row_by_position(self) -> dict[str, int]:
         return {line_id(row + 1): row for row in range(len(self._dataset))}

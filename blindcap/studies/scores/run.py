@@ -59,6 +59,7 @@ def _system(rows: Rows, system: System) -> SystemResult:
         standard_deviation=Scores(spread) if runs else None,
         run_sources=_run_names(system) if runs else None,
         scored_images=scored.statistics.scored_images(),
+        captioner=dict(system.file.captioner or {}) or None,
     )
 
 
