@@ -77,7 +77,8 @@ def comparing_answers(results: Results) -> list[Answer]:
         verdict = _lead_verdict(results, lead)
         if overview.baseline:
             other = lead.behind if lead.ahead == overview.baseline else lead.ahead
-            answers.append(Answer(f"Does {other} beat the baseline?", verdict))
+            short = "Not shown." if not lead.is_clear else "Yes." if other == lead.ahead else "No."
+            answers.append(Answer(f"Does {other} beat the baseline?", sentences(short, verdict)))
         else:
             verdict = sentences(verdict, pairs.other_leaders(overview))
             answers.append(Answer("Which system is ahead?", verdict))

@@ -74,6 +74,8 @@ class Metric(ABC):
     depends_on_set = False
     # Otherwise it can be given one reference without words for each image.
     needs_references = True
+    # It looks at the pictures.
+    needs_pictures = False
     # It counts shared words, and so mostly measures length where lengths differ much.
     counts_overlap = False
     # Saying less improves it, so every pair of systems is also compared at equal length.
@@ -148,6 +150,9 @@ class Metric(ABC):
     def outputs_of(self, rows: Floats) -> Sequence[Output]:
         """`outputs`, unless only its rows tell how many scores the metric gives."""
         return self.outputs
+
+    def expect(self, systems: Sequence[Predictions]) -> None:  # noqa: B027
+        """For a costly one: these will be scored next, so work on one image may serve them all."""
 
     @abstractmethod
     def prepare(self, references: References) -> PreparedMetric:

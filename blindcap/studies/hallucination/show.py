@@ -60,7 +60,10 @@ def verdict(overview: Overview, found: HallucinationFindings, pair: Pair) -> str
             "equally many real objects."
         )
     if not tests.in_all.difference:
-        return f"Neither hallucinates less: {fewer} and {more} invent equally many objects."
+        return (
+            f"Neither is shown to hallucinate less: on these {overview.items}, {fewer} and {more} "
+            "invent equally many objects."
+        )
     doubt = f"these {overview.items} cannot tell that from saying less"
     if tests.in_all.p_value >= SIGNIFICANT:
         doubt = "that could be chance"
