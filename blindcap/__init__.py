@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         read_captions,
         report,
         score,
+        sight,
         tag,
     )
     from blindcap.evaluate_modules import load_metric
@@ -71,6 +72,7 @@ __all__ = [
     "read_captions",
     "report",
     "score",
+    "sight",
     "tag",
     "tokenize",
 ]

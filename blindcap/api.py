@@ -11,6 +11,7 @@ from blindcap.options import (
     FOR_AGREEMENT,
     FOR_CAPTION,
     FOR_PROBE,
+    FOR_SIGHT,
     Files,
     Names,
     Options,
@@ -126,6 +127,24 @@ def caption(
     chosen = Options.of(options | {"captioner": captioner, "images": images}, FOR_CAPTION)
     chosen.load_metrics(())  # It refuses a mistyped keyword.
     return run_caption(references, output, chosen)
+
+
+@naming_keywords
+@also_takes(FOR_SIGHT)
+def sight(
+    captioner: Names,
+    images: Any = None,
+    references: Source = None,
+    predictions: Source = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """The bits that its own picture gives a model over another, by kind of word and position."""
+    from blindcap.pipeline.sight_run import run_sight
+    from blindcap.studies.sight.show import sight_blocks
+
+    chosen = Options.of(options | {"captioner": captioner, "images": images}, FOR_SIGHT)
+    results = run_sight(references, predictions, chosen)
+    return ShownDict(results.as_json(), sight_blocks(results.found))
 
 
 @naming_keywords

@@ -140,16 +140,20 @@ class ReadingPredictions(ReadingReferences):
 
 
 @dataclass(frozen=True)
-class Reading(ReadingPredictions):
+class Grouping:
+    by: PathLike | Mapping[Any, Any] | None = _one(
+        "COLUMN|FILE", "also score subsets: a column of the references, or {id: label}"
+    )
+
+
+@dataclass(frozen=True)
+class Reading(Grouping, ReadingPredictions):
     system_column: str | None = _one(
         "NAME", "the column that names each row's system (default: one called system or model)"
     )
     common_images: bool = _switch("score all systems on the images that they share")
     first_sentence: bool = _switch("score only the first sentence of each prediction")
     whole_sentences: bool = _switch("drop a prediction's last sentence if it was cut off")
-    by: PathLike | Mapping[Any, Any] | None = _one(
-        "COLUMN|FILE", "also score subsets: a column of the references, or {id: label}"
-    )
     item: str | None = _one("WORD", "what is captioned, such as clip (default: image)")
 
     def reading(self, role: Literal["reference", "prediction"]) -> ReadOptions:
@@ -234,11 +238,20 @@ class Comparing:
     per_image: bool | PathLike = _one(
         "FILE", "save each image's scores, as JSON or .parquet", False
     )
-    costly_controls: bool = _switch("run costly metrics, such as a judge, on all controls too")
 
     @property
     def per_image_file(self) -> str | None:
         return None if isinstance(self.per_image, int) else path_or_none(self.per_image)
+
+
+@dataclass(frozen=True)
+class Spending:
+    costly_controls: bool = _switch("run costly metrics, such as a judge, on all controls too")
+
+
+@dataclass(frozen=True)
+class Seeing:
+    sight: bool = _switch("measure what its pictures tell a local captioner (default)", True)
 
 
 @dataclass(frozen=True)
@@ -317,6 +330,8 @@ class Options(
     Sampling,
     Measuring,
     Comparing,
+    Spending,
+    Seeing,
     Categorizing,
     Translating,
     Controlling,
@@ -382,6 +397,16 @@ def also_takes(stages: Stages) -> Callable[[Function], Function]:
 
 FOR_SCORER = (ReadingPredictions, Devices)
 FOR_CAPTION = (Captioning, Sampling, ReadingReferences)
-FOR_CALLBACK = (Prompting, Sampling, ReadingReferences, Devices)
+FOR_SIGHT = (
+    Captioning,
+    Sampling,
+    ReadingPredictions,
+    Grouping,
+    Resampling,
+    Comparing,
+    Categorizing,
+    Writing,
+)
+FOR_CALLBACK = (Prompting, Sampling, ReadingReferences, Tagging, Devices)
 FOR_AGREEMENT = (ReadingReferences, Measuring)
 FOR_PROBE = (ReadingPredictions, Measuring)

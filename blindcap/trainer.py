@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from transformers import Trainer, TrainerCallback
@@ -12,9 +13,11 @@ from transformers import Trainer, TrainerCallback
 from blindcap.keywords import naming_keywords
 from blindcap.models.local_captioner import LocalCaptioner
 from blindcap.models.sharding import shared_out, together
+from blindcap.models.teacher_forcing import Reader
 from blindcap.models.vision_language import VisionLanguageModel
 from blindcap.options import FOR_CALLBACK, Metrics, Options, also_takes
 from blindcap.pipeline.captioning import chosen_images, settings_of, written_by
+from blindcap.pipeline.seeing import setting_of, task_on
 from blindcap.reading.broken import count_broken
 from blindcap.reading.captions import Captions
 from blindcap.reading.checks import check_references
@@ -26,6 +29,7 @@ from blindcap.scoring.inputs import References
 from blindcap.scoring.length import Length
 from blindcap.scoring.registry import DEFAULT
 from blindcap.scoring.statistics import Prepared
+from blindcap.studies.sight.measure import measured
 from blindcap.support.errors import BlindcapError
 
 
@@ -39,10 +43,19 @@ class CaptionCallback(TrainerCallback):
     @naming_keywords
     @also_takes(FOR_CALLBACK)
     def __init__(
-        self, dataset: Source, processor: Any, metrics: Metrics = None, **keywords: Any
+        self,
+        dataset: Source,
+        processor: Any,
+        metrics: Metrics = None,
+        *,
+        sight: bool = False,
+        **keywords: Any,
     ) -> None:
         """`dataset` has the references and the pictures, unless `images` names those. For a
-        VisionEncoderDecoder, `processor` is the pair `(image_processor, tokenizer)`."""
+        VisionEncoderDecoder, `processor` is the pair `(image_processor, tokenizer)`.
+
+        `sight` also logs `eval_sight_bits`, and with close twins `eval_sight_beyond_objects`.
+        """
         options = replace(Options.of(keywords, FOR_CALLBACK), metrics=metrics)
         is_pair = isinstance(processor, tuple | list)
         if not is_pair and not hasattr(processor, "tokenizer"):
@@ -70,6 +83,11 @@ class CaptionCallback(TrainerCallback):
             language=options.caption_language,
         )
         self._prepared = Prepared([*options.load_metrics(DEFAULT), Length()], references)
+        self._task = None
+        if sight:
+            self._task = task_on(
+                setting_of(pictures, options), "references", truth, self._images, truth
+            )
         self.captions: dict[str, str] = {}  # Those of the latest evaluation, by image id.
 
     def on_init_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -103,7 +121,17 @@ class CaptionCallback(TrainerCallback):
         self.captions = {image: text for image, (text,) in file.by_image.items()}
         # One process scores for all, since they must agree on the best model and on stopping.
         (scores,) = shared_out([file], lambda share: list(map(self._of_captions, share)))
-        return dict(scores)
+        return {**scores, **self._sight(loaded)}
+
+    def _sight(self, loaded: VisionLanguageModel) -> dict[str, float]:
+        if self._task is None:
+            return {}
+        images = measured(
+            self._task, Reader(loaded, self._settings), "the model"
+        ).per_image.values()
+        beyond = [one.beyond_objects for one in images if one.beyond_objects is not None]
+        scores = {"sight_bits": fmean(one.bits for one in images)}
+        return scores | ({"sight_beyond_objects": fmean(beyond)} if beyond else {})
 
     def _of_captions(self, file: Captions) -> Mapping[str, float]:
         texts = list(file.texts())

@@ -18,7 +18,7 @@ from typing import Any
 import blindcap
 from blindcap.api import AUDITS
 from blindcap.models.sharding import together
-from blindcap.options import FOR_AGREEMENT, FOR_CAPTION, FOR_PROBE, Options
+from blindcap.options import FOR_AGREEMENT, FOR_CAPTION, FOR_PROBE, FOR_SIGHT, Options
 from blindcap.pipeline.caption_file import run_caption
 from blindcap.reporting import terminal
 from blindcap.reporting.answers import table_for_paper
@@ -78,6 +78,28 @@ def _caption(output: str, references: Any = None, **keywords: Any) -> None:
             counted(cut_off, "caption"),
         )
     logger.info("Wrote %s to %s", counted(len(records), "caption"), output)
+
+
+@together()
+def _sight(
+    references: Any = None,
+    predictions: Any = None,
+    json: bool = False,
+    quiet: bool = False,
+    **keywords: Any,
+) -> None:
+    from blindcap.pipeline.sight_run import run_sight
+    from blindcap.studies.sight.show import sight_blocks
+
+    with output_kept_clean():
+        results = run_sight(references, predictions, Options.of(keywords, FOR_SIGHT))
+    if json:
+        stored = results.as_json()
+        for entry in stored["systems"].values():
+            entry["sight"].pop("per_image", None)  # Those went to their own file.
+        print(dumps(stored, indent=1))
+    else:
+        print(terminal.as_text(sight_blocks(results.found), results.heading.signature, quiet))
 
 
 def _card(**options: Any) -> None:
@@ -202,5 +224,6 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "demo": _demo,
     "probe": _probe,
     "push": _push,
+    "sight": _sight,
     "translate": _translate,
 }

@@ -11,6 +11,7 @@ from blindcap.options import (
     FOR_AGREEMENT,
     FOR_CAPTION,
     FOR_PROBE,
+    FOR_SIGHT,
     Files,
     Searching,
     Segmenting,
@@ -34,6 +35,10 @@ COMMANDS = {
     "caption": (
         "Have a model caption pictures, for a file of predictions",
         "--captioner user/model --images pictures --output mine.json",
+    ),
+    "sight": (
+        "What its picture tells a model, in bits, by kind of word",
+        "--captioner user/model --images pictures --references refs.json",
     ),
     "card": ("Put a system's scores into a model's card", "report/results.json my-model"),
     "agree": ("How well metrics agree with people's judgments", "--judgments ratings.jsonl"),
@@ -110,6 +115,15 @@ def _caption(parser: Parser) -> None:
     parser.flag("output", "FILE", "for the captions, as .json or .jsonl", required=True)
     parser.several("references", "FILE", "caption the images of these, and not all pictures")
     parser.options(FOR_CAPTION, required=["captioner"])
+
+
+def _sight(parser: Parser) -> None:
+    text = "human captions, which the models read (default: each model reads its own)"
+    parser.several("references", "FILE", text)
+    parser.flag("predictions", "FILE", "captions for the models to read in their place")
+    parser.options(FOR_SIGHT, required=["captioner"])
+    parser.switch("json", "print JSON, and no tables")
+    parser.switch("quiet", "print tables and verdicts, without the explanations")
 
 
 def _card(parser: Parser) -> None:
@@ -204,6 +218,7 @@ def build_parser() -> Parser:
     for name in AUDITS:
         _audit(commands[name], name)
     _caption(commands["caption"])
+    _sight(commands["sight"])
     _card(commands["card"])
     _probe(commands["probe"])
     _agree(commands["agree"])

@@ -24,13 +24,19 @@ from blindcap.studies.ranks.run import ranks
 from blindcap.studies.results import Results, Studies
 from blindcap.studies.room.run import room
 from blindcap.studies.scores.run import scores
+from blindcap.studies.sight.measure import Measurement
+from blindcap.studies.sight.run import sight
+from blindcap.studies.sight.shades import shaded
 from blindcap.studies.subsets.run import subsets
 from blindcap.text.tagging.categories import Category
 
 
-def analyse(corpus: Corpus, rows: Rows, plan: Plan, options: Options) -> Results:
+def analyse(
+    corpus: Corpus, rows: Rows, seen: Mapping[str, Measurement], plan: Plan, options: Options
+) -> Results:
     categories, has_controls = plan.categories, plan.has_controls
     for_controls = rows.meter.metrics if options.costly_controls else rows.meter.cheap_metrics
+    labels = dict(zip(corpus.images, plan.labels or (), strict=False))
     # The translators work in the background, while the studies before theirs are made.
     with translating(corpus, rows, plan.blind) as blind:
         overview = scores(corpus, rows, options.baseline, options.metrics is not None)
@@ -46,6 +52,7 @@ def analyse(corpus: Corpus, rows: Rows, plan: Plan, options: Options) -> Results
             hallucination=invented,
             causes=why,
             room=beside_people,
+            sight=sight(seen, rows.estimator, labels, options.baseline),
         )
         translated, translations = blind(overview)
     simpler: ControlFindings = Findings()
@@ -55,13 +62,14 @@ def analyse(corpus: Corpus, rows: Rows, plan: Plan, options: Options) -> Results
         )
     studies = replace(unfinished, blind=translated, controls=simpler)
     tagged = categories or (plan.blind.kept_categories if plan.blind and translations else [])
+    shown = examples(rows, categories, translations, invented) if plan.has_examples else None
     return Results(
         signature=_signature(corpus, rows, options, tagged, studies.signature),
         overview=overview,
         studies=studies,
         categories=[category.name for category in categories],
         note=options.note or None,
-        examples=examples(rows, categories, translations, invented) if plan.has_examples else None,
+        examples=shown and shaded(shown, studies.sight),
         pictures=corpus.pictures,
     )
 

@@ -14,6 +14,8 @@ from blindcap.options import (
     Measuring,
     Reading,
     Sampling,
+    Seeing,
+    Spending,
     Stages,
     Translating,
     Writing,
@@ -32,13 +34,13 @@ class Command(NamedTuple):
     metrics: Sequence[str] = DEFAULT
 
 
-_SCORING = (Reading, Captioning, Sampling, Measuring, Comparing)
+_SCORING = (Reading, Captioning, Sampling, Measuring, Comparing, Spending)
 
 SCORE = Command(_SCORING)
 BOUNDS = Command((*_SCORING, Categorizing, Writing), ["bounds"])
 BLIND = Command((*_SCORING, Translating, Writing), ["blind"])
 REPORT = Command(
-    (*_SCORING, Categorizing, Translating, Controlling, Writing, Annotating),
+    (*_SCORING, Categorizing, Translating, Controlling, Seeing, Writing, Annotating),
     ["examples"],
     if_they_apply=["bounds", "blind", "controls"],
     metrics=WITH_ACCORD,

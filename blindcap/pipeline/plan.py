@@ -119,7 +119,9 @@ def plan(command: Command, options: Options, corpus: Corpus, metrics: Sequence[M
 
     labels = None
     if options.by is not None:
-        labels = checked_labels(read_labels(options.by, corpus.truth, options.encoding), corpus)
+        labels = checked_labels(
+            read_labels(options.by, corpus.truth, options.encoding), corpus.images
+        )
 
     # Only the bounds look at the references' tags, so only then must those be of the same kind.
     tagged = [system.file for system in corpus.systems] if studies else []

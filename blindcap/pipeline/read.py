@@ -56,11 +56,6 @@ def read_files(
         options.reading("prediction"),
         {image for metric in metrics for image in metric.labelled_images},
     )
-    if twice := [system.name for system in systems if system.name in captioners]:
-        raise BlindcapError(
-            f"Predictions and a captioner would both be called {twice[0]!r}. Name one of them "
-            f"apart, as in other={captioners[twice[0]]}."
-        )
     sources = [references, options.split, options.train, options.style_from, options.by]
     sources += [*options.metric_settings.values(), options.images]
     sources += [run.path for system in systems for run in system.runs]
@@ -102,6 +97,11 @@ def _narrowed(systems: Sequence[System], images: Collection[str]) -> list[System
 
 def _with_captioners(given: Given, options: Options) -> list[System]:
     assert given.pictures is not None
+    if twice := [system.name for system in given.systems if system.name in given.captioners]:
+        raise BlindcapError(
+            f"Predictions and a captioner would both be called {twice[0]!r}. Name one of them "
+            f"apart, as in other={given.captioners[twice[0]]}."
+        )
     images = images_to_caption(given, options)
     systems = _narrowed(given.systems, set(images))
     for name, model in given.captioners.items():

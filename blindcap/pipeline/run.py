@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from blindcap.models.sharding import go_on_alone
-from blindcap.options import Options
+from blindcap.options import Options, Seeing
 from blindcap.pipeline.analyse import analyse
 from blindcap.pipeline.commands import Command
 from blindcap.pipeline.measure import measure
 from blindcap.pipeline.plan import Plan, plan
 from blindcap.pipeline.read import Given, read, read_files
+from blindcap.pipeline.seeing import seen_in_report
 from blindcap.reading.sources import Source
 from blindcap.reporting.per_image_file import write_per_image
 from blindcap.reporting.saving import RESULTS_FILE, Folder
@@ -57,10 +58,19 @@ def run(
 
         with progress.whole_run(_steps(corpus, metrics, planned)):
             rows = measure(corpus, metrics, planned, options)
+            is_seeing = Seeing in command.stages and options.sight
+            seen = seen_in_report(corpus, rows, given.captioners if is_seeing else {}, options)
             go_on_alone()
             _check_keys(rows.outputs)
-            results = _with_notices(analyse(corpus, rows, planned, options), notices)
-            del rows, given, corpus, planned, metrics  # The page and its figures need the memory.
+            results = _with_notices(analyse(corpus, rows, seen, planned, options), notices)
+            del (
+                rows,
+                seen,
+                given,
+                corpus,
+                planned,
+                metrics,
+            )  # The page and its figures need the memory.
             return_freed_memory()
             if folder and destination:
                 with destination.staged(RESULTS_FILE, folder.removes_outdated) as staging:

@@ -19,6 +19,7 @@ from blindcap.studies.room.show import room_in_words
 from blindcap.studies.scores import pairs
 from blindcap.studies.scores.paper_table import paper_table
 from blindcap.studies.scores.show import Column, answer_without_ranks, scores_table
+from blindcap.studies.sight.show import sight_in_words
 from blindcap.support.errors import counted, listed
 
 
@@ -99,6 +100,7 @@ def system_answers(results: Results, name: str) -> list[Answer]:
         f"How much of the score do the {words} alone earn?": blind.recovery(
             overview, studies.blind, name
         ),
+        f"What does the picture tell {name}?": sight_in_words(studies.sight, name),
         "Where is the room to improve?": room_in_words(overview, studies.room, studies.bounds, name)
         if has_room
         else "",

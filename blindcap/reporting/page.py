@@ -22,6 +22,7 @@ from blindcap.studies.results import Results
 from blindcap.studies.room.show import room_table
 from blindcap.studies.scores import pairs
 from blindcap.studies.scores import show as scores
+from blindcap.studies.sight.show import sight_drawing, sight_tables
 from blindcap.studies.subsets.show import subset_tests_table, subsets_table
 from blindcap.support.files import file_stems
 
@@ -93,6 +94,10 @@ def _sections(results: Results) -> list[Section]:
             subset_tests_table(overview, studies.subsets),
         ],
         ("blind", "Without sight"): _without_sight(results),
+        ("sight", "What the picture tells"): [
+            sight_drawing(studies.sight),
+            *sight_tables(studies.sight),
+        ],
         ("words", "Kinds of word"): _kinds_of_word(results),
         ("pairs", "All pairs"): [
             pairs.all_pairs_table(overview),

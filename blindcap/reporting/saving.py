@@ -15,10 +15,11 @@ from blindcap.support.files import dump_json, file_stems
 from blindcap.support.notices import warn
 
 RESULTS_FILE = "results.json"
-_FIGURES = "systems recovered ladder bounds curves".split()
+_FIGURES = "systems recovered ladder bounds curves sight".split()
 _TABLES = """scores paper precisions runs comparisons equal-length common-length causes subsets
     subset-comparisons hallucinates-less hallucination by-sentence recovered floor controls blind
-    room categories bounds key""".split()
+    room categories bounds key sight sight-categories sight-positions sight-subsets
+    sight-comparisons""".split()
 
 
 class Folder(NamedTuple):
@@ -34,7 +35,7 @@ def _files(stems: Iterable[str], *suffixes: str) -> list[str]:
     return [f"{stem}.{suffix}" for stem in stems for suffix in suffixes]
 
 
-def _draw(drawing: Drawing, folder: Path, *more_formats: str) -> dict[str, bytes]:
+def draw(drawing: Drawing, folder: Path, *more_formats: str) -> dict[str, bytes]:
     from blindcap.rendering.drawing import render
 
     figure = drawing.draw()
@@ -58,7 +59,7 @@ def _write_bounds(results: Results, folder: Path) -> None:
     outputs = bounded_outputs(overview, found)
     for name, stem in file_stems(overview.systems).items():
         if drawing := bounds_drawing(overview, found, [name], outputs, f"bounds-{stem}"):
-            _draw(drawing, folder)
+            draw(drawing, folder)
 
 
 def _caption_files(systems: Sequence[str]) -> list[str]:
@@ -105,7 +106,7 @@ def _write_report(results: Results, folder: Path) -> None:
     for stem, table in page.tables.items():
         for suffix, text in table.forms().items() if table.has_files else ():
             (folder / "tables" / f"{stem}.{suffix}").write_text(text, encoding="utf-8")
-    figures = {one.stem: _draw(one, folder / "figures", "svg") for one in page.drawings}
+    figures = {one.stem: draw(one, folder / "figures", "svg") for one in page.drawings}
     (folder / "index.html").write_text(page_html(page, figures, examples), encoding="utf-8")
 
 

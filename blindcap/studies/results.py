@@ -19,6 +19,7 @@ from blindcap.studies.hallucination.result import HallucinationFindings
 from blindcap.studies.per_image.result import ImageFindings
 from blindcap.studies.ranks.result import RankFindings
 from blindcap.studies.room.result import RoomFindings
+from blindcap.studies.sight.result import SightFindings
 from blindcap.studies.subsets.result import SubsetFindings
 from blindcap.support.notices import Notice, sentences
 
@@ -46,6 +47,7 @@ class Studies:
     bounds: BoundsFindings = field(default_factory=Findings)
     blind: BlindFindings = field(default_factory=Findings)
     controls: ControlFindings = field(default_factory=Findings)
+    sight: SightFindings = field(default_factory=Findings)
 
     @property
     def every(self) -> list[Findings[Any, Any]]:

@@ -11,7 +11,7 @@ from blindcap.scoring.corpus import Ints
 from blindcap.scoring.meter import Meter, Scored
 from blindcap.scoring.paired import Pair, Runs, adjusted, over_runs, paired_tests
 from blindcap.scoring.statistics import Statistics
-from blindcap.studies.core.inputs import Corpus, Rows
+from blindcap.studies.core.inputs import Rows
 from blindcap.studies.core.overview import Overview
 from blindcap.studies.core.results import Findings, Measured
 from blindcap.studies.subsets.result import (
@@ -28,14 +28,14 @@ from blindcap.support.notices import warn
 _MOST_SUBSETS = 200
 
 
-def checked_labels(known: Mapping[str, str], corpus: Corpus) -> list[str]:
-    """For each image of the corpus its label, or ""."""
+def checked_labels(known: Mapping[str, str], images: Sequence[str]) -> list[str]:
+    """For each image its label, or ""."""
     # Where the images are known by position, so are their labels, counted from 1.
-    labels = [known.get(i) or known.get(i.removeprefix("line-"), "") for i in corpus.images]
+    labels = [known.get(i) or known.get(i.removeprefix("line-"), "") for i in images]
     names = sorted(set(labels) - {""})
     if not names:
         raise BlindcapError(
-            f"--by has no label for any scored image (such as {corpus.images[0]}). Give the labels "
+            f"--by has no label for any scored image (such as {images[0]}). Give the labels "
             "under the same ids as the references have."
         )
     if len(names) > _MOST_SUBSETS:

@@ -1,0 +1,1 @@
+"""What a picture tells a model about a caption, in bits."""
