@@ -1,4 +1,4 @@
-"""The whole audit as a newcomer runs it, with an empty cache, beside release 0.3.0 from this
+"""The whole audit as a newcomer runs it, with an empty cache, beside release 0.4.0 from this
 repository's history. Both sides use the shipped translator."""
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from analysis.benchmark.timing import Setup, plain, python
 from analysis.weights.spice.data import read_rows
 from blindcap.rendering.table import Table
 
-_RELEASE = "9452ac7"
+_RELEASE = "c64e844"
 
 
 class Job(NamedTuple):
@@ -72,7 +72,7 @@ def _many(setup: Setup, count: int) -> Job:
 
 
 def _beside_the_release(setup: Setup) -> Table:
-    header = ["Systems", "0.3.0, s", "Now, s", "Times as fast", "Now, MB"]
+    header = ["Systems", "0.4.0, s", "Now, s", "Times as fast", "Now, MB"]
     table, released = Table("The report, whole process", header), _released_source(setup)
     two = Job("2", setup.references, [setup.system("blip2"), setup.system("m2")])
     jobs = [two]

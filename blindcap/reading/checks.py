@@ -196,7 +196,7 @@ def _warn_of_one_text(name: str, captions: Sequence[str]) -> bool:
     if not is_low and (repeats < _FEWEST_TO_JUDGE_VARIETY or 2 * repeats <= images):
         return False
     warn(
-        "only {distinct:distinct prediction} for {images} images, and the same text, {text}, for "
+        "only {distinct:distinct prediction} for {images:image}, and the same text, {text}, for "
         "{repeats} of them. The scores then say more about what the references have in common "
         "than about what the system sees.",
         GRAVE,

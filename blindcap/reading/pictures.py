@@ -91,7 +91,7 @@ class Pictures:
         """Each image's file. A picture that has none is written into the cache."""
         if missing := [image for image in dict.fromkeys(images) if image not in self]:
             warn(
-                "no picture of {missing} of the {images} images, such as {example}.",
+                "no picture of {missing} of the {images:image}, such as {example}.",
                 about=self.name,
                 missing=len(missing),
                 images=len(set(images)),

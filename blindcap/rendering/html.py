@@ -18,6 +18,7 @@ from blindcap.rendering.drawing import PALETTE
 from blindcap.rendering.examples import Examples
 from blindcap.rendering.packing import MOST_BYTES, packed, within_limit
 from blindcap.rendering.table import Table
+from blindcap.support.notices import Summary
 
 _FOLDER = Path(__file__).with_name("page")
 _SCRIPTS = ("page.js", "chooser.js", "captions.js", "examples.js")
@@ -37,7 +38,7 @@ _KINDS = {
 class Page:
     about: str
     note: str | None
-    warnings: Sequence[str]
+    warnings: Sequence[Summary]
     findings: Sequence[Block]  # The first screen.
     parts: Sequence[Block]
     credit: str

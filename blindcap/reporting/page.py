@@ -25,6 +25,7 @@ from blindcap.studies.scores import show as scores
 from blindcap.studies.sight.show import sight_drawing, sight_tables
 from blindcap.studies.subsets.show import subset_tests_table, subsets_table
 from blindcap.support.files import file_stems
+from blindcap.support.notices import summaries
 
 _METHOD = "Method: Heuer et al., “Generating captions without looking beyond objects” (2016)."
 
@@ -124,10 +125,11 @@ def report_page(results: Results) -> Page:
     keys = FigureNames(overview, results.categories).keys
     key = Table("Key to the figures", ["In figures", "Name"], stem="key")
     key.rows += ([stand_in, name] for name, stand_in in keys.items())
+    warnings = summaries(results.notices, overview.item)
     return Page(
         about=answers.about(results),
         note=results.note,
-        warnings=[warning for warning in results.warnings if warning != overview.advice],
+        warnings=[warning for warning in warnings if str(warning) != overview.advice],
         findings=[*answers.answers(results), answers.main_table(results)],
         parts=[key if keys else None, *_sections(results)],
         credit=sentences(

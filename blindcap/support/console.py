@@ -26,7 +26,10 @@ def printable(text: str) -> str:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print_above_bar(prefix + printable(record.getMessage()))
+        summary, lines = getattr(record, "summary", None), [record.getMessage()]
+        if summary and summary.table:
+            lines = [summary.sentence, *summary.table_as_text]
+        print_above_bar(prefix + "\n".join(map(printable, lines)))
 
 
 @contextmanager

@@ -82,33 +82,68 @@ def _own_name(value: Any) -> Any:
     return "".join(Path(p).name or p if yes else p for p, yes in zip(parts, is_path, strict=True))
 
 
-def _of_one_kind(notices: Sequence[Notice], item: str) -> list[str]:
-    """One sentence for all subjects, with the values in which the others differ from the first."""
-    first, shown = notices[0], notices[0].shown_values()
-    subjects = [notice.about for notice in notices]
-    if not all(subjects) or len(set(subjects)) < len(subjects):
-        return [f"{n.about}: " * bool(n.about) + n.sentence(item) for n in notices]
-    alike, others = [], []
-    for notice in notices:
-        differing = [
-            f"{name.replace('_', ' ')}: " * (len(shown) > 1) + value
-            for name, value in notice.shown_values().items()
-            if value != shown[name]
+@dataclass(frozen=True)
+class Summary:
+    """The notices of one kind: the first as a sentence, and the values of those that differ.
+
+    >>> others = {"b": {"words": "120"}, "long_name": {"words": "95"}}
+    >>> Summary("a: It has 80 words.", others).table_as_text
+    ['  Likewise   words', '  b            120', '  long_name     95']
+    """
+
+    sentence: str
+    others: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # By subject.
+    has_one_value: bool = False  # The sentence has, and so the value needs no name.
+
+    def __str__(self) -> str:
+        def values(row: Mapping[str, str]) -> str:
+            return "; ".join(f"{k}: " * (not self.has_one_value) + v for k, v in row.items())
+
+        others = [f"{about} ({values(row)})" for about, row in self.others.items()]
+        return f"{self.sentence} Likewise {listed(others)}." if others else self.sentence
+
+    @property
+    def table(self) -> list[list[str]]:
+        """A header and rows, or nothing if a sentence does as well."""
+        if len(self.others) < 2:
+            return []
+        header = ["Likewise", *next(iter(self.others.values()))]
+        return [header, *([about, *row.values()] for about, row in self.others.items())]
+
+    @property
+    def table_as_text(self) -> list[str]:
+        widths = [max(map(len, column)) for column in zip(*self.table, strict=True)]
+        return [
+            "  ".join(["", about.ljust(widths[0]), *map(str.rjust, values, widths[1:])])
+            for about, *values in self.table
         ]
-        if differing:
-            others.append(f"{notice.about} ({'; '.join(differing)})")
-        else:
-            alike.append(notice.about)
-    likewise = f" Likewise {listed(others)}." if others else ""
-    return [f"{listed(alike)}: {first.sentence(item)}{likewise}"]
 
 
-def sentences(notices: Sequence[Notice], item: str = "image") -> list[str]:
+def _of_one_kind(notices: Sequence[Notice], item: str) -> list[Summary]:
+    shown = {notice.about: notice.shown_values() for notice in notices}
+    if not all(shown) or len(shown) < len(notices):
+        return [Summary(f"{n.about}: " * bool(n.about) + n.sentence(item)) for n in notices]
+    first = shown[notices[0].about]
+    varying = [name for name in first if len({values[name] for values in shown.values()}) > 1]
+    others = {
+        about: {name.replace("_", " "): values[name] for name in varying}
+        for about, values in shown.items()
+        if values != first
+    }
+    alike = listed([about for about in shown if about not in others])
+    return [Summary(f"{alike}: {notices[0].sentence(item)}", others, len(first) == 1)]
+
+
+def summaries(notices: Sequence[Notice], item: str = "image") -> list[Summary]:
     """Each kind once, and the gravest first."""
     kinds: dict[str, list[Notice]] = {}
     for notice in sorted(notices, key=lambda notice: notice.gravity):
         kinds.setdefault(notice.wording, []).append(notice)
-    return [sentence for alike in kinds.values() for sentence in _of_one_kind(alike, item)]
+    return [summary for alike in kinds.values() for summary in _of_one_kind(alike, item)]
+
+
+def sentences(notices: Sequence[Notice], item: str = "image") -> list[str]:
+    return [str(summary) for summary in summaries(notices, item)]
 
 
 class Notices:
@@ -127,8 +162,8 @@ class Notices:
     def say(self, down_to: int = MINOR) -> None:
         due = [n for n in self.given if n.gravity <= down_to and n not in self._said]
         self._said += due
-        for sentence in sentences(due):
-            logger.warning("%s", sentence)
+        for summary in summaries(due):
+            logger.warning("%s", summary, extra={"summary": summary})
 
 
 _held: ContextVar[Notices | None] = ContextVar("held", default=None)

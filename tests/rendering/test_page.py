@@ -93,11 +93,11 @@ def odd_caption(page):
 
 def test_search_is_by_parts_of_words_and_captions_stay_text(visit, report):
     page = visit(report / "index.html")
-    page.fill("#search", "zebra")
+    page.fill("#search", "onerror")
     expect(page.locator("#shown")).to_contain_text("No image of plain matches")
     page.select_option("#system", index=1)
     for typed, image in (
-        ("CATCH!", 441),
+        ("ATCHER!", 441),
         ("000000000442.jpg", 442),
         ('"and a zebr"', 441),
         ("onerror", 440),
@@ -158,7 +158,7 @@ def test_back_returns_to_each_search_and_to_the_readers_place(visit, report):
         page.locator("#search").fill("")
         page.locator("#search").press_sequentially(word)
         page.keyboard.press("Enter")
-    assert set(page.locator(".hit").all_inner_texts()) == {"cat"}
+    assert set(page.locator(".hit").all_inner_texts()) == {"cat", "catch"}
     page.go_back()
     expect(page.locator("#search")).to_have_value("dog")
 

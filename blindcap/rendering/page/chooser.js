@@ -20,9 +20,11 @@ function drawChoice() {
   byId("their-captions").setAttribute("href", `#examples&${new URLSearchParams({ system: one, ...(two && { beside: two }) })}`);
 }
 
-byId("chooser").hidden = false;
-byId("chooser").addEventListener("change", () =>
-  goTo(addressWith("systems", { one: byId("one").value, two: byId("two").value })));
-addEventListener("address", drawChoice);
-drawChoice();
+if (byId("chooser")) {  // A report on one system has none.
+  byId("chooser").hidden = false;
+  byId("chooser").addEventListener("change", () =>
+    goTo(addressWith("systems", { one: byId("one").value, two: byId("two").value })));
+  addEventListener("address", drawChoice);
+  drawChoice();
+}
 showStart();
