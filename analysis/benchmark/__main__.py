@@ -18,7 +18,7 @@ import blindcap
 from analysis.benchmark.timing import Setup
 from blindcap.translator.decoding.record import SHIPPED_MODEL
 
-PARTS = ("scoring", "report", "growth", "own_style", "training", "translation")
+PARTS = ("scoring", "report", "growth", "own_style", "training", "translation", "captioning")
 
 
 def main() -> None:
@@ -30,6 +30,7 @@ def main() -> None:
     parser.add_argument("--model", default=SHIPPED_MODEL, help="default: the shipped translator")
     parser.add_argument("--repeats", type=int, default=5, help="medians are of this many runs")
     parser.add_argument("--pairs", type=int, default=51_200, help="for the training part")
+    parser.add_argument("--pictures", type=int, default=64, help="for the captioning part")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is named {unknown.pop()}")
@@ -39,7 +40,12 @@ def main() -> None:
     for part in options.parts:
         with tempfile.TemporaryDirectory() as scratch:
             setup = Setup(
-                options.data, Path(scratch), options.model, options.repeats, options.pairs
+                options.data,
+                Path(scratch),
+                options.model,
+                options.repeats,
+                options.pairs,
+                options.pictures,
             )
             for table in importlib.import_module(f"analysis.benchmark.{part}").run(setup):
                 print(table.markdown(), flush=True)

@@ -28,6 +28,7 @@ class Setup:
     model: str
     repeats: int
     pairs: int
+    pictures: int = 64
 
     def file(self, name: str) -> Path:
         if self.data is None:

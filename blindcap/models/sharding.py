@@ -57,8 +57,10 @@ def together() -> Iterator[None]:
 
 def go_on_alone() -> None:
     """The first process goes on, to analyse and to write. The others leave `together` here."""
-    if (group := _group.get()) is not None and group.rank() > 0:
-        raise _ShareIsDone
+    if (group := _group.get()) is not None:
+        group.barrier().wait()  # No other process may still be checking the output's place.
+        if group.rank() > 0:
+            raise _ShareIsDone
     _group.set(None)
 
 

@@ -17,6 +17,7 @@ from blindcap.reading.systems import System, checked_systems, matched_systems
 from blindcap.scoring.contract import Metric
 from blindcap.studies.core.inputs import Corpus
 from blindcap.support.errors import BlindcapError, listed
+from blindcap.support.notices import GRAVE, warn
 from blindcap.text.language import is_visibly_not_english
 
 _CLIP_FILE = re.compile(r"(?i)\.(wav|flac|mp3|ogg|m4a|mp4|avi|mkv|webm)$")
@@ -111,10 +112,22 @@ def _with_captioners(given: Given, options: Options) -> list[System]:
     return systems
 
 
+def _warn_of_own_checks(captioners: Mapping[str, str], metrics: Sequence[Metric]) -> None:
+    checkers = {getattr(metric, "model_name", None) for metric in metrics}
+    for name in (name for name, model in captioners.items() if model in checkers):
+        warn(
+            "the same model writes these captions and checks them, and may believe its own "
+            "mistakes. Name another with --grounded-model.",
+            GRAVE,
+            about=name,
+        )
+
+
 def _scored_systems(given: Given, options: Options, metrics: Sequence[Metric]) -> Sequence[System]:
     if given.captioners:
+        _warn_of_own_checks(given.captioners, metrics)
         return _with_captioners(given, options)
-    is_looking = any(getattr(metric, "needs_pictures", False) for metric in metrics)
+    is_looking = any(metric.needs_pictures for metric in metrics)
     pictures = given.pictures if is_looking else None
     if options.sample is None and pictures is None:
         return given.systems

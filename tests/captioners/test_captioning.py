@@ -208,7 +208,8 @@ def test_what_cannot_work_is_refused(chat, refused):
 
 
 def test_an_adapter_is_merged_into_its_model(chat):
-    peft = pytest.importorskip("peft")
+    import peft
+
     model, parts = tiny.build("chat")
     model.name_or_path = chat
     config = peft.LoraConfig(target_modules=["v_proj"], init_lora_weights=False, lora_alpha=200)
@@ -268,15 +269,37 @@ LocalCaptioner.write = lambda s, p, images, keep: (note("wrote", images), real(s
 """
 
 
+LAUNCHED = """
+import json, os, sys
+import transformers
+from blindcap.cli.main import main
+from blindcap.models import sharding
+from blindcap.trainer import CaptionCallback
+
+assert main(sys.argv[1:]) == 0
+sharding._joined.cache_clear()  # The trainer's processes have joined before the callback runs.
+model = transformers.AutoModelForImageTextToText.from_pretrained("chat")
+processor, logged = transformers.AutoProcessor.from_pretrained("chat"), {}
+callback = CaptionCallback("refs.json", processor, images="pictures", max_new_tokens=8)
+callback.on_evaluate(None, None, None, model=model, metrics=logged)
+with open(f"logged-{os.environ['RANK']}.json", "w") as file:
+    json.dump(logged, file)
+"""
+
+
 @pytest.mark.slow
 def test_two_processes_share_the_work_and_one_writes(chat):
     write("noting.py", NOTING)
     launch = ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node", 2]
     flags = ["--captioner", chat, "--images", "pictures", "--max-new-tokens", 8, "--json"]
-    done = python(*launch, "-m", "blindcap", "score", *flags, "--metrics", "noting:size")
-    for kind in ("wrote", "scored"):
+    done = python(*launch, write("run.py", LAUNCHED), "score", *flags, "--metrics", "noting:size")
+    for kind, times in (("wrote", 2), ("scored", 1)):  # The command wrote, and the callback.
         shares = [Path(f"{kind}-{rank}.txt").read_text().split() for rank in (0, 1)]
-        assert sorted(shares[0] + shares[1]) == [f"{n}.png" for n in range(1, 7)] and all(shares)
+        expected = [f"{n}.png" for n in range(1, 7) for _ in range(times)]
+        assert sorted(shares[0] + shares[1]) == expected and all(shares)
+    alone = blindcap.score("refs.json", captioner=chat, images="pictures", max_new_tokens=8)
+    assert load("logged-0.json") == load("logged-1.json")
+    assert load("logged-1.json")["eval_rouge_l"] == alone["systems"]["chat"]["rouge_l"]
     together = texts(chat)
     shutil.rmtree("cache")
     assert texts(chat) == together

@@ -11,6 +11,7 @@ from helpers import load, write
 from PIL import Image
 
 import blindcap
+from blindcap.api import AUDITS
 from blindcap.models.captioners import Settings
 from blindcap.models.teacher_forcing import Reader
 from blindcap.models.vision_language import VisionLanguageModel
@@ -134,6 +135,20 @@ def test_the_commands(trained, cli, refused):
     assert report["sight"] == load("results.json")["systems"]["seeing"]["sight"]
     without = blindcap.report("refs.json", metrics="bleu", sight=False, **keywords)
     assert "sight" not in without["systems"]["seeing"]
+
+
+def test_the_page_shades_the_word_that_the_picture_told(trained, painted):
+    pictures, references = painted
+    keywords = {"captioner": trained[0], "images": pictures, "prompt": "a", "model": "none"}
+    examples = AUDITS["report"].run(references, None, keywords | {"metrics": "bleu"}).examples
+    (system,) = examples.systems
+    shaded = {
+        caption.split()[marks[at + 2]]
+        for caption, marks in zip(system.captions, system.marks, strict=True)
+        for at in range(0, len(marks), 4)
+        if examples.mark_kinds[marks[at]].tone in ("bits-3", "bits-6")
+    }
+    assert shaded == set(tiny.COLOURS)
 
 
 def test_the_callback_logs_the_same_bits(trained, painted):

@@ -10,7 +10,13 @@ from blindcap.studies.sight.result import SightFindings
 
 _STEPS = (1, 3, 6)
 _KINDS = [
-    MarkKind("Sight", f"{span} bits", "prediction", f"a word that gets {span} bits", f"bits-{step}")
+    MarkKind(
+        "Sight",
+        f"{span} bits",
+        "prediction",
+        f"a word that its picture gives {span} bits",
+        f"bits-{step}",
+    )
     for step, span in zip(_STEPS, ("1 to 3", "3 to 6", "6 or more"), strict=True)
 ]
 

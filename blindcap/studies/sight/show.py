@@ -10,6 +10,7 @@ from blindcap.rendering.cells import Cell, Number, count, p_value
 from blindcap.rendering.prose import sentences, when
 from blindcap.rendering.table import Table
 from blindcap.scoring.paired import SIGNIFICANT
+from blindcap.studies.core.overview import kinds_of_word
 from blindcap.studies.sight.result import BEYOND_OBJECTS, BITS, Sight, SightFindings
 
 _WHOSE = {
@@ -56,14 +57,17 @@ def sight_in_words(found: SightFindings, name: str) -> str:
         return ""
     one = found.systems[name].sight
     bits = _bits(one, "bits")
-    amount = f"{bits} bits a caption {bits.span}".strip()
+    span = " to ".join(map(bits.format, bits.interval or ()))
+    amount = f"{bits} bits a caption" + when(bits.interval, f" (95% interval {span})")
     if (bits.interval or [one.bits])[0] <= 0:
         return f"It is not shown to gain from its own picture over another: {amount}."
     category, most = max(one.by_category.items(), key=lambda item: item[1].bits)
     return sentences(
-        f"Over another picture, the right one gives it {amount}; each bit doubles the caption's "
-        "probability.",
-        when(most.share, f"The category {category} gets {most.share or 0:.0%} of them."),
+        f"The right picture gives it {amount} more than another picture does. Each bit doubles a "
+        "caption's probability.",
+        when(
+            most.share, f"Of these bits, {most.share or 0:.0%} fall on {kinds_of_word([category])}."
+        ),
         when(
             one.beyond_objects is not None,
             f"Against a picture with mostly the same objects, {_bits(one, 'beyond_objects')} bits "
