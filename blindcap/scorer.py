@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from blindcap.completions import RewardFunction
+from blindcap.keywords import naming_keywords
 from blindcap.options import FOR_SCORER, Metrics, Options, also_takes
 from blindcap.reading.captions import Captions
 from blindcap.reading.cells import captions_in
@@ -42,6 +43,7 @@ class Scorer:
     [7.5, 0.0]
     """
 
+    @naming_keywords
     @also_takes(FOR_SCORER)
     def __init__(
         self,

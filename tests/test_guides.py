@@ -11,12 +11,9 @@ import pytest
 from helpers import OFFLINE, ROOT, load, python
 from stand_in_hub import running_hub
 
-# A study can be taken out, and its guide and its verdict then go with it.
-HAS_VERDICT = (ROOT / "blindcap/studies/hallucination/run.py").exists()
-GUIDES = sorted(
-    path for path in ROOT.glob("docs/guides/*.md") if HAS_VERDICT or path.stem != "hallucination"
-)
 BLOCK = re.compile(r"```(sh|python|text)( varies)?\n(.*?)```", re.DOTALL)
+# The others need a model from the Hub and pictures, which the sample lacks.
+GUIDES = sorted(path for path in ROOT.glob("docs/guides/*.md") if "go to `" in path.read_text())
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +30,7 @@ def demo(tmp_path_factory):
 def test_the_demo_learns_offline_and_says_that_its_scores_are_no_results(demo):
     printed = (demo.parent / "printed.txt").read_text()
     assert "scores on them are not results" in printed and "dog frisbee park -> a " in printed
-    assert ("repaired hallucinates less than baseline" in " ".join(printed.split())) == HAS_VERDICT
+    assert "repaired hallucinates less than baseline" in " ".join(printed.split())
     assert load(demo / "report/results.json")["systems"]["sample"]["blind"]["noun_coverage"] > 0.8
 
 

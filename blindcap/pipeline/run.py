@@ -115,4 +115,4 @@ def _steps(corpus: Corpus, metrics: Sequence[Metric], planned: Plan) -> float:
     for_each = 2.0 + 20 * sum(metric.is_costly for metric in metrics)
     for_each += 1.5 * bool(planned.categories) + 3 * planned.has_controls + planned.has_examples
     for_each += 2 * len(planned.blind.models) if planned.blind else 0
-    return systems * for_each + 4 * planned.has_examples
+    return systems * for_each + 2 * planned.has_examples

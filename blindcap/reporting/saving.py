@@ -97,7 +97,7 @@ def _write_report(results: Results, folder: Path) -> None:
     from blindcap.reporting.pictures import picture_sources
 
     assert results.examples
-    progress.step("Writing the report", 4 + len(results.overview.systems) / 2)
+    progress.step("Writing the report", 2 + len(results.overview.systems) / 2)
     _write_captions(results, folder / "captions")
     page = report_page(results)
     pictures = picture_sources(results.pictures, results.examples.images, folder)
