@@ -9,12 +9,14 @@ from pathlib import Path
 import datasets
 import pytest
 from helpers import ROOT, assert_same_findings, assert_still_there, load
+from released.store import RESULTS, TRAINING
 
 import blindcap
 
 RELEASE = ROOT / "tests/released/0.1.0"
 LATER = ROOT / "tests/released/0.2.0"
 THIRD = ROOT / "tests/released/0.3.0"
+STORED = sorted(path for path in ROOT.glob("tests/released/0.*") if path > THIRD)  # By store.py.
 INTERFACE = load(RELEASE / "interface.json")
 FILES = "--references references.json --predictions first.json second.json --resamples 100"
 COLUMNS = "--id-column image_id --caption-column caption"
@@ -25,11 +27,6 @@ SCORED = (
 DECODING = "--num-beams 2 --length-penalty 0.5 --noun-orders 2 --device cpu"
 BLIND = f"--model compact {DECODING} --order-seeds 2 --allow-training-images"
 TAGGED = "--tagger en_core_web_sm --output-dir out"
-TRAINING = (
-    "--train_file train.json --validation_file validation.json --vocab_size 400 --hidden_size 16 "
-    "--encoder_layers 1 --decoder_layers 1 --max_source_length 32 --max_target_length 32 "
-    "--per_device_train_batch_size 24 --bf16 false --disable_tqdm true --learning_rate 0.02"
-)
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +34,7 @@ def _released_files(tmp_path):
     shutil.copytree(RELEASE, tmp_path, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize("release", [RELEASE, LATER, THIRD])
+@pytest.mark.parametrize("release", [RELEASE, LATER, THIRD, *STORED])
 def test_every_name_and_keyword_is_still_there(release):
     interface = load(release / "interface.json")
     assert set(interface["names"]) <= set(blindcap.__all__)
@@ -154,7 +151,11 @@ SINGLE_PRECISION = 1e-5  # accord's sums differ so much between processors.
 
 @pytest.mark.parametrize(
     ("release", "command"),
-    [(release, c) for release in (LATER, THIRD) for c in load(release / "interface.json")["flags"]],
+    [
+        (release, command)
+        for release in (LATER, THIRD, *STORED)
+        for command in load(release / "interface.json")["flags"]
+    ],
 )
 def test_the_later_releases_flags_are_still_there(release, command, capsys):
     from blindcap.cli.main import main
@@ -258,3 +259,20 @@ def test_0_3_0s_run_resumes_and_its_pairs_train(cli, third_release):
     assert "Resuming from unfinished/checkpoint-4" in cli("train", *flags).err
     cli("train", "--dataset_name", "pairs", "--max_steps", 1, "--output_dir", "from-pairs")
     assert load("from-pairs/blindcap.json")["tagger"].startswith("blindcap")
+
+
+@pytest.mark.parametrize("stored", RESULTS)
+@pytest.mark.parametrize("release", STORED, ids=lambda path: path.name)
+def test_a_release_s_results_come_again_and_are_written_over(release, stored, cli, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(release, "stored"))
+    old = load(stored)
+    new = json.loads(cli(*RESULTS[stored].split(), "--json").out)
+    for pair in old["comparisons"]:
+        pair.pop("at_equal_recall", None)  # That study's own tests check it.
+    assert_same_findings(old, new, tolerance=SINGLE_PRECISION)
+
+
+@pytest.mark.parametrize("release", STORED, ids=lambda path: path.name)
+def test_a_release_s_pairs_train(release, cli):
+    cli("train", "--dataset_name", release / "pairs", "--max_steps", 1, "--output_dir", "new")
+    assert load("new/blindcap.json")["data"]["pairs"] == 240

@@ -21,6 +21,7 @@ FEWEST_SENTENCES = 250  # A translator that learned from fewer writes nonsense.
 # In nats for each word, between learning from a quarter of the images and from all.
 STEEP_FALL = 0.5
 _NEXT_TO_NOTHING = 0.0005  # A table shows it as 0.0.
+_ABSURD_SHARE = 10
 _CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to explain.
 
 
@@ -47,11 +48,12 @@ def _explained_by_writing(system: Estimate, blind: Estimate, is_far: bool) -> di
 
 def _too_near_zero(system: Estimate, blind: Estimate) -> dict[str, str]:
     """The outputs whose share would be a division by next to nothing."""
-    scores = system.scores
+    scores, share = system.scores, blind / system
     reasons = {}
-    for output in (output for output in (blind / system).outputs if output.higher_is_better):
+    for output in (output for output in share.outputs if output.higher_is_better):
         lowest = value = system.values[output.name]
-        if blind.values[output.name] > value:
+        highest_share = max(share.scores.intervals.get(output.name) or [0])
+        if blind.values[output.name] > value or highest_share > _ABSURD_SHARE:
             lowest = scores.intervals.get(output.name, [value])[0]
         if abs(lowest) < _NEXT_TO_NOTHING:
             reasons[output.name] = "zero"
