@@ -18,7 +18,16 @@ import blindcap
 from analysis.benchmark.timing import Setup
 from blindcap.translator.decoding.record import SHIPPED_MODEL
 
-PARTS = ("scoring", "report", "growth", "own_style", "training", "translation", "captioning")
+PARTS = (
+    "scoring",
+    "report",
+    "growth",
+    "own_style",
+    "training",
+    "translation",
+    "captioning",
+    "million",
+)
 
 
 def main() -> None:

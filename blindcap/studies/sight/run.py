@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
+from blindcap.scoring.corpus import Floats
 from blindcap.scoring.estimate import Estimator
 from blindcap.scoring.output import Scores
 from blindcap.scoring.paired import Pair, Test, adjusted, paired_tests
@@ -26,13 +27,12 @@ from blindcap.studies.sight.result import (
     SightFindings,
     SystemSight,
 )
-from blindcap.studies.sight.sums import POSITIONS, WHOLE, Sums, name_of
+from blindcap.studies.sight.sums import POSITIONS, WHOLE, Sums, images_with, name_of
 
 VERSION = 1  # For the signature.
 
 _MAIN = ("bits", "beyond_objects")
-_OF_CATEGORY = (*_MAIN, "bits_per_word", "beyond_objects_per_word", "share")
-_FEWEST_AT_POSITION = 5  # Images whose captions reach it, unless the set has fewer.
+_FEWEST_IMAGES = 5  # Of those that have words of a category, or at a position.
 
 Labels = Mapping[str, str]
 
@@ -52,8 +52,11 @@ def _amounts(scores: Scores, images: int) -> Amounts:
     return Amounts(images, bits, beyond, _intervals(scores, _MAIN))
 
 
-def _category(scores: Scores, part: int) -> CategoryBits:
+def _category(scores: Scores, rows: Floats, part: int) -> CategoryBits:
     has_shares = scores.intervals.get("bits", [scores.values["bits"]])[0] > 0
+    # A word of one image alone would be the same in every resample, and look certain.
+    counts = zip(_MAIN, images_with(rows, part), strict=True)
+    of_words = [f"{amount}_per_word" for amount, images in counts if images >= _FEWEST_IMAGES]
     return CategoryBits(
         words=scores.values[name_of("words", part)],
         bits=scores.values[name_of("bits", part)],
@@ -61,15 +64,14 @@ def _category(scores: Scores, part: int) -> CategoryBits:
         share=_value(scores, "share", part) if has_shares else None,
         beyond_objects=_value(scores, "beyond_objects", part),
         beyond_objects_per_word=_value(scores, "beyond_objects_per_word", part),
-        intervals=_intervals(scores, _OF_CATEGORY if has_shares else _OF_CATEGORY[:-1], part),
+        intervals=_intervals(scores, [*_MAIN, *of_words, *["share"] * has_shares], part),
     )
 
 
 def _positions(scores: Scores, one: Measurement) -> list[PositionBits]:
-    longest = [max(len(read.words) for read in image.captions) for image in one.per_image.values()]
     found = []
     for part, (first, last) in enumerate(POSITIONS, 1 + len(one.task.setting.categories)):
-        if sum(words >= first for words in longest) >= min(_FEWEST_AT_POSITION, len(longest)):
+        if images_with(one.rows, part)[0] >= min(_FEWEST_IMAGES, len(one.rows)):
             bits = scores.values[name_of("bits_per_word", part)]
             found.append(
                 PositionBits(first, last, bits, _intervals(scores, ["bits_per_word"], part))
@@ -100,7 +102,9 @@ def _sight(one: Measurement, sums: Sums, estimator: Estimator, labels: Labels) -
         **vars(_amounts(scores, len(images))),
         read=one.task.whose,
         twins=one.task.twins,
-        by_category={c.name: _category(scores, part) for part, c in enumerate(categories, 1)},
+        by_category={
+            c.name: _category(scores, one.rows, part) for part, c in enumerate(categories, 1)
+        },
         by_position=_positions(scores, one),
         captioner=one.captioner,
         groups={label: _amounts(scores_on(own), len(own)) for label, own in groups.items()} or None,

@@ -43,7 +43,7 @@ def _of_twins(one: Sight) -> str:
     twins = one.twins
     if one.beyond_objects is None:
         return (
-            f"There is no figure beyond objects: only {twins.close:,} of the {one.images:,} "
+            f"There is no figure beyond objects: {twins.close:,} of the {one.images:,} "
             "pictures have a twin with at least half of their nouns. A larger set has closer twins."
         )
     return (

@@ -34,6 +34,12 @@ def row_of(parts: Floats, bits: Floats, over_twin: Floats | None) -> Floats:
     return np.concatenate([first, np.zeros_like(first) if over_twin is None else half(over_twin)])
 
 
+def images_with(rows: Floats, part: int) -> tuple[int, int]:
+    """How many images have words in this part: of all, and of those with a twin."""
+    every, twinned = (np.count_nonzero(half[:, 1 + part]) for half in np.split(rows, 2, -1))
+    return int(every), int(twinned)
+
+
 def name_of(amount: str, part: int) -> str:
     return amount if part == WHOLE else f"{amount} {part}"
 
