@@ -1,6 +1,6 @@
 """Prints the figures of docs/sight.md.
 
-python -m analysis.sight --data FOLDER [--pictures 48] [--described 10]
+python -m analysis.sight --data FOLDER [--pictures 48] [--described 6]
 
 It takes pictures in pairs that are each other's close twins. Each picture is then encoded once,
 and serves as itself, as a twin and as another picture.
@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--pictures", type=int, default=48, help="for people's captions")
-    parser.add_argument("--described", type=int, default=10, help="for the models' descriptions")
+    parser.add_argument("--described", type=int, default=6, help="for the models' descriptions")
     options = parser.parse_args()
     folder = options.data / "images"
     pictures = Pictures(folder)

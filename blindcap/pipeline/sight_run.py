@@ -79,7 +79,7 @@ def _measurements(
 ) -> dict[str, Measurement]:
     whose = "predictions" if given.systems else "references"
     file = given.systems[0].file if given.systems else given.truth
-    common = file and task_on(setting, whose, _checked(file, options), images, given.truth)
+    common = task_on(setting, whose, _checked(file, options), images, given.truth) if file else None
     found = {}
     for name, model in given.captioners.items():
         if (task := common) is None:

@@ -16,7 +16,7 @@ from blindcap.studies.sight.result import BEYOND_OBJECTS, BITS, Sight, SightFind
 _WHOSE = {
     "references": "The models read the references.",
     "predictions": "The models read the given predictions.",
-    "own": "Each model read its own captions. Longer ones earn more bits, so they are not compared.",
+    "own": "Each model read its own captions. Longer ones earn more bits, so no pair is tested.",
 }
 _TERMS = (
     "Bits say how much more probable a model finds a caption with its own picture than with "
@@ -110,8 +110,8 @@ def _categories_table(found: SightFindings) -> Table:
             for category, part in one.by_category.items()
             if part.words
         ],
-        explanation="A category's share is of the caption's bits, and the rest falls on other words "
-        "and on punctuation. The columns after it give the bits of one such word.",
+        explanation="A category's share is of the caption's bits, and the rest falls on other "
+        "words and on punctuation. The columns after it give the bits of one such word.",
         stem="sight-categories",
         is_by_system=True,
     )
