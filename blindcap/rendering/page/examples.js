@@ -138,7 +138,10 @@ class Examples {
     for (const range of caption.hits(termsOf(view.search))) {
       layers.push({ range, wrap: (node) => element("span", "hit", node) });
     }
-    for (const mark of marks) {
+    // A word may be in several facts. One that is in a wrong fact is not also marked right.
+    const wrong = marks.filter(({ tone }) => tone === "bad");
+    const isOverruled = (mark) => mark.tone !== "bad" && wrong.some(({ start, end }) => start <= mark.start && mark.end <= end);
+    for (const mark of marks.filter((mark) => !isOverruled(mark))) {
       layers.push({ range: caption.range(mark.start, mark.end), wrap: (node) => this.marked(mark, node) });
     }
     const line = element("div", "caption", ...(caption.text.trim() ? caption.drawn(layers) : ["(empty)"]));

@@ -103,6 +103,23 @@ def _marks(
     return numbers, notes
 
 
+def _orders_by_facts(
+    rows: Rows, scored: Scored, kinds: Sequence[MarkKind], marks: Sequence[Sequence[int]]
+) -> list[Order]:
+    """By the number of facts that a metric marks as wrong."""
+    checkers = {metric.label for metric in rows.meter.metrics if metric.is_for_long_text}
+    return [
+        Order(
+            f"{kind.metric}-{kind.kind}",
+            f"Most facts that {kind.metric} marks {kind.kind}",
+            f"Facts marked {kind.kind}",
+            _spread(rows, scored, [of_image[::4].count(number) for of_image in marks]),
+        )
+        for number, kind in enumerate(kinds)
+        if kind.metric in checkers and (kind.side, kind.tone) == ("prediction", "bad")
+    ]
+
+
 def _blind_version(rows: Rows, translated: Translated, output: Output) -> Version:
     blind = translated.blind
     notes = [f"written from: {' '.join(nouns) or 'no words'}" for nouns in translated.nouns]
@@ -133,6 +150,7 @@ def _with_objects(
             )
         ],
         orders=[
+            *system.orders,
             Order(
                 "best" if is_shown else "fewest",
                 "Fewest invented objects",
@@ -168,6 +186,7 @@ def examples(
             marks=_spread(rows, scored, marks),
             mark_notes=_spread(rows, scored, notes),
             versions=[_blind_version(rows, translated, output)] if translated else [],
+            orders=_orders_by_facts(rows, scored, kinds, marks),
         )
         if invented := hallucination.systems.get(name):
             system = _with_objects(system, _spread(rows, scored, invented.images), output)
