@@ -49,7 +49,7 @@ _SAMPLE = 300
 _ASSENT = r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem|got it)"
 _ANSWER = (
     r"(?:captions?|descriptions?|summary|breakdown|overview|analysis|sentence|alt[ -]text|answer"
-    r"|response|json|attempt|what(?: I| the| is|['’]s)|details)"
+    r"|response|report|json|attempt|what(?: I| the| is|['’]s)|details)"
 )
 _CLAUSE = r"[^\n:.!]{0,150}"
 _LEAD_INS = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from blindcap.studies.bounds.show import bounds_drawing
 from blindcap.studies.results import Results
 from blindcap.support import progress
 from blindcap.support.files import dump_json, file_stems
-from blindcap.support.notices import warn
+from blindcap.support.notices import given_so_far, warn
 
 RESULTS_FILE = "results.json"
 _FIGURES = "systems recovered ladder bounds curves sight".split()
@@ -99,8 +100,8 @@ def _write_report(results: Results, folder: Path) -> None:
     assert results.examples
     progress.step("Writing the report", 2 + len(results.overview.systems) / 2)
     _write_captions(results, folder / "captions")
-    page = report_page(results)
     pictures = picture_sources(results.pictures, results.examples.images, folder)
+    page = report_page(replace(results, notices=given_so_far()))
     examples = packed_examples(page, results.examples, pictures)
     (folder / "tables").mkdir()
     for stem, table in page.tables.items():

@@ -185,6 +185,12 @@ def warn(wording: str, gravity: int = USUAL, *, about: str = "", **values: Any) 
         logger.warning("%s", notice)
 
 
+def given_so_far() -> list[Notice]:
+    """This run's, as results hold them."""
+    held = _held.get()
+    return [notice.without_folders() for notice in held.given] if held else []
+
+
 @contextmanager
 def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
     token = variable.set(value)

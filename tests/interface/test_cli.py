@@ -96,7 +96,7 @@ def test_bounds_draws_its_figure(cli, sample):
 
 
 def test_unknown_flags_and_ctrl_c(refused, monkeypatch):
-    assert "no predictions" in refused("score", "--references", "r")
+    assert "no captions" in refused("score", "--references", "r")
     assert "--no-such" in refused("train", "--no-such")
 
     def interrupt(*args, **kwargs):
@@ -132,5 +132,7 @@ def test_the_page_of_flags_names_every_flag_of_the_audits():
     actions = [
         a for name in ("score", "bounds", "blind", "report") for a in commands[name]._actions
     ]
-    flags = {a.option_strings[-1] for a in actions if a.help != argparse.SUPPRESS} - {"-h"}
-    assert flags == set(re.findall(r"`(--[a-z-]+)`", (ROOT / "docs/flags.md").read_text()))
+    shown = [a.option_strings for a in actions if a.help != argparse.SUPPRESS and a.dest != "help"]
+    named = set(re.findall(r"`(--[a-z-]+)`", (ROOT / "docs/flags.md").read_text()))
+    assert [strings for strings in shown if strings[-1] not in named] == []
+    assert named <= {flag for strings in shown for flag in strings}

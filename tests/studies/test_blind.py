@@ -74,7 +74,7 @@ def test_blind_translates_the_systems_nouns_and_saves_what_it_scored(cli, model,
     blind = json.loads(done.out)["systems"]["mine"]["blind"]
     nouns = {row["image_id"]: sorted(row["caption"].split()) for row in load("out/nouns-mine.json")}
     assert nouns == {440: ["couch", "dog"], 441: [], 442: ["table", "woman"]}
-    assert blind["without_nouns"] == 1 and "translated from empty input" in done.err
+    assert blind["without_nouns"] == 1 and "gave the translator no word" in done.err
     rescored = blindcap.score(sample.references, ["mine.json", "out/blind-mine.json"])
     assert rescored["systems"]["blind-mine"]["bleu"] == blind["bleu"]
     assert (

@@ -72,7 +72,7 @@ def test_a_metric_that_is_blind_to_objects_gets_no_shares():
 
     results = blindcap.probe(REFERENCES, metrics=constant)
     assert "no shares" in results["warnings"][-1] and results["kinds"]["shuffle"]["share"] == {}
-    with pytest.raises(blindcap.BlindcapError, match="--predictions"):
+    with pytest.raises(blindcap.BlindcapError, match="predictions="):
         blindcap.probe({1: ["a dog"], 2: ["a cat"]})
 
 

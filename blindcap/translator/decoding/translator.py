@@ -44,6 +44,7 @@ class Translator:
     """Writes a caption from nouns alone.
 
     >>> Translator.load().translate([["plate", "food", "table", "woman"]])
+    ['a woman sitting at a table with a plate of food']
     """
 
     # Transformers' objects. Once one is asked for, they do the translating, so changes to it count.
