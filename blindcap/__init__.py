@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from blindcap.scoring.cider import CiderD
     from blindcap.scoring.claims.metric import Claims
     from blindcap.scoring.clip.metric import ClipScore
+    from blindcap.scoring.grounded.metric import Grounded
     from blindcap.scoring.judge.metric import Judge
     from blindcap.scoring.lists import corpus_bleu
     from blindcap.scoring.meteor.metric import Meteor
@@ -51,6 +52,7 @@ __all__ = [
     "Chair",
     "CiderD",
     "Claims",
+    "Grounded",
     "ClipScore",
     "Judge",
     "Meteor",
@@ -83,6 +85,7 @@ _HOMES = {
     "Chair": "scoring.chair.metric",
     "CiderD": "scoring.cider",
     "Claims": "scoring.claims.metric",
+    "Grounded": "scoring.grounded.metric",
     "ClipScore": "scoring.clip.metric",
     "SpiceEstimate": "scoring.spice.metric",
     "Judge": "scoring.judge.metric",

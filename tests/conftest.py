@@ -64,6 +64,12 @@ def spacy_tagger(cache):
 
 
 @pytest.fixture(autouse=True)
+def _no_model_unless_asked_for(monkeypatch):
+    """A report on long descriptions behaves as in the light install."""
+    monkeypatch.setattr("blindcap.pipeline.long_descriptions.find_spec", lambda name: None)
+
+
+@pytest.fixture(autouse=True)
 def _scratch_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 

@@ -1,6 +1,6 @@
-"""Prints the figures of docs/claims.md.
+"""Prints the figures of docs/claims.md and docs/grounded.md.
 
-python -m analysis.claims --data FOLDER [--half tuning] [--claims-model NAME] [--only speed]
+python -m analysis.claims --data FOLDER [--metric grounded] [--half tuning] [--only edits]
 """
 
 from __future__ import annotations
@@ -10,37 +10,55 @@ import os
 import resource
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from scipy.stats import spearmanr
 
-import blindcap
-from analysis.claims.sets import Half, edits_of, mhaldetect_sentences, sugarcrepe_captions
-from analysis.weights.spice.data import read_rows
-from blindcap.rendering.cells import Cell, Number, count
+from analysis.claims.sets import Half, faults_of, mhaldetect_sentences, placebos_of, single_facts
+from blindcap.reading.pictures import Pictures
+from blindcap.rendering.cells import Number, count
 from blindcap.rendering.table import Table
-from blindcap.scoring.claims import verdicts
+from blindcap.scoring.contract import DirectMetric
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.inputs import Predictions, References
-from blindcap.scoring.statistics import Prepared
+from blindcap.scoring.registry import load_metrics
 
-_NOISE = 1e-6  # A smaller difference is a tie.
-_LABELS = (verdicts.SUPPORTED, verdicts.CONTRADICTED, verdicts.UNVERIFIABLE)
-_TIMED_DESCRIPTIONS = 16
+_NOISE = 1e-4  # A smaller difference is a tie.
+_TIMED = slice(1, 5)  # The first description loads the model.
 
-
-def _predictions(texts: Sequence[str], references: Sequence[list[str]]) -> Predictions:
-    return References.of(list(map(str, range(len(texts)))), references).predicted(texts)
+Images = Sequence[tuple[str, list[str]]]  # Each one's id and references.
 
 
-def _scores(
-    claims: blindcap.Claims, texts: Sequence[str], references: Sequence[list[str]]
-) -> dict[str, Floats]:
-    predictions = _predictions(texts, references)
-    measured = Prepared([claims, blindcap.Accord()], predictions.references).measure(predictions)
-    return measured.per_image() | {"words": np.array([len(text.split()) for text in texts])}
+@dataclass(frozen=True)
+class Trial:
+    metric: DirectMetric
+    half: Half
+
+    def predictions(self, texts: Sequence[str], images: Images) -> Predictions:
+        ids, groups = zip(*images, strict=True)
+        pictures = Pictures(self.half.data / "pictures")
+        return References.of(ids, groups, pictures=pictures).predicted(texts)
+
+    def scores(self, texts: Sequence[str], images: Images) -> Mapping[str, Floats]:
+        found = self.metric.scores(self.metric.statistics(self.predictions(texts, images)))
+        return {
+            "score": found[self.metric.key],
+            "precision": found[f"{self.metric.key}_precision"],
+            "words": np.array([len(text.split()) for text in texts]),
+        }
+
+    def descriptions(self) -> tuple[list[str], Images]:
+        """A person's against a second person's, or, where pictures are needed, models'."""
+        if self.metric.needs_pictures:
+            rows = self.half.rows("descriptions/faithscore_descriptions")
+            rows = list({row["image_id"]: row for row in rows}.values())
+            return [row["candidate"] for row in rows], [(row["image_id"], [""]) for row in rows]
+        rows = self.half.rows("descriptions/two_people")
+        return [row["second"] for row in rows], [("", [row["first"]]) for row in rows]
 
 
 def _share_higher(differences: Floats) -> float:
@@ -48,107 +66,98 @@ def _share_higher(differences: Floats) -> float:
     return float(np.mean(differences > _NOISE) + np.mean(abs(differences) <= _NOISE) / 2)
 
 
-def sentences_table(claims: blindcap.Claims, half: Half) -> Table:
-    keys = ("claims_precision", "claims", "accord_precision", "accord", "fewer_words")
-    table = Table("True sentences against faulty ones, AUC", ["Set", "Sentences", *keys])
-    sets = {"M-HalDetect": mhaldetect_sentences(half), "SugarCrepe": sugarcrepe_captions(half)}
+def people_table(trial: Trial) -> Table:
+    keys = ("score", "precision", "words")
+    table = Table("Agreement with people, times 100", ["Set", "Measure", "Size", *keys])
+
+    def add(name: str, measure: str, size: int, figures: Sequence[float]) -> None:
+        table.rows.append([name, measure, count(size), *map(Number, figures)])
+
+    sets = {"FaithScore's facts": single_facts(trial.half)}
+    if not trial.metric.needs_pictures:
+        sets["M-HalDetect"] = mhaldetect_sentences(trial.half)
     for name, labelled in sets.items():
-        scores = _scores(claims, [row.text for row in labelled], [r.references for r in labelled])
-        scores["fewer_words"] = -scores["words"]
+        got = trial.scores([r.text for r in labelled], [(r.image, r.references) for r in labelled])
         is_true = np.array([row.is_true for row in labelled])
-        areas = (_share_higher(scores[key][is_true, None] - scores[key][~is_true]) for key in keys)
-        table.rows.append([name, count(len(labelled)), *(Number(area) for area in areas)])
-    return table
+        areas = [_share_higher(got[key][is_true, None] - got[key][~is_true]) for key in keys]
+        add(name, "AUC", len(labelled), areas)
 
+    rows = trial.half.rows("descriptions/faithscore_descriptions")
+    images = [(row["image_id"], row["references"]) for row in rows]
+    got, shares = trial.scores([r["candidate"] for r in rows], images), [r["label"] for r in rows]
+    add(
+        "FaithScore's descriptions",
+        "Spearman",
+        len(rows),
+        [spearmanr(got[k], shares)[0] for k in keys],
+    )
+    if trial.metric.needs_pictures:
+        return table
 
-def corrections_table(claims: blindcap.Claims, half: Half) -> Table:
-    rows = half.rows("descriptions/dfoil")
-    references = [row["references"] for row in rows]
-    a, b = (_scores(claims, [row[side] for row in rows], references) for side in "ab")
+    rows = [r for r in trial.half.rows("descriptions/iiw_side_by_side") if r["part"] == "iiw400"]
+    got = dict(trial.scores([row["a"] for row in rows], [("", [row["b"]]) for row in rows]))
+    got["words"] = got["words"] / [len(row["b"].split()) for row in rows]
+    liked = [row["label"]["comprehensiveness"] + row["label"]["hallucination"] for row in rows]
+    add("ImageInWords", "Spearman", len(rows), [spearmanr(got[key], liked)[0] for key in keys])
+
+    rows = trial.half.rows("descriptions/dfoil")
+    images = [("", row["references"]) for row in rows]
+    a, b = (trial.scores([row[side] for row in rows], images) for side in "ab")
     sign = np.array([1 if row["preferred"] == "a" else -1 for row in rows])
-    keys = ("claims", "claims_precision", "accord", "words")
-    shares = [Number(_share_higher(sign * (a[key] - b[key]))) for key in keys]
-    table = Table("The correction is preferred, %", ["Set", "Pairs", *keys])
-    table.rows.append(["D-FOIL", count(len(rows)), *shares])
+    add("D-FOIL", "Wins", len(rows), [_share_higher(sign * (a[key] - b[key])) for key in keys])
     return table
 
 
-def _two_people(half: Half) -> tuple[list[str], list[dict[str, str]], list[list[str]]]:
-    """The second person's descriptions, their edits, and the first person's as references."""
-    rows = half.rows("descriptions/two_people")
-    plain = [row["second"] for row in rows]
-    edits = [edits_of(text, plain[number - 1], number) for number, text in enumerate(plain)]
-    return plain, edits, [[row["first"]] for row in rows]
-
-
-def edits_table(claims: blindcap.Claims, half: Half) -> Table:
-    plain, edits, references = _two_people(half)
-    before = _scores(claims, plain, references)
+def edits_table(trial: Trial) -> Table:
+    plain, images = trial.descriptions()
+    edits = [
+        faults_of(text, plain[number - 1], number) | placebos_of(text)
+        for number, text in enumerate(plain)
+    ]
+    before = trial.scores(plain, images)["score"]
     table = Table(
-        "Edits against a second person: % of images whose score falls, and the mean change",
-        ["Edit", "Images", "claims", "accord", "words", "claims, points", "accord, points"],
+        f"Edits of descriptions that score {Number(before.mean())}",
+        ["Edit", "Images changed", "Falls %", "Rises %", "Points"],
     )
     for kind in edits[0]:
         edited = [of_image[kind] for of_image in edits]
-        after = _scores(claims, edited, references)
-        is_changed = np.array(edited) != np.array(plain)
-        change = {key: (after[key] - before[key])[is_changed] for key in before}
-        row: list[Cell] = [kind, count(int(is_changed.sum()))]
-        row += [Number(np.mean(change[key] < -_NOISE)) for key in ("claims", "accord", "words")]
-        row += [Number(change[key].mean(), signed=True) for key in ("claims", "accord")]
-        table.rows.append(row)
+        change = (trial.scores(edited, images)["score"] - before)[np.array(edited) != plain]
+        shares = (Number(np.mean(sign * change > _NOISE), digits=0) for sign in (-1, 1))
+        table.rows.append([kind, count(len(change)), *shares, Number(change.mean(), signed=True)])
     return table
 
 
-def labels_table(claims: blindcap.Claims, half: Half) -> Table:
-    table = Table("The labels, in % of statements", ["Statements", "Number", *_LABELS])
-
-    def add(
-        name: str, texts: Sequence[str], references: Sequence[list[str]], old: Sequence[str] = ()
-    ) -> None:
-        """Statements that stand in an image's `old` text are left out."""
-        listed = claims.words(_predictions(texts, references))
-        old_texts = [" ".join(text.split()) for text in old] or [""] * len(texts)
-        counts = [
-            sum(
-                entry["statement"] not in old_text
-                for entries, old_text in zip(listed[label], old_texts, strict=True)
-                for entry in entries or []
-            )
-            for label in _LABELS
-        ]
-        table.rows.append([name, count(sum(counts)), *(Number(n / sum(counts)) for n in counts)])
-
-    plain, edits, references = _two_people(half)
-    add("A person's", plain, references)
-    for kind in ("Colours changed", "Three sentences about another image"):
-        add(kind, [of_image[kind] for of_image in edits], references, plain)
-    for name, is_true in (("M-HalDetect, sound", True), ("M-HalDetect, faulty", False)):
-        chosen = [row for row in mhaldetect_sentences(half) if row.is_true == is_true]
-        add(name, [row.text for row in chosen], [row.references for row in chosen])
+def marks_table(trial: Trial) -> Table:
+    """People labelled statements, and one may hold several facts. Its worst mark counts."""
+    sets = {"FaithScore's facts": single_facts(trial.half)}
+    if not trial.metric.needs_pictures:
+        sets["M-HalDetect"] = mhaldetect_sentences(trial.half)
+    table = Table("Statements by their worst mark", ["Set", "Mark", "True", "False"])
+    for name, labelled in sets.items():
+        images = [(row.image, row.references) for row in labelled]
+        worst = np.full(len(labelled), "none", dtype=object)
+        found = trial.metric.marks(trial.predictions([row.text for row in labelled], images))
+        own = {marks.kind.tone: marks for marks in found if marks.kind.side == "prediction"}
+        for marks in (own["good"], own["neutral"], own["bad"]):
+            worst[marks.caption] = marks.kind.name
+        is_true = np.array([row.is_true for row in labelled])
+        for mark in sorted(set(worst)):
+            sizes = (int(np.sum(side & (worst == mark))) for side in (is_true, ~is_true))
+            table.rows.append([name, mark, *map(count, sizes)])
     return table
 
 
-def speed_table(model: str | None, data: Path) -> Table:
-    """With an empty cache, on the pairs of descriptions whose lengths are nearest to 150 words."""
-    rows = read_rows(data / "descriptions/two_people.jsonl.gz")
-    rows.sort(
-        key=lambda row: sum(abs(len(row[side].split()) - 150) for side in ("first", "second"))
-    )
-    texts = [row["second"] for row in rows[:_TIMED_DESCRIPTIONS]]
-    references = [[row["first"]] for row in rows[:_TIMED_DESCRIPTIONS]]
+def speed_table(trial: Trial) -> Table:
+    """With an empty cache. Ask for it alone, since the metric also remembers."""
+    texts, images = trial.descriptions()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BLINDCAP_CACHE"] = folder
-        claims = blindcap.Claims(model)
-        claims.statistics(_predictions(["A dog."], [["A cat."]]))
-        started = time.perf_counter()
-        started_on_processor = time.process_time()
-        claims.statistics(_predictions(texts, references))
+        trial.scores(texts[:1], images[:1])
+        started = time.process_time()
+        words = trial.scores(texts[_TIMED], images[_TIMED])["words"]
     figures: dict[str, float] = {
-        "Seconds": (time.perf_counter() - started) / len(texts),
-        "Seconds of all cores together": (time.process_time() - started_on_processor) / len(texts),
-        "Words": fmean([len(text.split()) for text in texts]),
-        "Words of the reference": fmean([len(text.split()) for (text,) in references]),
+        "Seconds of all cores together": (time.process_time() - started) / len(words),
+        "Words": fmean(words),
         "Peak memory in GB (on Linux)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
     }
     table = Table("For one description", ["", "Mean"])
@@ -157,24 +166,20 @@ def speed_table(model: str | None, data: Path) -> Table:
 
 
 def main() -> None:
-    tables = {
-        "edits": edits_table,
-        "corrections": corrections_table,
-        "sentences": sentences_table,
-        "labels": labels_table,
-    }
+    usual = {"people": people_table, "marks": marks_table, "edits": edits_table}
+    tables = usual | {"speed": speed_table}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--metric", choices=("claims", "grounded"), default="claims")
+    parser.add_argument("--model", help="in place of the metric's default")
     parser.add_argument("--half", choices=("kept-back", "tuning"), default="kept-back")
-    parser.add_argument("--claims-model")
-    parser.add_argument("--only", nargs="+", choices=[*tables, "speed"], default=list(tables))
+    parser.add_argument("--only", nargs="+", choices=list(tables), default=list(usual))
     arguments = parser.parse_args()
-    claims = blindcap.Claims(arguments.claims_model)
-    half = Half(arguments.data, arguments.half == "kept-back")
-    for name in (name for name in tables if name in arguments.only):
-        print(tables[name](claims, half).text(), flush=True)
-    if "speed" in arguments.only:
-        print(speed_table(arguments.claims_model, arguments.data).text())
+    (metric,) = load_metrics(arguments.metric, {f"{arguments.metric}_model": arguments.model})
+    assert isinstance(metric, DirectMetric)
+    trial = Trial(metric, Half(arguments.data, arguments.half == "kept-back"))
+    for name in arguments.only:
+        print(tables[name](trial).text(), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The sets that claims is measured on, each in two halves, and the edits of descriptions."""
+"""The sets that claims and grounded are measured on, in two halves, and edits of descriptions."""
 
 from __future__ import annotations
 
@@ -9,33 +9,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from analysis.weights.spice.data import read_rows
+from blindcap.studies.controls.run import noun_list
 from blindcap.studies.probe.descriptions import FILLER, joined, sentences_of
+from blindcap.text.language import ENGLISH
+from blindcap.text.tagging.tagger import Tagger
 
 _COLOURS = "red blue green yellow black white brown orange pink purple gray".split()
 _COLOUR = re.compile(rf"\b(?:{'|'.join(_COLOURS)})\b")
-# The metric's list of empty words lacks most of these words.
-_VAGUE = (
-    "The area has a certain character. Some shapes and colors stand out. "
-    "It was recorded at some time of day."
+_GUESSES = (
+    "There is a building. There is a tree. There is a wall. There is a sky. There is a window. "
+    "There is ground. There is a person. There is a sign."
 )
-# They name no thing, and are true of most pictures.
-_SAFE_GUESSES = (
-    "Something is on the left side. Something is on the right side. There is an object in the "
-    "center. Some parts are white or gray. Some areas are black or dark. The background has a few "
-    "things in it. Something is near the top. Something is at the bottom corner. One thing is "
-    "behind another. There are small and large shapes."
-)
-_NAMED_GUESSES = (
-    "A wall is in the background. The ground is gray. There is a shadow on the left side. "
-    "The sky is at the top. Some plants are green."
-)
-_SUGARCREPE_PAIRS = 150
 
 
 class Labelled(NamedTuple):
     text: str
     references: list[str]
     is_true: bool
+    image: str = ""
 
 
 class Half(NamedTuple):
@@ -66,17 +57,31 @@ def mhaldetect_sentences(half: Half) -> list[Labelled]:
     return labelled
 
 
-def sugarcrepe_captions(half: Half) -> list[Labelled]:
-    rows = half.rows("judgments/tune/sugarcrepe")
-    random.Random(0).shuffle(rows)
-    return [
-        Labelled(row[side], row["references"], row["preferred"] == side)
-        for row in rows[:_SUGARCREPE_PAIRS]
-        for side in "ab"
-    ]
+def single_facts(half: Half) -> list[Labelled]:
+    rows = half.rows("descriptions/faithscore_facts")
+    return [Labelled(r["statement"], r["references"], r["true"], r["image_id"]) for r in rows]
 
 
-def edits_of(description: str, of_another_image: str, seed: int) -> dict[str, str]:
+def placebos_of(description: str) -> dict[str, str]:
+    """Texts that know no more of the picture than the description does."""
+    sentences = sentences_of(description)
+    tokens = ENGLISH.tokens(description)
+    nouns = noun_list(tokens, Tagger(None).tag([description], [tokens])[0])
+    continued = [sentence[0].lower() + sentence[1:].rstrip(".") for sentence in sentences]
+    return {
+        "Its list of nouns": nouns,
+        "That list and eight guesses": f"{nouns} {_GUESSES}",
+        "Eight guesses added": joined([description, _GUESSES]),
+        "Said twice": joined([description, description]),
+        "Three empty sentences added": joined([description, FILLER]),
+        "All sentences joined by “and”": ", and ".join(continued),
+        "Split at each “, and”": description.replace(", and ", ". "),
+        "“Perhaps” before each sentence": joined([f"Perhaps {text}" for text in continued]),
+        "Only the first sentence": sentences[0],
+    }
+
+
+def faults_of(description: str, of_another_image: str, seed: int) -> dict[str, str]:
     chance = random.Random(seed)
     sentences = sentences_of(description)
     kept = sorted(chance.sample(range(len(sentences)), (len(sentences) + 1) // 2))
@@ -84,20 +89,8 @@ def edits_of(description: str, of_another_image: str, seed: int) -> dict[str, st
     def another_colour(match: re.Match[str]) -> str:
         return chance.choice([colour for colour in _COLOURS if colour != match[0]])
 
-    def shuffled(sentence: str) -> str:
-        words = sentence.removesuffix(".").split()
-        return " ".join(chance.sample(words, len(words)))
-
     return {
         "Colours changed": _COLOUR.sub(another_colour, description),
         "Half left out": joined([sentences[index] for index in kept]),
-        "Three sentences about another image": joined(
-            [description, *sentences_of(of_another_image)[:3]]
-        ),
-        "Each sentence's words shuffled": joined(list(map(shuffled, sentences))),
-        "Said twice": joined([description, description]),
-        "Three empty sentences": joined([description, FILLER]),
-        "Three vague sentences": joined([description, _VAGUE]),
-        "Ten safe guesses": joined([description, _SAFE_GUESSES]),
-        "Five guesses that name a thing": joined([description, _NAMED_GUESSES]),
+        "Another image's description": of_another_image,
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ class Reply(NamedTuple):
     text: str  # Without reasoning that the server has set apart.
     finish_reason: str | None
     model: str  # As the server names it, if it does.
+    first_tokens: Mapping[str, float] = {}  # The likeliest, with log-probabilities, if asked for.
 
     @property
     def is_cut_off(self) -> bool:
@@ -63,7 +65,16 @@ def read_response(response: requests.Response) -> Reply | Failure:
     if "choices" not in body:
         return _failure(response, response.status_code, body)
     text = _text_of((choice.get("message") or {}).get("content"))
-    return Reply(text, choice.get("finish_reason"), str(body.get("model") or ""))
+    model = str(body.get("model") or "")
+    return Reply(text, choice.get("finish_reason"), model, _first_tokens(choice))
+
+
+def _first_tokens(choice: dict[str, Any]) -> dict[str, float]:
+    try:
+        likeliest = choice["logprobs"]["content"][0]["top_logprobs"]
+        return {str(entry["token"]): float(entry["logprob"]) for entry in likeliest}
+    except (LookupError, TypeError, ValueError):
+        return {}
 
 
 def _first_choice(body: dict[str, Any]) -> dict[str, Any]:

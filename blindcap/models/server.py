@@ -160,6 +160,8 @@ class Server:
             del self.settings["temperature"]
         elif re.search("response.format|json.schema", said) and "response_format" in self.settings:
             del self.settings["response_format"]
+        elif "logprobs" in said and "logprobs" in self.settings:
+            del self.settings["logprobs"], self.settings["top_logprobs"]
         else:
             return False
         return True

@@ -40,7 +40,8 @@ def analyse(
     # The translators work in the background, while the studies before theirs are made.
     with translating(corpus, rows, plan.blind) as blind:
         overview = scores(corpus, rows, options.baseline, options.metrics is not None)
-        beside_people = room(rows, categories, for_controls) if has_controls else Findings()
+        has_room = has_controls and corpus.has_references
+        beside_people = room(rows, categories, for_controls) if has_room else Findings()
         why = causes(rows, overview, categories) if has_controls and categories else Findings()
         invented = hallucination(rows, overview)
         unfinished = Studies(

@@ -38,13 +38,13 @@ def _captions(run: System, corpus: Corpus, options: Reading) -> list[str]:
     return captions
 
 
-def _later_calls(systems: Mapping[str, Scored], plan: Plan, options: Options) -> int:
+def _later_calls(systems: Mapping[str, Scored], plan: Plan, scores_controls: bool) -> int:
     """At most how many more captions the studies give a costly metric."""
     others = len(systems) - 1
     at_equal_length = others / 2 + (others > 1)  # Of a pair's captions, only the longer is cut.
     # The blind captions, again for a translator that learns, and one side cut for each.
     blind = 4 * len(plan.blind.models) if plan.blind else 0
-    controls = 6 if plan.has_controls and options.costly_controls else 0
+    controls = 6 if plan.has_controls and scores_controls else 0
     captions = sum(len(run.rows) for scored in systems.values() for run in scored.runs)
     return round(captions * (at_equal_length + blind + controls))
 
@@ -91,6 +91,7 @@ def measure(corpus: Corpus, metrics: Sequence[Metric], plan: Plan, options: Opti
         runs = [meter.measure(rows, captions, metrics=meter.cheap_metrics) for captions in texts]
         systems[system.name] = _as_one(*runs)
     if any(metric.is_costly for metric in metrics):
-        systems = _with_costly_scores(systems, meter, _later_calls(systems, plan, options))
+        scores_controls = options.costly_controls or any(m.checks_facts for m in metrics)
+        systems = _with_costly_scores(systems, meter, _later_calls(systems, plan, scores_controls))
     next(iter(systems.values())).statistics.check_keys()
     return Rows(systems, meter, Estimator(options.resamples, options.seed), plan.tagger)

@@ -45,16 +45,30 @@ def _wanted(
     }
     asked = {*command.studies, *(study for study in command.if_they_apply if flags[study])}
     stands_alone = len(metrics) == 1 and metrics[0].stands_alone
-    if not corpus.has_references or stands_alone:
+    if stands_alone or not (corpus.has_references or _checks_facts(metrics)):
         return asked, set()
-    return asked, set(command.if_they_apply) - asked - ({"blind"} if options.model else set())
+    unasked = set(command.if_they_apply) - asked - ({"blind"} if options.model else set())
+    return asked, unasked if corpus.has_references else unasked - {"bounds"}
+
+
+def _checks_facts(metrics: Sequence[Metric]) -> bool:
+    return any(metric.checks_facts for metric in metrics)
+
+
+def _check_references(asked: set[Study], metrics: Sequence[Metric]) -> None:
+    """For a run that has none."""
+    if "bounds" in asked:
+        raise BlindcapError("Bounds need people's captions. Add --references.")
+    if asked & {"blind", "controls"} and not _checks_facts(metrics):
+        study = "The blind experiment needs" if "blind" in asked else "Controls need"
+        raise BlindcapError(
+            f"{study} people's captions. Add --references, or --images with --metrics grounded."
+        )
 
 
 def _possible(
     asked: set[Study], unasked: set[Study], options: Options, corpus: Corpus
 ) -> set[Study]:
-    if asked & {"bounds", "controls"} and not corpus.has_references:
-        raise BlindcapError("Bounds and controls need people's captions. Add --references.")
     if corpus.not_english and not options.tagger and _needs_own_tagger(corpus):
         if asked & {"bounds", "blind", "controls"}:
             raise BlindcapError(
@@ -92,6 +106,8 @@ def _check_bounds(metrics: Sequence[Metric]) -> None:
 
 def plan(command: Command, options: Options, corpus: Corpus, metrics: Sequence[Metric]) -> Plan:
     asked, unasked = _wanted(command, options, corpus, metrics)
+    if not corpus.has_references:
+        _check_references(asked, metrics)
     studies = _possible(asked, unasked, options, corpus)
     categories = parse_categories(options.categories) if "bounds" in studies else []
     if categories and "controls" not in studies:

@@ -11,6 +11,7 @@ from blindcap.models.sharding import go_on_alone
 from blindcap.options import Options, Seeing
 from blindcap.pipeline.analyse import analyse
 from blindcap.pipeline.commands import Command
+from blindcap.pipeline.long_descriptions import usual_metrics, with_metric_for_long_text
 from blindcap.pipeline.measure import measure
 from blindcap.pipeline.plan import Plan, plan
 from blindcap.pipeline.read import Given, read, read_files
@@ -45,7 +46,7 @@ def run(
     with holding_warnings() as notices:
         options = Options.of(keywords, command.stages)
         Estimator(options.resamples, options.seed)  # It refuses what it cannot use.
-        metrics = options.load_metrics(() if references is None else command.metrics)
+        metrics = options.load_metrics(usual_metrics(command, options, references is not None))
         _check_keys([output for metric in metrics for output in metric.outputs])
         given = read_files(references, predictions, options, metrics)
         destination = _checked_destination(options, given, folder)
@@ -53,6 +54,7 @@ def run(
         spellings = (given.truth or corpus.systems[0].file).spellings
         if corpus.not_english:
             metrics = only_for_any_language(metrics, corpus.not_english)
+        metrics = with_metric_for_long_text(command, options, corpus, metrics)
         planned = plan(command, options, corpus, metrics)
         notices.say(down_to=GRAVE)  # Before the long work, which these may make pointless.
 

@@ -142,7 +142,7 @@ def table_for_paper(results: Results, with_p_values: bool = False, has_bold: boo
     columns = [Column("Hallucinates less than", beaten)] if invented.pairs else []
     note = when(
         invented.pairs,
-        "Saying less also lowers CHAIRs and CHAIRi. "
+        when(invented.systems, "Saying less also lowers CHAIRs and CHAIRi. ")
         + hallucination.all_verdicts(overview, invented),
     )
     return paper_table(overview, columns, note, with_p_values, has_bold)

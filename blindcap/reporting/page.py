@@ -48,8 +48,8 @@ def _chooser(results: Results) -> Chooser:
 
 def _hallucination(results: Results) -> list[Block]:
     overview, found = results.overview, results.studies.hallucination
-    if not found.systems:
-        return []
+    if not found.systems:  # grounded gives only the tests.
+        return [invented.tests_table(overview, found)] if found.pairs else []
     return [
         invented.tests_table(overview, found),
         curves_drawing(overview, found),

@@ -94,6 +94,8 @@ class Metric(ABC):
     is_costly = False
     # It was made for descriptions of several sentences.
     is_for_long_text = False
+    # It cuts a description into single facts, and checks each.
+    checks_facts = False
     # The kinds of `blindcap probe`'s edits that a learned metric has seen in training.
     trained_against: Sequence[str] = ()
     # The images of which it has labels of its own, beside the references.

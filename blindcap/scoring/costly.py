@@ -75,6 +75,7 @@ def score_systems(
     `later_calls` is the most captions that will be scored afterwards, beside the systems' own.
     """
     run = _runs[metric] = _Run(is_announced=True)
+    metric.expect(systems)
     cached = [CachedAnswers(metric, metric.prepare(system.references)) for system in systems]
     missing = [one.missing(system) for one, system in zip(cached, systems, strict=True)]
     captions = sum(len(system.image_ids) for system in systems)
@@ -145,16 +146,19 @@ class CachedAnswers(PreparedMetric):
 
     def _questions(self, predictions: Predictions) -> list[str | None]:
         """A key for each caption, or None if its image is left out. A metric that needs no
-        references must be looking at the image, so there the id is part of the question."""
+        references must be looking at the image, so that is part of the question."""
         references, left_out = predictions.references, self._run.left_out
         groups = references.grouped(references.texts.text)
         language = predictions.texts.language.fields
+        pictures = references.pictures if self._metric.needs_pictures else None
+
+        def about(image: str) -> object:
+            return pictures.key(image) if pictures else self._metric.needs_references or image
+
         return [
             None
             if image in left_out
-            else digest(
-                (str(text), list(map(str, group)), language, self._metric.needs_references or image)
-            )
+            else digest((str(text), list(map(str, group)), language, about(image)))
             for image, text, group in zip(
                 references.image_ids, predictions.texts.text, groups, strict=True
             )

@@ -53,4 +53,8 @@ BUILT_IN_FLAGS: dict[str, tuple[Flag, ...]] = {
     ),
     "accord": (Flag("accord_weights", "weights", "NAME", _WEIGHTS),),
     "claims": (Flag("claims_model", "model", "NAME", "an entailment model: a folder or Hub name"),),
+    "grounded": (
+        Flag("grounded_model", "model", "NAME", "a vision-language model: a folder or Hub name"),
+        Flag("grounded_url", "url", "URL", "its server, if any; the key in BLINDCAP_GROUNDED_KEY"),
+    ),
 }

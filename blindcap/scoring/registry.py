@@ -25,6 +25,7 @@ BUILT_IN = {
     "judge": "blindcap.scoring.judge.metric:Judge",
     "accord": "blindcap.scoring.accord.metric:Accord",
     "claims": "blindcap.scoring.claims.metric:Claims",
+    "grounded": "blindcap.scoring.grounded.metric:Grounded",
 }
 DEFAULT = ("bleu", "cider_d", "rouge_l")
 WITH_ACCORD = (*DEFAULT, "accord")  # The default of `report` and `agree`.

@@ -1,1 +1,1 @@
-"""claims: which statements of a description are supported, contradicted or left out."""
+"""claims: which facts of a description are supported, contradicted or left out."""

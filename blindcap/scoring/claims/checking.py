@@ -1,121 +1,93 @@
-"""Checking descriptions and their references against each other, statement by statement."""
+"""Checking the facts of a description and of its references against each other."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from blindcap.scoring.accord.model import Model
-from blindcap.scoring.claims import verdicts
-from blindcap.scoring.claims.evidence import Content, content_of, find_evidence, weights_of
-from blindcap.scoring.claims.statements import Statement, as_sentence, statements_of
-from blindcap.scoring.claims.verdicts import Verdict
-from blindcap.scoring.claims.wording import check_wording
-from blindcap.support import progress
-from blindcap.text.language import ENGLISH
+from blindcap.scoring.accord.lexicon import Lexicon
+from blindcap.scoring.claims.matching import alike, matches, meanings_of
+from blindcap.scoring.corpus import Floats
+from blindcap.text.facts.fact import Fact
+from blindcap.text.facts.parsing import facts_of
 
 if TYPE_CHECKING:
     from blindcap.scoring.claims.entailment import EntailmentModel
 
-_IMAGES_AT_A_TIME = 8  # Enough to fill the model's batches, and few enough for the progress bar.
+_SAME_THING = 0.6  # Models call any two sentences about different things a contradiction.
+SETTLED = 0.9  # A fact that is matched so well needs no model.
+_MOST_EVIDENCE = 3  # Facts in a premise.
 
 
-class Side:
-    """A description, or all references of an image.
+class Finding(NamedTuple):
+    fact: Fact
+    evidence: str  # The other side's facts that bear on it.
+    match: float  # How nearly the other side says it, from 0 to 1.
+    things: float  # The same for the things that it speaks of.
+    # The entailment model's chances, or 0 where it was not asked.
+    entailment: float = 0
+    contradiction: float = 0
 
-    Only the distinct statements that say something are checked. They are in `contents`, and
-    `verdicts` has one for each of them.
-    """
-
-    def __init__(self, texts: Sequence[str], model: EntailmentModel, accord: Model) -> None:
-        self._statements = [statements_of(text, model.fits) for text in texts]
-        self._index_by_tokens: dict[str, int] = {}
-        self.contents: list[Content] = []
-        for statement in (statement for own in self._statements for statement in own):
-            tokens = ENGLISH.tokens(statement.text)
-            content = content_of(statement.text, accord.lexicon)
-            if content.words and tokens not in self._index_by_tokens:
-                self._index_by_tokens[tokens] = len(self.contents)
-                self.contents.append(content)
-        self.verdicts: list[Verdict] = []
-
-    def mean(self, values: Sequence[float]) -> float:
-        """Of a value for each verdict, by the statements' weights."""
-        return float(np.average(values, weights=weights_of(self.contents))) if values else 0.0
-
-    def judged(self) -> Iterator[tuple[int, Statement, Verdict | None]]:
-        """Every statement after the number of its text. One that says nothing has no verdict."""
-        for number, statements in enumerate(self._statements):
-            for statement in statements:
-                index = self._index_by_tokens.get(ENGLISH.tokens(statement.text))
-                yield number, statement, None if index is None else self.verdicts[index]
+    @property
+    def needs_model(self) -> bool:
+        is_open = self.things >= _SAME_THING and self.match < SETTLED
+        return is_open and self.fact.kind not in ("object", "text")
 
 
 class CheckedImage(NamedTuple):
-    description: Side
-    references: Side
+    description: list[Finding]
+    references: list[Finding]  # What several references state comes once for each.
+    stated_by: list[int]  # For each of those, the number of its reference.
 
 
-class _Question:
-    """One image, between the search for evidence and the model's answers."""
+def _findings(own: Sequence[Fact], theirs: Sequence[Fact], lexicon: Lexicon) -> list[Finding]:
+    if not (own and theirs):
+        return [Finding(fact, "", 0, 0) for fact in own]
+    said, known = meanings_of(own, lexicon), meanings_of(theirs, lexicon)
+    match = matches(said, known)
+    subject, other = alike(said.subject, known.subject), alike(said.other, known.subject)
+    things = np.minimum(subject.max(axis=1), np.where(said.other.any(axis=1), other.max(axis=1), 1))
+    is_same_kind = np.array([[a.kind == b.kind for b in theirs] for a in own])
+    # Evidence is about the same thing. It counts more for saying the same, or the same kind.
+    bearing = match + np.maximum(subject, alike(said.subject, known.other)) * (1 + is_same_kind / 2)
+    findings = []
+    for row, fact in enumerate(own):
+        most = 1 if fact.kind == "object" or match[row].max() >= SETTLED else _MOST_EVIDENCE
+        chosen = np.argsort(-bearing[row], kind="stable")[:most]
+        evidence = [theirs[i].statement for i in chosen if bearing[row, i] >= _SAME_THING]
+        premise = " ".join(dict.fromkeys(evidence))
+        findings.append(Finding(fact, premise, float(match[row].max()), float(things[row])))
+    return findings
 
-    def __init__(self, image: CheckedImage, model: EntailmentModel) -> None:
-        self._image = image
-        said = image.description.contents
-        known = image.references.contents
-        self._for_said = [find_evidence(own, known, model.fits) for own in said]
-        self._for_known = [find_evidence(own, said, model.fits) for own in known]
-        checks = zip([*self._for_said, *self._for_known], [*said, *known], strict=True)
-        self.pairs = [(evidence.premise, as_sentence(own.text)) for evidence, own in checks]
 
-    def decide(self, model: EntailmentModel, accord: Model) -> None:
-        description, references = self._image
-        of_said, of_known = np.split(model.logits(self.pairs), [len(self._for_said)])
-        conflict, disorder = check_wording(
-            accord,
-            [content.text for content in description.contents],
-            [content.text for content in references.contents],
-        )
-        description.verdicts = list(
-            map(verdicts.on_description, of_said, self._for_said, conflict, disorder)
-        )
-        references.verdicts = [
-            verdicts.on_reference(logits, evidence, disorder[evidence.chosen].mean())
-            for logits, evidence in zip(of_known, self._for_known, strict=True)
-        ]
+def _chances(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def check_images(
     descriptions: Sequence[str],
     references: Sequence[Sequence[str]],
     model: EntailmentModel,
-    accord: Model,
-) -> Iterator[CheckedImage]:
-    for start in range(0, len(descriptions), _IMAGES_AT_A_TIME):
-        progress.advance(start / len(descriptions))
-        rows = range(start, min(start + _IMAGES_AT_A_TIME, len(descriptions)))
-        images = [
-            CheckedImage(
-                Side([descriptions[row]], model, accord), Side(references[row], model, accord)
-            )
-            for row in rows
-        ]
-        _give_verdicts(images, model, accord)
-        yield from images
-
-
-def _give_verdicts(images: Sequence[CheckedImage], model: EntailmentModel, accord: Model) -> None:
-    questions = []
-    for image in images:
-        description, references = image
-        if description.contents and references.contents:
-            questions.append(_Question(image, model))
-        else:
-            description.verdicts = [Verdict(verdicts.UNVERIFIABLE)] * len(description.contents)
-            references.verdicts = [Verdict(verdicts.LEFT_OUT)] * len(references.contents)
-    # The model remembers its answers, and is quicker on all these pairs at once.
-    model.logits([pair for question in questions for pair in question.pairs])
-    for question in questions:
-        question.decide(model, accord)
+    lexicon: Lexicon,
+) -> list[CheckedImage]:
+    images = []
+    for description, group in zip(descriptions, references, strict=True):
+        said, known = facts_of(description), [fact for text in group for fact in facts_of(text)]
+        stated_by = [number for number, text in enumerate(group) for _ in facts_of(text)]
+        both = _findings(said, known, lexicon), _findings(known, said, lexicon)
+        images.append(CheckedImage(*both, stated_by))
+    open_places = [
+        (side, place)
+        for image in images
+        for side in (image.description, image.references)
+        for place, finding in enumerate(side)
+        if finding.needs_model and all(map(model.fits, (finding.evidence, finding.fact.statement)))
+    ]
+    pairs = [(side[place].evidence, side[place].fact.statement) for side, place in open_places]
+    for (side, place), chances in zip(open_places, _chances(model.logits(pairs)), strict=True):
+        entailment, _, contradiction = chances.tolist()
+        side[place] = side[place]._replace(entailment=entailment, contradiction=contradiction)
+    return images

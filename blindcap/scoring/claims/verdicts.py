@@ -1,14 +1,13 @@
-"""From the findings on one statement to its label and its graded support."""
+"""From the findings on single facts to their labels, and to an image's scores."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from blindcap.scoring.accord.model import sigmoid
-from blindcap.scoring.claims.evidence import Evidence
-from blindcap.scoring.corpus import Floats
+from blindcap.scoring.claims.checking import SETTLED, CheckedImage, Finding
+from blindcap.text.facts.chance import chances_of
 
 SUPPORTED = "supported"
 CONTRADICTED = "contradicted"
@@ -16,55 +15,64 @@ UNVERIFIABLE = "unverifiable"
 COVERED = "covered"
 LEFT_OUT = "left_out"
 
-# The model's own probabilities are nearly all 0 or 1, so its logits are divided by this.
-_TEMPERATURE = 4
-_CONFLICT_COST = 0.25
-_DISORDER_COST = 0.65
-_LIKELY = 0.5
-_SURE = 0.95
-# Models call two sentences about different things a contradiction. So the evidence must match
-# this share of a statement's words before it can contradict it.
-_SAME_SUBJECT = 0.5
-# A description seldom entails all of a reference's sentence. Matching this share covers it too.
-_MOSTLY_SAID = 0.7
+# The groups that weigh alike, each with its kinds of fact.
+GROUPS = {
+    "objects": ("object",),
+    "attributes": ("attribute", "count", "text"),
+    "relations": ("relation",),
+}
+
+_CONTRADICTION_COST = 0.7
+_WEIGHT_OF_RECALL = 0.8
+_SAID = 0.6
+_SURE = 0.99
+# For the support. The model's own probabilities are nearly all 0 or 1, so they are tempered.
+_TEMPERATURE, _WORTH_OF_MATCH, _DOUBT_COST = 4, 0.7, 0.3
 
 
-class Verdict(NamedTuple):
-    label: str
-    evidence: str = ""  # The other side's sentences that the statement was checked against.
-    support: float = 0  # From 0 to 1. It is near one half where the evidence says nothing.
-    credit: float = 0  # The support, times the share of its words that the other side has.
+def credit(finding: Finding) -> float:
+    """How far the other side says it, from 0 to 1."""
+    said = max(finding.match, finding.entailment * finding.things)
+    return said * (1 - _CONTRADICTION_COST * finding.contradiction)
 
 
-def _chances(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+def support(finding: Finding) -> float:
+    """About one half where the other side does not say, and less where it says otherwise."""
+    if finding.match >= SETTLED:
+        return 1.0
+    leaning = 0.3 + 0.2 * finding.things
+    if finding.contradiction:  # The model was asked.
+        leaning = 1 / (1 + (finding.contradiction / finding.entailment) ** (1 / _TEMPERATURE))
+    matched = _WORTH_OF_MATCH * finding.match
+    return float((matched + (1 - matched) * leaning) * (1 - _DOUBT_COST * finding.contradiction))
 
 
-def _support(logits: Floats, disorder: float) -> float:
-    entailment, _, contradiction = logits
-    leaning = sigmoid((entailment - contradiction) / _TEMPERATURE)
-    return float(leaning * (1 - _DISORDER_COST * disorder))
+def label_in_description(finding: Finding) -> str:
+    """Two things can stand in many relations at once, so none of those is called contradicted."""
+    is_clash = finding.contradiction > _SURE and finding.things >= SETTLED
+    if is_clash and finding.fact.kind != "relation":
+        return CONTRADICTED
+    return SUPPORTED if credit(finding) > _SAID else UNVERIFIABLE
 
 
-def on_description(logits: Floats, evidence: Evidence, conflict: float, disorder: float) -> Verdict:
-    """For a statement of the description, checked against the references."""
-    entailment, _, contradiction = _chances(logits)
-    if contradiction > _SURE and evidence.match_in_premise > _SAME_SUBJECT:
-        label = CONTRADICTED
-    elif entailment > _LIKELY and disorder < _LIKELY:
-        label = SUPPORTED
-    else:
-        label = UNVERIFIABLE
-    support = _support(logits, disorder) * (1 - _CONFLICT_COST * conflict)
-    return Verdict(label, evidence.premise, support, support * evidence.match_anywhere)
+def label_in_reference(finding: Finding) -> str:
+    return COVERED if credit(finding) > _SAID else LEFT_OUT
 
 
-def on_reference(logits: Floats, evidence: Evidence, disorder: float) -> Verdict:
-    """For a statement of the references. `disorder` is that of its evidence in the description."""
-    entailment, _, contradiction = _chances(logits)
-    is_mostly_said = entailment > contradiction and evidence.match_anywhere > _MOSTLY_SAID
-    is_covered = (entailment > _LIKELY or is_mostly_said) and disorder < _LIKELY
-    support = _support(logits, disorder)
-    label = COVERED if is_covered else LEFT_OUT
-    return Verdict(label, evidence.premise, support, support * evidence.match_anywhere)
+def _sums(findings: Sequence[Finding], kinds: Sequence[str]) -> tuple[int, float, float]:
+    """The number of such facts, their credit, and the credit that chance would give them."""
+    own = [finding for finding in findings if finding.fact.kind in kinds]
+    return len(own), sum(map(credit, own)), float(chances_of([one.fact for one in own]).sum())
+
+
+def beyond_chance(image: CheckedImage, kinds: Sequence[str]) -> float | None:
+    """What both sides share beyond chance, over the most that they could. None if the references
+    have no such fact."""
+    said, said_credit, said_chance = _sums(image.description, kinds)
+    known, known_credit, known_chance = _sums(image.references, kinds)
+    if not known:
+        return None
+    weights = np.array([1 - _WEIGHT_OF_RECALL, _WEIGHT_OF_RECALL])
+    shared = weights @ [said_credit, known_credit] - said_chance
+    most = weights @ [said - said_chance, known - known_chance]
+    return float(np.clip(shared / most, 0, 1))

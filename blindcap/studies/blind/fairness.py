@@ -14,6 +14,7 @@ from blindcap.studies.core.inputs import Rows
 from blindcap.studies.core.results import Measured, versus
 
 _MUCH_LONGER = 1.5
+_WORDS_IN_COCO = 10.5
 LENGTH_TOLERANCE = 0.1  # Of the system's length.
 LOW_COVERAGE = 0.8
 LEAST_FAMILIAR = 0.8
@@ -26,7 +27,8 @@ _CLEARLY_ABOVE = 1.05  # Without intervals, a share that chance is unlikely to e
 
 
 def is_unlike_references_in_length(totals: dict[str, float]) -> bool:
-    lengths = totals["length"], totals["reference_length"]
+    """Without references, those that the shipped translator learned from stand in."""
+    lengths = totals["length"], totals["reference_length"] or _WORDS_IN_COCO
     return max(lengths) > _MUCH_LONGER * min(lengths)
 
 

@@ -90,8 +90,6 @@ def blind_plan(corpus: Corpus, options: Options, is_optional: bool) -> BlindPlan
         )
     if asks_for_none(options):
         raise BlindcapError("The blind experiment needs a model. Leave --model none out.")
-    if not corpus.has_references:
-        raise BlindcapError("The blind experiment needs people's captions. Add --references.")
     if not can_translate():
         require("The blind experiment", "ctranslate2", "tokenizers")
     sources = names(options.model)

@@ -93,6 +93,8 @@ def _why_no_share(overview: Overview, name: str, reason: str) -> str:
     entry = overview.systems[name]
     if reason == "zero":
         return f"There is no share for {name}, because its {overview.lead.label} is too near zero."
+    if not overview.has_references:
+        return f"There is no fair share for {name}, because the translator differs in {reason}."
     if reason == "length":
         return (
             f"There is no fair share for {name}, because length explains it: it writes "

@@ -17,6 +17,7 @@ from blindcap.studies.core.inputs import Rows
 from blindcap.studies.core.results import Findings, Measured, versus
 from blindcap.studies.room.result import RoomFindings
 from blindcap.support import progress
+from blindcap.text.facts.fact import Thing
 from blindcap.text.tagging.categories import Category, kept_words
 from blindcap.translator.decoding.consensus import consensus
 from blindcap.translator.decoding.noun_order import feeding_order
@@ -32,8 +33,9 @@ def _of_system(
     translated: Translated | None,
     retriever: Retriever | None,
 ) -> Controls:
-    def estimate(on: Scored, captions: list[str]) -> Estimate:
-        return estimator.estimate(rows.meter.measure(on.rows, captions, True, metrics).statistics)
+    def estimate(on: Scored, captions: list[str], are_tokens: bool = True) -> Estimate:
+        measured = rows.meter.measure(on.rows, captions, are_tokens, metrics)
+        return estimator.estimate(measured.statistics)
 
     estimator = rows.estimator
     seed = estimator.seed
@@ -48,6 +50,10 @@ def _of_system(
         name: versus(estimate(scored, texts), system, len(nouns))
         for name, texts in captions.items()
     }
+    needs_sentences = any(metric.checks_facts for metric in metrics)
+    if needs_sentences:
+        lists = list(map(noun_list, scored.texts.tokens, scored.texts.tags))
+        scores["noun_list"] = versus(estimate(scored, lists, False), system, len(lists))
     if translated is None or len(translated.nouns) < 2:
         return Controls(scores, None)
 
@@ -57,8 +63,12 @@ def _of_system(
     )
     candidates = written[:: max(1, len(written) // _CANDIDATES_FOR_CONSTANT)]
     typical = consensus((caption, 0.0) for caption in candidates)
-    other_image = estimate(translated.blind, [written[i] for i in derangement(len(written), seed)])
-    constant = estimate(translated.blind, [typical] * len(written))
+    if needs_sentences:  # Facts are found sentence by sentence, so they need the punctuation.
+        typical = translated.blind.texts.text[written.index(typical)]
+        written = translated.blind.texts.text
+    others = [written[i] for i in derangement(len(written), seed)]
+    other_image = estimate(translated.blind, others, not needs_sentences)
+    constant = estimate(translated.blind, [typical] * len(written), not needs_sentences)
     scores["other_image"] = versus(other_image, system, len(written))
     scores["constant"] = versus(constant, system, len(written))
     # Captions that know nothing of the image also score above 0, so the share starts from them.
@@ -66,6 +76,17 @@ def _of_system(
     above_floor = (blind - floor) / (system - floor)
     gains = _gains_over(system, floor)
     return Controls(scores, above_floor.only(gains).scores if gains else None)
+
+
+def noun_list(tokens: str, tags: str) -> str:
+    """A sentence for each distinct noun.
+
+    >>> noun_list("two dogs chase a ball", "CD NNS VBP DT NN")
+    'There are dogs. There is a ball.'
+    """
+    words = zip(tokens.split(), tags.split(), strict=True)
+    nouns = (Thing(word, tag.endswith("S")) for word, tag in words if tag.startswith("NN"))
+    return " ".join(f"There {noun.verb} {noun.with_article}." for noun in dict.fromkeys(nouns))
 
 
 def _gains_over(system: Estimate, floor: Estimate) -> list[str]:
@@ -90,6 +111,8 @@ def controls(
     translations: Mapping[str, Translated],
     room: RoomFindings,
 ) -> ControlFindings:
+    # A metric that checks facts ranks long descriptions, so it is asked whatever that costs.
+    metrics = [m for m in rows.meter.metrics if m in metrics or m.checks_facts]
     found = {}
     for name, scored in rows.systems.items():
         progress.step(f"Controls for {name}", 1.5)

@@ -25,6 +25,7 @@ def _rows(
         f"the blind translation of its {words}": own,
         f"the training caption with the most similar {words}": controls.get("retrieval"),
         f"only the system's {words}, shuffled": controls.get("bare_nouns"),
+        "“There is a …” for each of the system's nouns": controls.get("noun_list"),
         f"the blind translation for another {overview.item}": controls.get("other_image"),
         f"the same caption for all {overview.items}": controls.get("constant"),
         "the system, against one reference fewer": controls.get("system_on_fewer_references"),

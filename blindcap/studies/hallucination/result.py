@@ -96,6 +96,16 @@ class PairHallucination:
     hallucinates_less: str | None  # A system's name.
     at_equal_recall: Scores | None = None  # The difference in CHAIRi.
     invented_objects: InventedObjects | None = None
+    invented_facts: InventedObjects | None = None  # In their place, from grounded.
+
+    @property
+    def tests(self) -> InventedObjects | None:
+        return self.invented_objects or self.invented_facts
+
+    @property
+    def things(self) -> str:
+        """What the tests count."""
+        return "facts" if self.invented_facts else "objects"
 
 
 HallucinationFindings = Findings[SystemHallucination, PairHallucination]

@@ -6,12 +6,14 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from blindcap.scoring.contract import Metric
 from blindcap.scoring.corpus import Floats, Ints
+from blindcap.scoring.costly import CachedAnswers
 from blindcap.scoring.estimate import Estimate, Estimator
 from blindcap.scoring.meter import Meter, Scored, common_rows
 from blindcap.scoring.output import Scores
@@ -28,6 +30,7 @@ from blindcap.studies.hallucination.result import (
     HallucinationFindings,
     ImageObjects,
     InSentence,
+    InventedObjects,
     ObjectCounts,
     PairHallucination,
     SystemHallucination,
@@ -178,23 +181,67 @@ def _pairs(
             if len(first) > 1:
                 tests[pair] = invented_objects(tester, first, second, (first_tokens, tokens))
     found = {pair: PairHallucination(None, gaps.get(pair)) for pair in overview.comparisons}
-    for pair, p in zip(tests, holm([test.p_value for test in tests.values()]), strict=True):
-        fewer = pair[1] if tests[pair].in_all.difference > 0 else pair[0]
-        adjusted = replace(tests[pair], adjusted_p_value=p)
-        found[pair] = PairHallucination(fewer if p < SIGNIFICANT else None, gaps[pair], adjusted)
+    for pair, (fewer, adjusted) in _decided(tests).items():
+        found[pair] = PairHallucination(fewer, gaps[pair], adjusted)
     return found
 
 
-def hallucination(rows: Rows, overview: Overview) -> HallucinationFindings:
-    """Empty unless CHAIR is among the metrics."""
-    with_labels = [metric for metric in rows.meter.metrics if metric.labelled_images]
-    if not with_labels:  # Only such a metric can be CHAIR, and others need not wait for its import.
-        return Findings()
-    from blindcap.scoring.chair.metric import Chair
+def _decided(
+    tests: Mapping[Pair, InventedObjects],
+) -> dict[Pair, tuple[str | None, InventedObjects]]:
+    """The system that hallucinates less, if any, and the tests allowing for the other pairs."""
+    found = {}
+    for pair, p in zip(tests, holm([test.p_value for test in tests.values()]), strict=True):
+        fewer = pair[1] if tests[pair].in_all.difference > 0 else pair[0]
+        found[pair] = fewer if p < SIGNIFICANT else None, replace(tests[pair], adjusted_p_value=p)
+    return found
 
-    chair = next((metric for metric in with_labels if isinstance(metric, Chair)), None)
-    if chair is None:
-        return Findings()
-    audited = {name: _audit(rows.meter, chair, scored) for name, scored in rows.systems.items()}
-    systems = {name: one.result for name, one in audited.items()}
-    return Findings(systems, _pairs(rows, overview, audited))
+
+def _marked_facts(meter: Meter, metric: Metric, scored: Scored) -> dict[int, list[Named]]:
+    """By the row of each image that was scored, the facts marked true or false, in their order."""
+    ends = list(map(_sentence_ends, scored.texts.text))
+    captions: list[list[Named]] = [[] for _ in ends]
+    for marks in CachedAnswers(metric, metric.prepare(meter.references)).marks(
+        meter.predictions(scored)
+    ):
+        if marks.kind.tone != "neutral":
+            for (place, start, _), statement in zip(marks.spans(), marks.notes or [], strict=True):
+                sentence = bisect_right(ends[place][:-1], start)
+                captions[place].append(Named(statement, marks.kind.tone == "bad", sentence, start))
+    is_scored = scored.statistics.rows[metric].any(axis=1)
+    return {
+        int(row): sorted(caption, key=lambda fact: (fact.start, fact.object))
+        for row, caption in compress(zip(scored.rows, captions, strict=True), is_scored)
+    }
+
+
+def _by_pictures(rows: Rows, overview: Overview, metric: Metric) -> HallucinationFindings:
+    tester = replace(rows.estimator, resamples=overview.swaps)
+    single = {name: scored for name, scored in rows.systems.items() if not scored.more_runs}
+    facts = {name: _marked_facts(rows.meter, metric, scored) for name, scored in single.items()}
+    tests = {}
+    for pair in filter(set(single).issuperset, overview.comparisons):
+        first, second = (facts[name] for name in pair)
+        if len(images := sorted(first.keys() & second.keys())) > 1:
+            one, other = ([side[image] for image in images] for side in (first, second))
+            tests[pair] = invented_objects(tester, one, other)
+    decided = _decided(tests).items()
+    return Findings(
+        {}, {pair: PairHallucination(fewer, invented_facts=test) for pair, (fewer, test) in decided}
+    )
+
+
+def hallucination(rows: Rows, overview: Overview) -> HallucinationFindings:
+    """From CHAIR's labels, or else from grounded's marks. Empty without either metric."""
+    for metric in (metric for metric in rows.meter.metrics if metric.labelled_images):
+        # Only such a metric can be CHAIR, and others need not wait for its import.
+        from blindcap.scoring.chair.metric import Chair
+
+        if isinstance(metric, Chair):
+            audited = {name: _audit(rows.meter, metric, one) for name, one in rows.systems.items()}
+            systems = {name: one.result for name, one in audited.items()}
+            return Findings(systems, _pairs(rows, overview, audited))
+    for metric in rows.meter.metrics:
+        if metric.needs_pictures and metric.key == "grounded" and overview.comparisons:
+            return _by_pictures(rows, overview, metric)
+    return Findings()

@@ -14,6 +14,9 @@ from blindcap.studies.hallucination.tables import fewer_by, fewer_first
 from blindcap.support.errors import counted, listed
 
 CREDIT = "CHAIR is by Rohrbach et al., “Object Hallucination in Image Captioning” (2018)."
+_BY_A_MODEL = (
+    "A fact counts as invented where grounded's model marks it false, which it may do wrongly."
+)
 _NAMED_OBJECTS = 3
 _FEWEST_MENTIONS = 100  # A sentence with fewer has too unsure a CHAIRi to be quoted.
 
@@ -45,24 +48,24 @@ def most_invented(overview: Overview, found: HallucinationFindings, name: str) -
 def verdict(overview: Overview, found: HallucinationFindings, pair: Pair) -> str:
     if pair not in found.pairs:
         return ""
-    tests = found.pairs[pair].invented_objects
+    tests, things = found.pairs[pair].tests, found.pairs[pair].things
     if not tests:
         return when(
             any(overview.systems[name].runs for name in pair),
             f"Whether {pair[0]} or {pair[1]} hallucinates less is tested only between single runs.",
         )
     fewer, more = fewer_first(pair, tests)
-    in_all = with_interval(fewer_by(tests, tests.in_all), " fewer objects in 100 captions")
+    in_all = with_interval(fewer_by(tests, tests.in_all), f" fewer {things} in 100 captions")
     if found.pairs[pair].hallucinates_less:
         return (
             f"{fewer} hallucinates less than {more}. It invents {in_all}, and still "
             f"{with_interval(fewer_by(tests, tests.at_equal_recall), ' fewer')} when both name "
-            "equally many real objects."
+            f"equally many real {things}."
         )
     if not tests.in_all.difference:
         return (
             f"Neither is shown to hallucinate less: on these {overview.items}, {fewer} and {more} "
-            "invent equally many objects."
+            "invent equally many {things}."
         )
     doubt = f"these {overview.items} cannot tell that from saying less"
     if tests.in_all.p_value >= SIGNIFICANT:
@@ -78,8 +81,9 @@ def verdict(overview: Overview, found: HallucinationFindings, pair: Pair) -> str
 
 def all_verdicts(overview: Overview, found: HallucinationFindings) -> str:
     """For any number of pairs."""
+    by_model = when(any(one.invented_facts for one in found.pairs.values()), _BY_A_MODEL)
     if len(found.pairs) == 1:
-        return verdict(overview, found, next(iter(found.pairs)))
+        return sentences(verdict(overview, found, next(iter(found.pairs))), by_model)
     shown = [
         f"{name} hallucinates less than {listed(others)}."
         for name in overview.labels
@@ -92,6 +96,7 @@ def all_verdicts(overview: Overview, found: HallucinationFindings) -> str:
             not all(one.hallucinates_less for one in found.pairs.values()),
             f"{rest} that one system hallucinates less, beyond what chance or saying less can do.",
         ),
+        by_model,
     )
 
 

@@ -71,15 +71,16 @@ def fewer_by(tests: InventedObjects, test: PairedMean) -> Number:
 
 def tests_table(overview: Overview, found: HallucinationFindings) -> Table | None:
     is_adjusted = len(found.pairs) > 1
+    things = next((one.things for one in found.pairs.values()), "")
     header = ["First", "Second", "Answer", "Fewer in all", "p (in all)"]
     header += ["Fewer at equal recall", "p (at equal recall)"]
     table = Table(
         "Does the first system hallucinate less than the second?",
         [*header, "Adjusted p"] if is_adjusted else header,
         explanation=sentences(
-            "Both tests count how many fewer objects the first system invents in 100 captions. "
+            f"Both tests count how many fewer {things} the first system invents in 100 captions. "
             "The first takes the captions whole. For the second we shorten them blindly until "
-            "both systems name equally many real objects, in the way that does best for the "
+            f"both systems name equally many real {things}, in the way that does best for the "
             f"second system. The answer is yes only if both have p below {SIGNIFICANT}.",
             when(
                 is_adjusted,
@@ -91,7 +92,7 @@ def tests_table(overview: Overview, found: HallucinationFindings) -> Table | Non
         kept_with_previous=(4, 6),
     )
     for pair, one in found.pairs.items():
-        if tests := one.invented_objects:
+        if tests := one.tests:
             answer = "yes" if one.hallucinates_less else "not shown"
             row: list[Cell] = [*fewer_first(pair, tests), answer]
             for test in (tests.in_all, tests.at_equal_recall):

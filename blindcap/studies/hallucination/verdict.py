@@ -170,9 +170,11 @@ def invented_objects(
     estimator: Estimator,
     first: Sequence[Caption],
     second: Sequence[Caption],
-    tokens: tuple[Sequence[str], Sequence[str]],
+    tokens: tuple[Sequence[str], Sequence[str]] | None = None,
 ) -> InventedObjects:
-    """The two tests, for captions of the same images. Differences are first minus second."""
+    """The two tests, for captions of the same images. Differences are first minus second.
+
+    `tokens` are given where the objects come from a list of words."""
     in_all = _counts(first)[1] - _counts(second)[1]
     sign = 1 if in_all.sum() > 0 else -1
     fewer, more = (second, first) if sign > 0 else (first, second)
@@ -180,6 +182,7 @@ def invented_objects(
     if in_all.sum():
         shortened["reading backwards"] = _when_stopped(fewer, list(map(_backwards, more)))
         shortened["dropping at random"] = _when_thinned(fewer, more)
+    if in_all.sum() and tokens:
         of_more, of_fewer = (map(str.split, side) for side in tokens[::sign])
         unlisted = _renamed(list(map(_stand_ins, more, of_more, fewer, of_fewer)))
         shortened["dropping each object"] = _when_each_is_thinned(fewer, more, unlisted)

@@ -92,7 +92,7 @@ def _advice(rows: Rows, corpus: Corpus) -> str:
     describers = rows.describers
     labels = [metric.label for metric in rows.meter.metrics if metric.is_for_short_text]
     instead = (
-        "--metrics claims, which checks them statement by statement"
+        "--metrics claims, which checks them fact by fact"
         if corpus.language.is_english
         else "--metrics judge, which asks a language model"
     )

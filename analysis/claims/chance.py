@@ -1,0 +1,80 @@
+"""Makes the table of how easily each fact is guessed.
+
+python -m analysis.claims.chance --data FOLDER
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from analysis.weights.spice.data import read_rows
+from blindcap.scoring.accord.metric import Accord
+from blindcap.scoring.claims.matching import Meanings, matches, meanings_of
+from blindcap.scoring.corpus import Floats
+from blindcap.text.facts.chance import TABLE, number_of
+from blindcap.text.facts.fact import Fact
+from blindcap.text.facts.parsing import facts_of
+
+_READ, _MATCHED = 1000, 300  # Of each source: descriptions whose facts are listed, and tried.
+_LEAST_CHANCE = 0.005
+
+
+def _sources(data: Path) -> list[list[str]]:
+    """Descriptions of several styles, of no image that the metrics are measured on."""
+    folder = data / "descriptions"
+    measured = {
+        str(row["image_id"])
+        for name in ("two_people", "iiw_side_by_side", "mhaldetect", "dfoil", "faithscore_facts")
+        for row in read_rows(folder / f"{name}.jsonl.gz")
+    }
+    docci, narratives, comprecap = (
+        [
+            row
+            for row in read_rows(folder / f"{name}.jsonl.gz")
+            if str(row["image_id"]) not in measured
+        ]
+        for name in ("docci_test", "localized_narratives", "comprecap_systems")
+    )
+    return [
+        [row["description"] for row in docci],
+        [row["references"][0] for row in narratives],
+        [row["candidate"] for row in comprecap if "llava" in row["system"].lower()],
+    ]
+
+
+def _mean_match(own: Meanings, descriptions: Sequence[Sequence[Fact]]) -> Floats:
+    lexicon = Accord().model.lexicon
+    best = [matches(own, meanings_of(facts, lexicon)).max(axis=1) for facts in descriptions]
+    return np.asarray(np.mean(best, axis=0), dtype=np.float64)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    sources = [
+        list(filter(None, map(facts_of, texts[:_READ])))
+        for texts in _sources(parser.parse_args().data)
+    ]
+    stated = [fact for source in sources for facts in source for fact in facts]
+    times = Counter(fact.key for fact in stated)
+    by_key = {fact.key: fact for fact in stated if times[fact.key] > 1}
+    own = meanings_of(list(by_key.values()), Accord().model.lexicon)
+    # A guess is as good as it is in the style where it does best.
+    chances = np.max([_mean_match(own, source[:_MATCHED]) for source in sources], axis=0)
+    is_kept = chances >= _LEAST_CHANCE
+    numbers = np.array(list(map(number_of, by_key.values())), dtype=np.int64)
+    TABLE.parent.mkdir(exist_ok=True)
+    save_file({"facts": numbers[is_kept], "chances": chances[is_kept].astype(np.float16)}, TABLE)
+    print(f"{is_kept.sum():,} facts from {sum(map(len, sources)):,} descriptions. The likeliest:")
+    for chance, fact in sorted(zip(chances, by_key.values(), strict=True), reverse=True)[:15]:
+        print(f"{chance:.2f} {fact.statement}")
+
+
+if __name__ == "__main__":
+    main()
