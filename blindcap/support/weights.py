@@ -19,7 +19,7 @@ from blindcap.support.checksums import checksum
 from blindcap.support.errors import BlindcapError, first_line
 
 # The latest of each kind. All earlier ones still load.
-FORMAT_VERSIONS = {"accord": 2, "spice": 1, "tagger": 1}
+FORMAT_VERSIONS = {"accord": 3, "spice": 1, "tagger": 1}
 SHIPPED = Path(__file__).parent.parent / "weights"
 
 

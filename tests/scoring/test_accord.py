@@ -193,3 +193,21 @@ def test_a_caption_at_the_length_limit_needs_under_a_gigabyte(metric, reference)
         assert tracemalloc.get_traced_memory()[1] < 700e6 and entry[metric] < 0.1
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("plain", "stock"),
+    [
+        ("a man riding a horse with a", "{} together"),
+        ("a man riding a horse with a", "{} in the background"),
+        ("a man riding a horse and", "{} is not shown"),
+        ("a man riding a horse", "there is {}"),
+    ],
+)
+def test_stock_words_earn_nothing(plain, stock):
+    references = {1: ["there is a man and a horse together in the background"]}
+    without, padded = (
+        blindcap.score(references, {1: text}, metrics="accord")["systems"]["predictions"]["accord"]
+        for text in (plain, stock.format(plain))
+    )
+    assert padded <= without + 1e-6

@@ -13,6 +13,7 @@ import numpy as np
 
 from blindcap.scoring.accord.blend import parts_of, precision_sums, recall_sums, score_of
 from blindcap.scoring.accord.model import Findings, Model
+from blindcap.scoring.accord.stock_words import without_stock_words
 from blindcap.scoring.contract import Metric, PreparedMetric, ratio
 from blindcap.scoring.corpus import Flags, Floats, Ints
 from blindcap.scoring.flags import BUILT_IN_FLAGS
@@ -111,8 +112,22 @@ class PreparedAccord(PreparedMetric):
                 )
         parts = parts_of(found, predictions.words, _image_of_words(predictions))
         score = score_of(self._metric.model, found, parts, predictions.words)
+        if self._metric.model.version > 2:
+            score = self._without_gain_from_stock_words(predictions, score)
         one = np.ones_like(score)
         return np.column_stack([score, one, parts.precision, one, parts.recall, one])
+
+    def _without_gain_from_stock_words(self, predictions: Predictions, score: Floats) -> Floats:
+        """A caption that has some scores no more than it would without them."""
+        tokens, model = predictions.texts.tokens, self._metric.model
+        plain = list(map(without_stock_words, tokens))
+        rows = np.flatnonzero(list(map(str.__ne__, tokens, plain)))
+        if len(rows):
+            bare = predictions.references.take(rows).predicted([plain[row] for row in rows], True)
+            found = model.findings(bare)
+            parts = parts_of(found, bare.words, _image_of_words(bare))
+            score[rows] = np.minimum(score[rows], score_of(model, found, parts, bare.words))
+        return score
 
     def by_category(self, predictions: Predictions, category: Category) -> Floats:
         found, references = self._findings(predictions), predictions.references.texts
