@@ -44,7 +44,9 @@ class Trial:
         return References.of(ids, groups, pictures=pictures).predicted(texts)
 
     def scores(self, texts: Sequence[str], images: Images) -> Mapping[str, Floats]:
-        found = self.metric.scores(self.metric.statistics(self.predictions(texts, images)))
+        predictions = self.predictions(texts, images)
+        self.metric.expect([predictions])
+        found = self.metric.scores(self.metric.statistics(predictions))
         return {
             "score": found[self.metric.key],
             "precision": found[f"{self.metric.key}_precision"],
@@ -114,6 +116,10 @@ def edits_table(trial: Trial) -> Table:
         faults_of(text, plain[number - 1], number) | placebos_of(text)
         for number, text in enumerate(plain)
     ]
+    every = [
+        (text, image) for own, image in zip(edits, images, strict=True) for text in own.values()
+    ]
+    trial.scores(*zip(*every, strict=True))  # A model is quicker on all at once, and remembers.
     before = trial.scores(plain, images)["score"]
     table = Table(
         f"Edits of descriptions that score {Number(before.mean())}",

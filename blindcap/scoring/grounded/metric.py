@@ -41,7 +41,7 @@ def _kinds(is_default_model: bool) -> list[Kind]:
         f" (people agreed with {share} such marks in a small test)"
         if is_default_model
         else " (how often this model is right has not been measured)"
-        for share in ("9 in 10", "3 in 4")
+        for share in ("9 in 10", "2 in 3")
     )
     return [
         Kind(TRUE, "prediction", f"a fact that a model finds true of the picture{true}", "good"),

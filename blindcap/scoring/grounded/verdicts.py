@@ -13,7 +13,7 @@ from blindcap.text.facts.fact import Fact
 TRUE, FALSE, UNSURE = "seen", "not_seen", "unsure"
 
 # In log odds of the default model, which leans to "Yes".
-_EVEN, _FALSE_BELOW, _TRUE_ABOVE = 0.5, -1.0, 1.5
+_EVEN, _FALSE_BELOW, _TRUE_ABOVE = 0.5, -3.0, 1.5
 _COST_OF_FALSE = 0.5  # Where a true fact that nobody could guess earns 1.
 _TRUE_FOR_EACH_MENTION = 3  # A thing is there more often than descriptions say so.
 _FACTS_FOR_HALF = 20  # So many earned facts give a score of one half.
