@@ -112,7 +112,7 @@ def _with_captioners(given: Given, options: Options) -> list[System]:
     return systems
 
 
-def _warn_of_own_checks(captioners: Mapping[str, str], metrics: Sequence[Metric]) -> None:
+def warn_of_own_checks(captioners: Mapping[str, str], metrics: Sequence[Metric]) -> None:
     checkers = {getattr(metric, "model_name", None) for metric in metrics}
     for name in (name for name, model in captioners.items() if model in checkers):
         warn(
@@ -125,7 +125,6 @@ def _warn_of_own_checks(captioners: Mapping[str, str], metrics: Sequence[Metric]
 
 def _scored_systems(given: Given, options: Options, metrics: Sequence[Metric]) -> Sequence[System]:
     if given.captioners:
-        _warn_of_own_checks(given.captioners, metrics)
         return _with_captioners(given, options)
     is_looking = any(metric.needs_pictures for metric in metrics)
     pictures = given.pictures if is_looking else None

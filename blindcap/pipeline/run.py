@@ -14,7 +14,7 @@ from blindcap.pipeline.commands import Command
 from blindcap.pipeline.long_descriptions import usual_metrics, with_metric_for_long_text
 from blindcap.pipeline.measure import measure
 from blindcap.pipeline.plan import Plan, plan
-from blindcap.pipeline.read import Given, read, read_files
+from blindcap.pipeline.read import Given, read, read_files, warn_of_own_checks
 from blindcap.pipeline.seeing import seen_in_report
 from blindcap.reading.sources import Source
 from blindcap.reporting.per_image_file import write_per_image
@@ -55,6 +55,7 @@ def run(
         if corpus.not_english:
             metrics = only_for_any_language(metrics, corpus.not_english)
         metrics = with_metric_for_long_text(command, options, corpus, metrics)
+        warn_of_own_checks(given.captioners, metrics)
         planned = plan(command, options, corpus, metrics)
         notices.say(down_to=GRAVE)  # Before the long work, which these may make pointless.
 

@@ -121,7 +121,11 @@ def test_no_placebo_wins_and_false_facts_cost(server):
 
 
 def test_hallucinating_less_is_told_from_saying_less(server):
-    texts = {"true": TRUE, "false": f"{FALSE} {TRUE} A green bus.", "silent": "The picture shows a scene."}
+    texts = {
+        "true": TRUE,
+        "false": f"{FALSE} {TRUE} A green bus.",
+        "silent": "The picture shows a scene.",
+    }
     pairs = scored(server, texts, images=10)["comparisons"]
     assert [pair["hallucinates_less"] for pair in pairs] == ["true", None, None]
 

@@ -208,7 +208,7 @@ def _marked_facts(meter: Meter, metric: Metric, scored: Scored) -> dict[int, lis
             for (place, start, _), statement in zip(marks.spans(), marks.notes or [], strict=True):
                 sentence = bisect_right(ends[place][:-1], start)
                 captions[place].append(Named(statement, marks.kind.tone == "bad", sentence, start))
-    is_scored = scored.statistics.rows[metric].any(axis=1)
+    is_scored = map(np.any, scored.statistics.rows[metric])
     return {
         int(row): sorted(caption, key=lambda fact: (fact.start, fact.object))
         for row, caption in compress(zip(scored.rows, captions, strict=True), is_scored)
