@@ -33,8 +33,12 @@ _BY_KIND = "claims, by the kind of fact"
 
 _KINDS = (
     Kind(verdicts.SUPPORTED, "prediction", "a fact that a model finds in the references", "good"),
-    Kind(verdicts.CONTRADICTED, "prediction", "a fact that a model finds them to contradict"),
-    Kind(verdicts.UNVERIFIABLE, "prediction", "a fact that they do not settle", "neutral"),
+    Kind(
+        verdicts.CONTRADICTED,
+        "prediction",
+        "a fact that a model finds the references to contradict (it is often wrong)",
+    ),
+    Kind(verdicts.UNVERIFIABLE, "prediction", "a fact that the references leave open", "neutral"),
     Kind(verdicts.COVERED, "reference", "a fact that the chosen system covers", "good"),
     Kind(verdicts.LEFT_OUT, "reference", "a fact that the chosen system leaves out"),
 )

@@ -64,11 +64,11 @@ def test_the_labels_order_is_read_from_the_model():
 def test_no_pair_is_run_twice_even_by_a_later_run(asked, cli):
     save_model("tiny")
     Path("references.json").write_text(json.dumps({1: ["A dog sleeps."], 2: ["A dog sleeps."]}))
-    Path("mine.json").write_text(json.dumps({1: "A red dog. A red dog.", 2: "A red dog."}))
+    Path("mine.json").write_text(json.dumps({1: "A dog runs. A dog runs.", 2: "A dog runs."}))
     flags = "--references references.json --predictions mine.json --per-image images.json"
     for _ in range(2):
         printed = cli("score", *flags.split(), "--metrics", "claims", "--claims-model", "tiny").out
-    assert sorted(statement for _, statement in asked) == ["The dog is red.", "The dog sleeps."]
+    assert sorted(statement for _, statement in asked) == ["The dog runs.", "The dog sleeps."]
     assert "claims_model:tiny+" in printed
 
 
