@@ -30,7 +30,7 @@ from blindcap.support import progress
 from blindcap.support.errors import BlindcapError
 from blindcap.support.files import dump_json
 from blindcap.support.machine import return_freed_memory
-from blindcap.support.notices import GRAVE, Notices, holding_warnings
+from blindcap.support.notices import GRAVE, given_so_far, holding_warnings
 from blindcap.support.outputs import Destination
 from blindcap.support.results_files import check_results_file
 
@@ -65,20 +65,14 @@ def run(
             seen = seen_in_report(corpus, rows, given.captioners if is_seeing else {}, options)
             go_on_alone()
             _check_keys(rows.outputs)
-            results = _with_notices(analyse(corpus, rows, seen, planned, options), notices)
-            del (
-                rows,
-                seen,
-                given,
-                corpus,
-                planned,
-                metrics,
-            )  # The page and its figures need the memory.
+            results = _with_notices(analyse(corpus, rows, seen, planned, options))
+            # The page and its figures need the memory.
+            del rows, seen, given, corpus, planned, metrics
             return_freed_memory()
             if folder and destination:
                 with destination.staged(RESULTS_FILE, folder.removes_outdated) as staging:
                     folder.write(results, staging)
-                    results = _with_notices(results, notices)
+                    results = _with_notices(results)
                     dump_json(staging / RESULTS_FILE, results.as_json())
     if options.per_image_file:
         write_per_image(options.per_image_file, results.as_json(), spellings)
@@ -89,8 +83,8 @@ def _check_keys(outputs: Sequence[Output]) -> None:
     check_keys([[output for output in outputs if output.role != "fact"]], RESERVED_KEYS)
 
 
-def _with_notices(results: Results, notices: Notices) -> Results:
-    return replace(results, notices=[notice.without_folders() for notice in notices.given])
+def _with_notices(results: Results) -> Results:
+    return replace(results, notices=given_so_far())
 
 
 def _checked_destination(
