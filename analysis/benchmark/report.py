@@ -72,7 +72,7 @@ def _many(setup: Setup, count: int) -> Job:
 
 
 def _beside_the_release(setup: Setup) -> Table:
-    header = ["Systems", "0.4.0, s", "Now, s", "Times as fast", "Now, MB"]
+    header = ["Systems", "0.4.0, s", "Now, s", "Times as fast", "0.4.0, MB", "Now, MB"]
     table, released = Table("The report, whole process", header), _released_source(setup)
     two = Job("2", setup.references, [setup.system("blip2"), setup.system("m2")])
     jobs = [two]
@@ -81,13 +81,13 @@ def _beside_the_release(setup: Setup) -> Table:
     if setup.repeats > 2:
         jobs += [_descriptions(setup)]
     for job in jobs:
-        slow, _ = _report(setup, job, setup.empty_folder(), released)
+        slow, earlier = _report(setup, job, setup.empty_folder(), released)
         fast, megabytes = _report(setup, job, cache := setup.empty_folder())
         seconds = plain(slow, 1), plain(fast, 1), plain(slow / fast, 1)
-        table.rows.append([job.name, *seconds, plain(megabytes, 0)])
+        table.rows.append([job.name, *seconds, plain(earlier, 0), plain(megabytes, 0)])
         if job is two:
             fast, megabytes = _report(setup, job, cache)
-            table.rows.append(["2, cached", "", plain(fast, 1), "", plain(megabytes, 0)])
+            table.rows.append(["2, cached", "", plain(fast, 1), "", "", plain(megabytes, 0)])
     return table
 
 
