@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blindcap.scoring.contract import DirectMetric, PreparedMetric
-from blindcap.scoring.corpus import Corpus, Floats, Ints
+from blindcap.scoring.corpus import Floats, Ints, WordIds
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.scoring.ngrams import ORDERS, count_ngrams, find_ngrams, maybe_predicted
@@ -94,7 +94,7 @@ class Limits(NamedTuple):
     most: list[NDArray[np.int32]]
 
     @classmethod
-    def of(cls, references: Corpus, image: Ints) -> Limits:
+    def of(cls, references: WordIds, image: Ints) -> Limits:
         base = int(references.words.max(initial=0)) + 1
         limits = cls(base, [], [])
         for counts in count_ngrams(references, image[references.caption], base):
@@ -105,7 +105,7 @@ class Limits(NamedTuple):
             limits.most.append(most.astype(np.int32))
         return limits
 
-    def credits(self, predictions: Corpus, rows: Ints) -> Credits:
+    def credits(self, predictions: WordIds, rows: Ints) -> Credits:
         """`rows` are the predictions' images, none of which may repeat."""
         found = find_ngrams(self.tree, self.base, predictions, rows[predictions.caption])
         for most, (positions, nodes) in zip(self.most, found, strict=True):
@@ -143,17 +143,17 @@ class BleuCounter(PreparedMetric):
         return _rows(words, credits, references.texts.words.lengths, references.image)
 
 
-def clipped_credits(predictions: Corpus, references: Corpus, image: Ints) -> Credits:
+def clipped_credits(predictions: WordIds, references: WordIds, image: Ints) -> Credits:
     useful = references.only(maybe_predicted(predictions, references, image))
     return Limits.of(useful, image).credits(predictions, np.arange(len(predictions.lengths)))
 
 
-def bleu_counts(predictions: Corpus, references: Corpus, image: Ints) -> Floats:
+def bleu_counts(predictions: WordIds, references: WordIds, image: Ints) -> Floats:
     credits = clipped_credits(predictions, references, image)
     return _rows(predictions, credits, references.lengths, image)
 
 
-def _rows(predictions: Corpus, credits: Credits, reference_lengths: Ints, image: Ints) -> Floats:
+def _rows(predictions: WordIds, credits: Credits, reference_lengths: Ints, image: Ints) -> Floats:
     """For each image: matches and n-grams by order, and the closest reference's length."""
     lengths = predictions.lengths
     matches = [

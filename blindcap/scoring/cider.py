@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from blindcap.scoring.contract import Metric, PreparedMetric, mean_rows
-from blindcap.scoring.corpus import Corpus, Floats, Ints, spans
+from blindcap.scoring.corpus import Floats, Ints, WordIds, spans
 from blindcap.scoring.inputs import Part, Predictions, References, Texts
 from blindcap.scoring.ngrams import ORDERS, extend_ngrams, find_ngrams, run_starts, search
 from blindcap.scoring.output import Output
@@ -143,7 +143,7 @@ class Vectors(NamedTuple):
     norm: Floats  # For each caption.
 
 
-def _vectors(corpus: Corpus, image: Ints, weights: Floats) -> Iterator[Vectors]:
+def _vectors(corpus: WordIds, image: Ints, weights: Floats) -> Iterator[Vectors]:
     """For each order. `image` is that of each caption."""
     base = int(corpus.words.max(initial=0)) + 1
     positions, nodes = np.arange(len(corpus.words)), image[corpus.caption]

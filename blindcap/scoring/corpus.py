@@ -25,7 +25,7 @@ _SLOT_BITS = 16
 
 
 @dataclass(frozen=True)
-class Corpus:
+class WordIds:
     """All captions' word ids end to end."""
 
     words: Ints
@@ -34,7 +34,7 @@ class Corpus:
     lengths: Ints  # For each caption.
 
     @classmethod
-    def of(cls, words: Ints, lengths: Ints) -> Corpus:
+    def of(cls, words: Ints, lengths: Ints) -> WordIds:
         caption = np.repeat(np.arange(len(lengths)), lengths)
         return cls(words, caption, np.cumsum(lengths)[caption] - np.arange(len(words)), lengths)
 
@@ -43,7 +43,7 @@ class Corpus:
         """For each caption, the position of its first word."""
         return np.cumsum(self.lengths) - self.lengths
 
-    def masked(self, where: Flags) -> Corpus:
+    def masked(self, where: Flags) -> WordIds:
         return replace(self, words=np.where(where, MASK, self.words))
 
     def captions_with(self, where: Flags) -> Flags:
@@ -55,28 +55,28 @@ class Corpus:
         start = int(self.starts[captions.start])
         return slice(start, start + int(self.lengths[captions].sum()))
 
-    def part(self, captions: slice) -> Corpus:
+    def part(self, captions: slice) -> WordIds:
         positions = self.positions_of(captions)
         caption = self.caption[positions] - captions.start
-        return Corpus(
+        return WordIds(
             self.words[positions], caption, self.remaining[positions], self.lengths[captions]
         )
 
-    def followed_by(self, other: Corpus) -> Corpus:
-        return Corpus(
+    def followed_by(self, other: WordIds) -> WordIds:
+        return WordIds(
             np.concatenate([self.words, other.words]),
             np.concatenate([self.caption, other.caption + len(self.lengths)]),
             np.concatenate([self.remaining, other.remaining]),
             np.concatenate([self.lengths, other.lengths]),
         )
 
-    def only(self, where: Flags) -> Corpus:
+    def only(self, where: Flags) -> WordIds:
         """These words alone. No n-gram reaches across one that is left out."""
         kept = np.flatnonzero(where)
         is_last = (np.diff(kept, append=-1) != 1) | (self.remaining[kept] == 1)
         ends = np.flatnonzero(is_last) + 1
         remaining = np.repeat(ends, np.diff(ends, prepend=0)) - np.arange(len(kept))
-        return Corpus(self.words[kept], self.caption[kept], remaining, self.lengths)
+        return WordIds(self.words[kept], self.caption[kept], remaining, self.lengths)
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
@@ -113,12 +113,12 @@ class Vocabulary:
         self._words.append(word)
         return number
 
-    def encode(self, captions: Sequence[str]) -> Corpus:
+    def encode(self, captions: Sequence[str]) -> WordIds:
         """The words are those of `str.split`."""
         starts = range(0, max(len(captions), 1), _CHUNK)
         chunks = [self._encode(captions[start : start + _CHUNK]) for start in starts]
         words, lengths = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
-        return Corpus.of(words, lengths)
+        return WordIds.of(words, lengths)
 
     def _encode(self, captions: Sequence[str]) -> tuple[Ints, Ints]:
         """Word ids and caption lengths, from the bytes: a string for each word would cost more than
@@ -140,13 +140,13 @@ class Vocabulary:
         caption_ends = np.cumsum(np.fromiter(map(len, captions), np.int64, len(captions)) + 1)
         return ids[equal_word], np.diff(np.searchsorted(starts, caption_ends), prepend=0)
 
-    def among(self, corpus: Corpus, words: Iterable[str]) -> Flags:
+    def among(self, corpus: WordIds, words: Iterable[str]) -> Flags:
         """For each word of the corpus, whether it is one of `words`."""
         table = np.zeros(len(self), dtype=bool)
         table[list(filter(None, map(self._id, map(_as_bytes, words))))] = True
         return table[corpus.words]
 
-    def in_phrase(self, corpus: Corpus, phrase: Sequence[str]) -> Flags:
+    def in_phrase(self, corpus: WordIds, phrase: Sequence[str]) -> Flags:
         """For each word of the corpus, whether it is part of an occurrence of the phrase."""
         starts = np.flatnonzero(corpus.remaining >= len(phrase))
         for offset, word in enumerate(phrase):

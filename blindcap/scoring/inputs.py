@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from blindcap.reading.pictures import Pictures
-from blindcap.scoring.corpus import Corpus, Flags, Ints, Vocabulary, spans
+from blindcap.scoring.corpus import Flags, Ints, Vocabulary, WordIds, spans
 from blindcap.support.errors import BlindcapError
 from blindcap.text.language import ENGLISH, Language
 
@@ -59,7 +59,7 @@ class Texts:
         return list(map(self.language.tokens, self.text))
 
     @cached_property
-    def words(self) -> Corpus:
+    def words(self) -> WordIds:
         return self.vocabulary.encode(self.tokens)
 
     @cached_property
@@ -72,7 +72,7 @@ class Texts:
         return np.flatnonzero(["\u00a0" in text for text in self.tokens])
 
     @cached_property
-    def _tag_ids(self) -> tuple[Vocabulary, Corpus]:
+    def _tag_ids(self) -> tuple[Vocabulary, WordIds]:
         """Each word has one tag, so the tags share the words' other arrays."""
         tag_set = Vocabulary()
         return tag_set, replace(self.words, words=tag_set.encode(self.tags).words)
@@ -103,7 +103,7 @@ class Texts:
 class Composed(Texts):
     """Captions that were put together from word ids."""
 
-    def __init__(self, words: Corpus, vocabulary: Vocabulary) -> None:
+    def __init__(self, words: WordIds, vocabulary: Vocabulary) -> None:
         super().__init__((), vocabulary)
         self.words, self.with_unbroken_tokens = words, np.zeros(0, dtype=np.int64)
 
@@ -146,9 +146,9 @@ class Part(Texts):
         return spans(words.starts[self.indices], words.lengths[self.indices])
 
     @cached_property
-    def words(self) -> Corpus:
+    def words(self) -> WordIds:
         words = self.whole.words
-        return Corpus.of(words.words[self.positions], words.lengths[self.indices])
+        return WordIds.of(words.words[self.positions], words.lengths[self.indices])
 
     @cached_property
     def with_unbroken_tokens(self) -> Ints:
@@ -249,7 +249,7 @@ class Predictions:
         return self.references.image_ids
 
     @cached_property
-    def words(self) -> Corpus:
+    def words(self) -> WordIds:
         return _masked(self.texts, self.mask)
 
     @property
@@ -257,7 +257,7 @@ class Predictions:
         return self.mask if self.masks_references else None
 
     @cached_property
-    def reference_words(self) -> Corpus:
+    def reference_words(self) -> WordIds:
         return _masked(self.references.texts, self.reference_mask)
 
     def masked(self, category: Category, in_references: bool) -> Predictions:
@@ -267,5 +267,5 @@ class Predictions:
         return replace(self, texts=self.texts.take(rows), references=self.references.take(rows))
 
 
-def _masked(texts: Texts, category: Category | None) -> Corpus:
+def _masked(texts: Texts, category: Category | None) -> WordIds:
     return texts.words if category is None else texts.words.masked(texts.members(category))

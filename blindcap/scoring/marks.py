@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from blindcap.scoring.corpus import Corpus, Flags, Ints
+from blindcap.scoring.corpus import Flags, Ints, WordIds
 
 
 class Kind(NamedTuple):
@@ -25,7 +25,7 @@ class Kind(NamedTuple):
         """Each span is the number of a caption on this side, and a range of its words."""
         return Marks(self, *np.array(list(spans), dtype=np.int64).reshape(-1, 3).T)
 
-    def where(self, corpus: Corpus, is_marked: Flags) -> Marks:
+    def where(self, corpus: WordIds, is_marked: Flags) -> Marks:
         """From a flag for every word of this side."""
         positions = np.flatnonzero(is_marked)
         captions = corpus.caption[positions]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blindcap.scoring.corpus import Corpus, Flags, Ints
+from blindcap.scoring.corpus import Flags, Ints, WordIds
 
 ORDERS = 4
 _SPREAD = 40_503  # Odd, so that images start all over the hash set.
@@ -33,7 +33,7 @@ def run_starts(values: Ints) -> Flags:
     return starts
 
 
-def maybe_predicted(predictions: Corpus, references: Corpus, image: Ints) -> Flags:
+def maybe_predicted(predictions: WordIds, references: WordIds, image: Ints) -> Flags:
     """Most reference words are not in their image's prediction. Leaving them out saves most of
     the counting, and a hash set finds them: a collision only keeps a word that could have gone."""
     predicted = np.zeros(1 << (8 * len(predictions.words)).bit_length(), dtype=bool)
@@ -56,7 +56,7 @@ def _sort_together(keys: Ints, positions: Ints, size: int) -> tuple[Ints, Ints]:
 
 
 def extend_ngrams(
-    corpus: Corpus, order: int, positions: Ints, nodes: Ints, base: int
+    corpus: WordIds, order: int, positions: Ints, nodes: Ints, base: int
 ) -> tuple[Ints, Ints]:
     """Add the next word to the n-grams at `positions`, which have `order` words so far.
 
@@ -70,7 +70,7 @@ def extend_ngrams(
     return _sort_together(keys, positions, len(corpus.words))
 
 
-def count_ngrams(corpus: Corpus, roots: Ints, base: int) -> Iterator[Counts]:
+def count_ngrams(corpus: WordIds, roots: Ints, base: int) -> Iterator[Counts]:
     """Counts of orders 1 to 4."""
     positions, nodes = np.arange(len(corpus.words)), roots
     for order in range(ORDERS):
@@ -90,7 +90,7 @@ def search(keys: Ints, wanted: Ints) -> tuple[Ints, Flags]:
 
 
 def find_ngrams(
-    tree: list[Ints], base: int, corpus: Corpus, roots: Ints
+    tree: list[Ints], base: int, corpus: WordIds, roots: Ints
 ) -> Iterator[tuple[Ints, Ints]]:
     """For each order, where in `corpus` an n-gram of `tree` starts, and its node there."""
     positions, nodes = np.arange(len(corpus.words)), roots

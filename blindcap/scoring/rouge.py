@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blindcap.scoring.contract import DirectMetric, mean_rows
-from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
+from blindcap.scoring.corpus import Floats, Ints, Vocabulary, WordIds
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.ngrams import maybe_predicted, search
 from blindcap.scoring.output import Output
@@ -47,13 +47,15 @@ class RougeL(DirectMetric):
         return mean_rows(scores)
 
 
-def _unbroken(corpus: Corpus, tokens: Sequence[str]) -> list[str]:
+def _unbroken(corpus: WordIds, tokens: Sequence[str]) -> list[str]:
     """The captions spelled in word ids, with those of one token joined into one word."""
     ids = map(str, corpus.words.tolist())
     return [re.sub(r"\S+", lambda _: next(ids), text).replace("\u00a0", "_") for text in tokens]
 
 
-def common_subsequences(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Ints:
+def common_subsequences(
+    predictions: WordIds, references: WordIds, image_of_reference: Ints
+) -> Ints:
     """For each reference, the length of its longest common subsequence with the prediction.
 
     This is the bit-vector recurrence V = (V + (V & M)) | (V & ~M), run for all references at once.
@@ -89,11 +91,11 @@ def common_subsequences(predictions: Corpus, references: Corpus, image_of_refere
     return result
 
 
-def rouge_l(predictions: Corpus, references: Corpus, image_of_reference: Ints) -> Floats:
+def rouge_l(predictions: WordIds, references: WordIds, image_of_reference: Ints) -> Floats:
     """ROUGE-L of each prediction."""
     kept = np.flatnonzero(maybe_predicted(predictions, references, image_of_reference))
     lengths = np.bincount(references.caption[kept], minlength=len(references.lengths))
-    useful = Corpus.of(references.words[kept], lengths)
+    useful = WordIds.of(references.words[kept], lengths)
     common = common_subsequences(predictions, useful, image_of_reference)
     precision, recall = np.zeros((2, len(predictions.lengths)))
     predicted = np.maximum(predictions.lengths, 1)[image_of_reference]

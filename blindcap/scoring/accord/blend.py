@@ -8,7 +8,7 @@ import numpy as np
 
 from blindcap.scoring.accord.model import Findings, Model, sigmoid
 from blindcap.scoring.contract import ratio
-from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints
+from blindcap.scoring.corpus import Flags, Floats, Ints, WordIds
 from blindcap.scoring.ngrams import count_ngrams
 
 # A caption that is surely no sentence keeps this share of its score.
@@ -30,7 +30,7 @@ class Parts(NamedTuple):
     weakest_word: Floats  # One false word spoils a caption more than its share of the words.
 
 
-def precision_sums(found: Findings, captions: Corpus, counted: Flags | bool = True) -> Floats:
+def precision_sums(found: Findings, captions: WordIds, counted: Flags | bool = True) -> Floats:
     """For each image, the weighted support of the counted words, and their weight.
 
     Half of a word's support is its match. The other half is the checker's belief in it, which
@@ -49,7 +49,7 @@ def recall_sums(found: Findings, image_of_word: Ints, counted: Flags | bool = Tr
     )
 
 
-def parts_of(found: Findings, captions: Corpus, image_of_word: Ints) -> Parts:
+def parts_of(found: Findings, captions: WordIds, image_of_word: Ints) -> Parts:
     most_doubt = 1.0 * (captions.lengths == 0)
     np.maximum.at(most_doubt, captions.caption, found.doubt)
     supported, predicted = precision_sums(found, captions)
@@ -58,7 +58,7 @@ def parts_of(found: Findings, captions: Corpus, image_of_word: Ints) -> Parts:
     return Parts(np.clip(found.gist, 0, 1), precision, recall, 1 - most_doubt)
 
 
-def _stretches(captions: Corpus) -> tuple[Ints, Ints]:
+def _stretches(captions: WordIds) -> tuple[Ints, Ints]:
     """Each caption is cut into equal stretches. For each word its stretch, and for each stretch
     its caption."""
     counts = np.maximum(1, np.rint(captions.lengths / _STRETCH).astype(np.int64))
@@ -68,7 +68,7 @@ def _stretches(captions: Corpus) -> tuple[Ints, Ints]:
     return first[captions.caption] + within, np.repeat(np.arange(len(counts)), counts)
 
 
-def conflict_of(found: Findings, captions: Corpus) -> Floats:
+def conflict_of(found: Findings, captions: WordIds) -> Floats:
     """The strongest conflict of each stretch, averaged over a caption's stretches."""
     stretch, caption = _stretches(captions)
     strongest = np.zeros(len(caption))
@@ -77,7 +77,7 @@ def conflict_of(found: Findings, captions: Corpus) -> Floats:
 
 
 def disorder_of(
-    found: Findings, captions: Corpus, benefit_of_doubt: float, loose_end: float = _LOOSE_END
+    found: Findings, captions: WordIds, benefit_of_doubt: float, loose_end: float = _LOOSE_END
 ) -> Floats:
     """The chance that a stretch is no sentence, averaged likewise. Its words' odds add up.
 
@@ -94,7 +94,7 @@ def disorder_of(
     return np.bincount(caption, disorder) / np.bincount(caption)
 
 
-def score_of(model: Model, found: Findings, parts: Parts, captions: Corpus) -> Floats:
+def score_of(model: Model, found: Findings, parts: Parts, captions: WordIds) -> Floats:
     """The blend, less what it loses for conflicts, for being no sentence, and for repeats."""
     blend = model.arrays["blend"].astype(np.float64)
     score = blend / blend.sum() @ np.array(parts) * _share_of_new_trigrams(captions)
@@ -109,7 +109,7 @@ def score_of(model: Model, found: Findings, parts: Parts, captions: Corpus) -> F
     return result
 
 
-def _share_of_new_trigrams(captions: Corpus) -> Floats:
+def _share_of_new_trigrams(captions: WordIds) -> Floats:
     base, owner = int(captions.words.max(initial=0)) + 1, np.arange(len(captions.lengths))
     for _, counts in zip(
         range(_REPEATED_ORDER), count_ngrams(captions, captions.caption, base), strict=False

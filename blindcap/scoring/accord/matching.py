@@ -16,7 +16,7 @@ from blindcap.scoring.accord.clues import (
 from blindcap.scoring.accord.lexicon import WordTable
 from blindcap.scoring.accord.pairing import Side, strongest_pairs
 from blindcap.scoring.accord.sentences import gist_of, signed
-from blindcap.scoring.corpus import Corpus, Ints
+from blindcap.scoring.corpus import Ints, WordIds
 from blindcap.text.tagging.convolution import Singles
 
 PADDING = -1
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
     gist: Singles  # For each image, how close the whole caption is to its references' mean.
 
 
-def batches(captions: Corpus, references: Corpus, image_of_reference: Ints) -> Iterator[Batch]:
+def batches(captions: WordIds, references: WordIds, image_of_reference: Ints) -> Iterator[Batch]:
     """Every image that has a caption, grouped so that little is padding."""
     size = len(captions.lengths)
     counts = np.bincount(image_of_reference, minlength=size)

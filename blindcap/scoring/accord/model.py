@@ -13,7 +13,7 @@ from blindcap.scoring.accord.lexicon import Lexicon, WordTable
 from blindcap.scoring.accord.matching import PADDING, Batch, batches, compare
 from blindcap.scoring.accord.pairing import Side
 from blindcap.scoring.accord.sentences import denied_words, gist_of, mean_gists, signed
-from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints, Vocabulary, spans
+from blindcap.scoring.corpus import Flags, Floats, Ints, Vocabulary, WordIds, spans
 from blindcap.scoring.inputs import Predictions, References
 from blindcap.support.machine import in_threads
 from blindcap.support.weights import Weights
@@ -77,7 +77,7 @@ def _rows_by_id(word_ids: Ints) -> Ints:
     return rows
 
 
-def _shares(captions: Corpus) -> Floats:
+def _shares(captions: WordIds) -> Floats:
     keys = captions.words * len(captions.lengths) + captions.caption
     _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
     result: Floats = 1 / counts[kind]
@@ -100,7 +100,7 @@ class Model:
         return layer(np.maximum(layer(in_context(states, self.arrays), "hidden"), 0), "out")
 
     def _table(
-        self, texts: Corpus, vocabulary: Vocabulary, at_hand: Ints
+        self, texts: WordIds, vocabulary: Vocabulary, at_hand: Ints
     ) -> tuple[WordTable, Ints]:
         """The words of the texts, except those at hand, and their ids."""
         is_used = np.bincount(texts.words, minlength=len(vocabulary)) > 0

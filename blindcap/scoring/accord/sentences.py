@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from blindcap.scoring.accord.lexicon import WordTable, unit
-from blindcap.scoring.corpus import Corpus, Ints
+from blindcap.scoring.corpus import Ints, WordIds
 from blindcap.support.machine import in_threads
 from blindcap.text.tagging.convolution import Singles, in_context, project
 
@@ -15,7 +15,7 @@ DENIAL = "denial."  # The arrays of the network that finds denied words start wi
 _WORDS_AT_A_TIME = 4000  # Their vectors stay in the processor's cache.
 
 
-def _equally_long(texts: Corpus) -> Iterator[tuple[Ints, Ints]]:
+def _equally_long(texts: WordIds) -> Iterator[tuple[Ints, Ints]]:
     """Groups of texts, each with the positions of their words."""
     for length in sorted(set(texts.lengths.tolist()) - {0}):
         alike = np.flatnonzero(texts.lengths == length)
@@ -24,7 +24,7 @@ def _equally_long(texts: Corpus) -> Iterator[tuple[Ints, Ints]]:
             yield part, texts.starts[part, None] + np.arange(length)
 
 
-def denied_words(table: WordTable, texts: Corpus, arrays: Mapping[str, Singles]) -> Singles:
+def denied_words(table: WordTable, texts: WordIds, arrays: Mapping[str, Singles]) -> Singles:
     """1 for "dogs" in "there are no dogs", and 0 for most words, which are rows of the table."""
     own = {k.removeprefix(DENIAL): array for k, array in arrays.items() if k.startswith(DENIAL)}
     denied = np.zeros(len(texts.words), dtype=np.float32)
@@ -55,7 +55,7 @@ def signed(weights: Singles, denied: Singles) -> Singles:
 
 def mean_gists(
     table: WordTable,
-    references: Corpus,
+    references: WordIds,
     denied: Singles,
     image: Ints,
     arrays: Mapping[str, Singles],

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blindcap.scoring.corpus import Corpus, Flags, Ints, spans
+from blindcap.scoring.corpus import Flags, Ints, WordIds, spans
 from blindcap.scoring.meteor.candidates import EQUAL, Candidates
 from blindcap.scoring.ngrams import run_starts
 
@@ -85,7 +85,7 @@ def _stands_alone(starts: Ints, lengths: Ints) -> Flags:
     return result
 
 
-def align(found: Candidates, predictions: Corpus, references: Corpus) -> tuple[Ints, Ints]:
+def align(found: Candidates, predictions: WordIds, references: WordIds) -> tuple[Ints, Ints]:
     """The indices of the chosen candidates, and for every reference its number of chunks."""
     reference = references.caption[found.reference_start]
     step_of = found.reference_start - references.starts[reference]

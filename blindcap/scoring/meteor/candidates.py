@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blindcap.scoring.corpus import Corpus, Flags, Ints, spans
+from blindcap.scoring.corpus import Flags, Ints, WordIds, spans
 from blindcap.scoring.meteor.language import English, stem
 from blindcap.scoring.meteor.paraphrases import Occurrences, Paraphrases
 from blindcap.scoring.ngrams import search
@@ -61,8 +61,8 @@ class Matcher:
     def __init__(
         self,
         words: Sequence[str],
-        predictions: Corpus,
-        references: Corpus,
+        predictions: WordIds,
+        references: WordIds,
         image: Ints,
         english: English,
         table: Paraphrases,
@@ -158,7 +158,7 @@ class Matcher:
 
 
 def _synonym_pairs(
-    words: Sequence[str], predictions: Corpus, references: Corpus, english: English
+    words: Sequence[str], predictions: WordIds, references: WordIds, english: English
 ) -> _Relation:
     members = defaultdict(list)
     for word in np.unique(predictions.words).tolist():

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from blindcap.scoring.contract import DirectMetric, ratio
-from blindcap.scoring.corpus import Corpus, Floats, Ints, Vocabulary
+from blindcap.scoring.corpus import Floats, Ints, Vocabulary, WordIds
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.meteor.alignment import align
@@ -79,7 +79,7 @@ def _score(statistics: Floats) -> Floats:
     return result
 
 
-def _batches(predictions: Corpus, references: Corpus, image: Ints) -> Iterator[tuple[int, int]]:
+def _batches(predictions: WordIds, references: WordIds, image: Ints) -> Iterator[tuple[int, int]]:
     """Ranges of the references' words that end with a reference."""
     cells = references.lengths * (predictions.lengths[image] + 1)
     batch = np.cumsum(cells) // _BATCH_CELLS
@@ -89,7 +89,7 @@ def _batches(predictions: Corpus, references: Corpus, image: Ints) -> Iterator[t
 
 
 def _rows(
-    matcher: Matcher, predictions: Corpus, references: Corpus, image: Ints, weights: Floats
+    matcher: Matcher, predictions: WordIds, references: WordIds, image: Ints, weights: Floats
 ) -> Floats:
     """For each reference: both sides' weighted lengths and matches, matched words, and chunks."""
     size = len(image)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blindcap.scoring.corpus import Corpus, Ints, spans
+from blindcap.scoring.corpus import Ints, WordIds, spans
 from blindcap.scoring.ngrams import run_starts, search
 from blindcap.support.checksums import is_intact, seal
 from blindcap.support.errors import BlindcapError, first_line
@@ -58,7 +58,7 @@ class Paraphrases(NamedTuple):
     starts: NDArray[np.int32]
     targets: NDArray[np.int32]
 
-    def occurrences(self, corpus: Corpus, words: Sequence[str]) -> Occurrences:
+    def occurrences(self, corpus: WordIds, words: Sequence[str]) -> Occurrences:
         """`words` spell the corpus's word ids."""
         spelled = [word.encode() + b" " for word in words]
         word_sizes = np.array(list(map(len, spelled)))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blindcap.scoring.corpus import Corpus, Flags, Floats, Ints
+from blindcap.scoring.corpus import Flags, Floats, Ints, WordIds
 from blindcap.scoring.ngrams import run_starts, search
 
 NONE = -1  # No partner, or no cause.
@@ -36,7 +36,7 @@ def _equal_in_turn(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(found), order[index[found]]
 
 
-def _partners(first: Corpus, second: Corpus) -> tuple[Ints, Ints]:
+def _partners(first: WordIds, second: WordIds) -> tuple[Ints, Ints]:
     """For each word the position of the same word in the other caption. Of several, one with the
     same next word is preferred, and then one with the same word before it."""
     partners = np.full(len(first.words), NONE), np.full(len(second.words), NONE)
@@ -54,7 +54,7 @@ def _partners(first: Corpus, second: Corpus) -> tuple[Ints, Ints]:
 
 @dataclass
 class Side:
-    corpus: Corpus
+    corpus: WordIds
     partner: Ints
     cause: Ints  # NONE for a word that has a partner.
 
@@ -77,7 +77,7 @@ class Side:
         return places
 
 
-def aligned(first: Corpus, second: Corpus, categories: tuple[Ints, Ints]) -> tuple[Side, Side]:
+def aligned(first: WordIds, second: WordIds, categories: tuple[Ints, Ints]) -> tuple[Side, Side]:
     """`categories` number each word's, and that is its cause for now.
 
     A word that takes another's place gets the category that it has in `first`: a tagger is surest
@@ -112,14 +112,14 @@ def surplus(longer: Side, shorter: Side) -> Ints:
     return own[from_the_end < (corpus.lengths - shorter.corpus.lengths)[corpus.caption[own]]]
 
 
-def _in_order(words: Ints, caption: Ints, places: Floats, captions: int) -> Corpus:
+def _in_order(words: Ints, caption: Ints, places: Floats, captions: int) -> WordIds:
     # Complex numbers sort by one part and then the other, and far faster than `np.lexsort` where
     # most are in order already.
     order = np.argsort(caption + 1j * places, kind="stable")
-    return Corpus.of(words[order], np.bincount(caption, minlength=captions))
+    return WordIds.of(words[order], np.bincount(caption, minlength=captions))
 
 
-def with_words_of(base: Side, donor: Side, cause: int) -> Corpus:
+def with_words_of(base: Side, donor: Side, cause: int) -> WordIds:
     kept, taken = base.cause != cause, donor.cause == cause
     return _in_order(
         np.concatenate([base.corpus.words[kept], donor.corpus.words[taken]]),
@@ -129,6 +129,6 @@ def with_words_of(base: Side, donor: Side, cause: int) -> Corpus:
     )
 
 
-def in_others_order(base: Side) -> Corpus:
+def in_others_order(base: Side) -> WordIds:
     corpus = base.corpus
     return _in_order(corpus.words, corpus.caption, base.places(True), len(corpus.lengths))

@@ -17,7 +17,7 @@ from blindcap.scoring.accord.lexicon import Lexicon
 from blindcap.scoring.accord.matching import PADDING, batches, compare
 from blindcap.scoring.accord.pairing import Side
 from blindcap.scoring.accord.sentences import denied_words, mean_gists
-from blindcap.scoring.corpus import Corpus, Ints, Vocabulary, spans
+from blindcap.scoring.corpus import Ints, Vocabulary, WordIds, spans
 from blindcap.support import progress
 
 _BATCH_WORDS = 2000
@@ -27,7 +27,7 @@ _summed_loss = nn.BCEWithLogitsLoss(reduction="sum")
 TrainingBatch = list[Tensor]
 
 
-def _encoded(vocabulary: Vocabulary, captions: Iterable[Caption]) -> Corpus:
+def _encoded(vocabulary: Vocabulary, captions: Iterable[Caption]) -> WordIds:
     return vocabulary.encode([" ".join([word.text for word in caption]) for caption in captions])
 
 
@@ -68,7 +68,7 @@ def _with_clues(
 
     chosen = spans((np.cumsum(sizes) - sizes)[set_of], sizes[set_of])
     copied = spans(references.starts[chosen], references.lengths[chosen])
-    each = Corpus.of(references.words[copied], references.lengths[chosen])
+    each = WordIds.of(references.words[copied], references.lengths[chosen])
     words = np.append(each.words, PADDING)
     words_denied = np.append(reference_denied[copied], np.float32(0))
     labels = np.array([word.label for example in examples for word in example.caption], np.int8)
