@@ -55,7 +55,9 @@ def with_metric_for_long_text(
         for run in system.runs
     ]
     name = "grounded" if _has_most_pictures(corpus) else "claims"
-    if max(map(fmean, words)) < LONG or (name == "claims" and not corpus.has_references):
+    # Among short captions a describer goes unranked, and does not make all of them cost hours.
+    are_long = fmean(fmean(lengths) >= LONG for lengths in words) >= 0.5
+    if not are_long or (name == "claims" and not corpus.has_references):
         return list(metrics)
     for_picture, for_word = _SECONDS[name]
     seconds = for_picture * len(corpus.images) + for_word * sum(map(sum, words))
