@@ -36,6 +36,7 @@ def _released_source(setup: Setup) -> Path:
 def _report(setup: Setup, job: Job, cache: Path, source: Path | None = None) -> tuple[float, float]:
     """Seconds and megabytes."""
     flags = ["--references", job.references, "--output-dir", setup.empty_folder()]
+    flags += ["--metrics", "bleu", "cider_d", "rouge_l", "accord"]  # Also for long descriptions.
     flags += ["--model", "blindcap", "--skip-training-images", "--predictions", *job.systems]
     start = time.perf_counter()
     done = python("-m", "blindcap", "report", *flags, cache=cache, folder=source)

@@ -105,7 +105,8 @@ def _of_share(
         def keep(captions: dict[str, Caption]) -> None:
             known.update({keys[image]: caption for image, caption in captions.items()})
             if cache:
-                cache.put({keys[image]: json.dumps(one) for image, one in captions.items()})
+                # An empty reply may be a passing fault, and costs little to ask for again.
+                cache.put({keys[i]: json.dumps(one) for i, one in captions.items() if one.text})
             bar.update(len(captions))
 
         captioner.write(pictures, lacking, keep)

@@ -9,8 +9,10 @@ from blindcap.models.sharding import go_on_alone
 from blindcap.options import Options, PathLike
 from blindcap.pipeline.captioning import captioned
 from blindcap.pipeline.read import images_to_caption, read_files
+from blindcap.reading.broken import broken_in_words, count_broken
 from blindcap.reading.sources import Source
 from blindcap.support.errors import BlindcapError
+from blindcap.support.notices import warn
 from blindcap.support.results_files import check_results_file, write_records
 
 
@@ -30,6 +32,8 @@ def run_caption(
     images = images_to_caption(given, options)
     file = captioned(name, model, given.pictures, images, given.truth, options)
     go_on_alone()
+    if broken := broken_in_words(count_broken(file.texts(), file.language, file.reached_limit)):
+        warn("some captions are broken: {kinds}.", about=name, kinds=broken)
     records = [
         {
             "image_id": file.spelling(image),

@@ -169,7 +169,7 @@ def written_by(
             f"({_some(refused)}). Check its limits on a picture's size, and run again."
         )
     if refused:
-        wording = "the server refused {pictures:picture}, left out: {which}."
+        wording = "the server refused or failed on {pictures:picture}, left out: {which}."
         warn(wording, about=name, pictures=len(refused), which=_some(refused))
     return Captions(
         name,

@@ -154,7 +154,9 @@ def _with_section(
     start = f"<!-- blindcap {digest_of_text(dataset)[:8]} -->"
     end = "<!-- end of blindcap -->"
     signature = stored["signature"].replace("`", "'")
-    section = f"{start}\n{table.markdown().rstrip()}\n\nSignature: `{signature}`\n{end}"
+    section = (
+        f"{start}\n## Evaluation\n\n{table.markdown().rstrip()}\n\nSignature: `{signature}`\n{end}"
+    )
     earlier = re.compile(f"{re.escape(start)}.*?{re.escape(end)}", re.DOTALL)
     replaced, times = earlier.subn(lambda _: section, body)
     gap = "\n" if body.endswith("\n") or not body else "\n\n"

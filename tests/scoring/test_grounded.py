@@ -173,3 +173,12 @@ def test_a_report_chooses_its_metric_for_long_descriptions(
     )
     results = blindcap.report("refs.json", captions, images=images, model="none", output_dir=None)
     assert results["outputs"][0]["key"] == first
+
+
+def test_one_describer_among_short_captions_brings_no_costly_metric(monkeypatch):
+    monkeypatch.setattr("blindcap.pipeline.long_descriptions.find_spec", lambda name: name)
+    texts = {"a": "A dog runs.", "b": "A cat runs.", "long": "A dog runs in the park. " * 8}
+    systems = {name: {1: text, 2: f"{text} It rains."} for name, text in texts.items()}
+    references = {1: ["a dog runs"], 2: ["a cat in the rain"]}
+    results = blindcap.report(references, systems, model="none", output_dir=None)
+    assert "claims" not in results["signature"]

@@ -180,3 +180,11 @@ def test_failing_on_the_hard_images_wins_nothing(cli):
     assert "leads" not in cli("score", *failing).out
     silent = write("silent", {n: text for n, text in picky.items() if text})
     assert "images are not typical" in " ".join(cli("score", *flags, silent).out.split())
+
+
+def test_without_references_each_image_says_whether_it_is_broken_or_repeated():
+    captions = {1: "A dog runs.", 2: "A dog runs.", 3: "I can't help with that.", 4: "A cat."}
+    results = blindcap.score(None, captions, per_image=True)
+    images = results["systems"]["predictions"]["per_image"].values()
+    assert [image["broken"] for image in images] == [None, None, "refusal", None]
+    assert [image["images_with_this_caption"] for image in images] == [2, 2, 1, 1]

@@ -74,7 +74,8 @@ def fairness(
     """The outputs that get no share, and the share at equal length if the lengths differ. The
     system comes first, then its translation."""
     system, blind = estimates
-    is_far = is_unlike_references_in_length(dict(system.values))
+    has_references = system.values["reference_length"] > 0
+    is_far = has_references and is_unlike_references_in_length(dict(system.values))
     no_share = _no_share(system, blind, is_own, is_far)
     length = system.values["length"]
     if abs(blind.values["length"] - length) <= LENGTH_TOLERANCE * length:

@@ -146,7 +146,11 @@ def checked_model(
         warn("it was trained without image ids, so leaks cannot be ruled out.", about=model.name)
     for system in systems:
         if system.file.line_aligned:
-            warn("it has no image ids, so leaks cannot be ruled out.", about=system.name)
+            warn(
+                "it has no image ids, so leaks cannot be ruled out: the translator may have "
+                "learned from captions of these very images.",
+                about=system.name,
+            )
         if not (seen := [image for image in system.images if image in trained]):
             continue
         finding = "{model} was trained on {seen} of the {images:image} (such as {example})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from blindcap.scoring.output import Scores
 from blindcap.studies.core.results import SPREAD, Findings
@@ -11,7 +12,7 @@ from blindcap.studies.core.results import SPREAD, Findings
 @dataclass(frozen=True)
 class ImageResult:
     scores: Scores
-    words: dict[str, list[str] | None] = field(metadata=SPREAD)
+    words: dict[str, Any] = field(metadata=SPREAD)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from blindcap.reading.broken import kinds_of
 from blindcap.reading.systems import System
 from blindcap.scoring.meter import Scored
 from blindcap.scoring.output import Scores
@@ -28,12 +30,23 @@ def _explaining_words(rows: Rows, scored: Scored) -> dict[str, Sequence[list[str
     }
 
 
-def _of_system(rows: Rows, system: System) -> PerImage:
+def _faults(system: System) -> dict[str, Sequence[Any]]:
+    """What a dataset without references can be filtered by."""
+    captions, seen = system.captions, Counter(system.captions)
+    return {
+        "broken": kinds_of(captions, system.file.language, system.file.reached_limit),
+        "images_with_this_caption": [seen[caption] for caption in captions],
+    }
+
+
+def _of_system(rows: Rows, system: System, has_references: bool) -> PerImage:
     """Of several runs, the mean score. Words would be one run's, and are left out."""
     scored = rows.systems[system.name]
     runs = [statistics.per_image() for statistics in scored.of_runs]
     columns = {name: np.mean([run[name] for run in runs], axis=0).tolist() for name in runs[0]}
     words = {} if scored.more_runs else _explaining_words(rows, scored)
+    if not (has_references or scored.more_runs):
+        words |= _faults(system)
     return PerImage(
         {
             str(system.file.spelling(image)): ImageResult(
@@ -46,4 +59,6 @@ def _of_system(rows: Rows, system: System) -> PerImage:
 
 
 def per_image(corpus: Corpus, rows: Rows) -> ImageFindings:
-    return Findings({system.name: _of_system(rows, system) for system in corpus.systems})
+    return Findings(
+        {one.name: _of_system(rows, one, corpus.has_references) for one in corpus.systems}
+    )

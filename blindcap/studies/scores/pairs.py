@@ -16,6 +16,7 @@ from blindcap.studies.core.overview import Lead, Overview, images_behind
 from blindcap.support.errors import listed
 
 _FEW_RUNS = 3
+_FEWEST_FOR_A_TEST = 6  # With five, the two most extreme of 32 swaps still give p = 0.06.
 _UNTYPICAL = 1.5  # Times the reach of a 95% interval, or three standard errors.
 
 
@@ -131,6 +132,7 @@ def _lead(overview: Overview, lead: Lead) -> str:
         return (
             f"{output.label} cannot tell {lead.ahead} from {lead.behind}: they differ by "
             f"{with_interval(size)}{where}, which could be chance ({test})."
+            + when(images < _FEWEST_FOR_A_TEST, f" So few {overview.items} can show no lead.")
         )
     if not output.higher_is_better:
         return (

@@ -14,7 +14,7 @@ from blindcap.rendering.table import Table
 from blindcap.scoring.output import Output
 from blindcap.studies.core.overview import Overview, images_behind
 from blindcap.studies.ranks.result import RankFindings, with_rank
-from blindcap.support.errors import counted, listed
+from blindcap.support.errors import listed
 
 _MOST_NAMED = 4  # Systems in one sentence.
 
@@ -99,7 +99,7 @@ def terms(overview: Overview, outputs: Sequence[Output], ranks: RankFindings) ->
         when(
             not overview.has_references,
             "Broken captions are empty, refused, looping, cut off or without words. A repeat is a "
-            f"caption that the system also gave another {overview.item}.",
+            f"caption that the system had already given another {overview.item}.",
         ),
         when(
             any(entry.scores.intervals for entry in entries),
@@ -196,9 +196,8 @@ def answer_without_ranks(overview: Overview) -> Answer | None:
         return Answer("Why is there no ranking?", overview.advice)
     if overview.outputs_with("headline"):
         return None
-    systems = counted(len(overview.systems), "system")
     return Answer(
         "What can be said without references?",
-        f"Only how long, how broken and how repetitive the captions of the {systems} are. With "
+        "Only how long, how broken and how repetitive the captions are. With "
         "--images, --metrics grounded and clip_score check them against the pictures.",
     )

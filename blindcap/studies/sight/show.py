@@ -111,7 +111,7 @@ def _categories_table(found: SightFindings) -> Table:
             if part.words
         ],
         explanation="A category's share is of the caption's bits, and the rest falls on other "
-        "words and on punctuation. The columns after it give the bits of one such word.",
+        "words and on punctuation. The rest of a row gives the bits of one such word.",
         stem="sight-categories",
         is_by_system=True,
     )
