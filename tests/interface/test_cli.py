@@ -102,7 +102,7 @@ def test_unknown_flags_and_ctrl_c(refused, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("blindcap.api.score", interrupt)
+    monkeypatch.setattr("blindcap.pipeline.run.read_files", interrupt)
     assert main(["score", "--references", "r", "--predictions", "p"]) == 130
 
 

@@ -64,7 +64,7 @@ def test_fields_numbered_like_the_chosen_one_are_references_too(names):
 def test_where_two_columns_could_be_the_references_it_asks_and_the_advice_works():
     names = ["references", "dci_reference", "human_caption"]
     for source in in_every_form(records(*names)):
-        with pytest.raises(blindcap.BlindcapError, match=r"'dci_reference'.*--reference-column"):
+        with pytest.raises(blindcap.BlindcapError, match=r"'dci_reference'.*reference_column="):
             scored(source, PREDICTIONS)
         assert scored(source, PREDICTIONS, reference_column=names) == (pytest.approx(BLEU_1), "")
 
@@ -180,5 +180,5 @@ def test_one_long_table_holds_several_systems_and_their_references(column):
 def test_a_job_that_was_shared_out_among_models_stays_one_system():
     rows = [{"id": i, "model": f"v{i % 2}", "caption": t} for i, t in PREDICTIONS.items()]
     assert scored(GROUPS, rows) == (pytest.approx(BLEU_1), "")
-    with pytest.raises(blindcap.BlindcapError, match="Correct --system-column"):
+    with pytest.raises(blindcap.BlindcapError, match="Correct system_column="):
         scored(GROUPS, rows, system_column="modle")

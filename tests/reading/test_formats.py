@@ -194,12 +194,12 @@ def test_different_images_never_merge():
 def test_text_that_is_not_unicode_needs_its_encoding_named():
     caption = "yaşlı bir adam ağacın altında"
     turkish = write("tr.csv", f"id,caption\n1,a dog\n2,{caption}\n".encode("cp1254"))
-    with pytest.raises(blindcap.BlindcapError, match=r"line 3: .*--encoding"):
+    with pytest.raises(blindcap.BlindcapError, match=r"line 3: .*encoding="):
         blindcap.read_captions(turkish)
     options = ReadOptions(encoding="cp1254")
     assert read_source(turkish, options).by_image["2"] == [caption]
     assert read_source(write("utf8.csv", CSV), options).by_image == CLEAN
-    with pytest.raises(blindcap.BlindcapError, match="--encoding turkish is unknown"):
+    with pytest.raises(blindcap.BlindcapError, match="turkish is unknown"):
         read_source(turkish, ReadOptions(encoding="turkish"))
 
 

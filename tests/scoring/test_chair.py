@@ -59,7 +59,7 @@ def test_cocos_instances_files_are_pooled():
 
 @pytest.mark.parametrize(
     ("objects", "message"),
-    [(None, "Add --objects"), ({9: ["dog"]}, "no labels for any"), ({1: "dog"}, "not a list")],
+    [(None, "Add objects="), ({9: ["dog"]}, "no labels for any"), ({1: "dog"}, "not a list")],
 )
 def test_refusals(objects, message):
     with pytest.raises(blindcap.BlindcapError, match=message):
@@ -68,7 +68,7 @@ def test_refusals(objects, message):
 
 def test_fetched_synonyms_must_have_the_checksum(tmp_path, monkeypatch):
     monkeypatch.setenv("BLINDCAP_CACHE", "cache")
-    with serving_folder(tmp_path) as url, pytest.raises(blindcap.BlindcapError, match="--synonyms"):
+    with serving_folder(tmp_path) as url, pytest.raises(blindcap.BlindcapError, match="synonyms="):
         monkeypatch.setenv("BLINDCAP_SYNONYMS_URL", f"{url}/synonyms.txt")
         chair({1: ["a pet"]}, {1: "a dog"}, {1: ["dog"]}, synonyms=None)
 

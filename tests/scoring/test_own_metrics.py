@@ -199,5 +199,5 @@ def test_a_metric_is_given_the_pictures():
     for image in REFERENCES:
         write(f"pictures/val/COCO_val2014_{image:012}.jpg", "x" * image)
     assert system(Size, images="pictures")["size"] == 5
-    with pytest.raises(blindcap.BlindcapError, match="--images"):
+    with pytest.raises(blindcap.BlindcapError, match="images="):
         system(Size)
