@@ -199,7 +199,7 @@ def test_text_that_is_not_unicode_needs_its_encoding_named():
     options = ReadOptions(encoding="cp1254")
     assert read_source(turkish, options).by_image["2"] == [caption]
     assert read_source(write("utf8.csv", CSV), options).by_image == CLEAN
-    with pytest.raises(blindcap.BlindcapError, match="turkish is unknown"):
+    with pytest.raises(blindcap.BlindcapError, match="--encoding turkish is unknown"):
         read_source(turkish, ReadOptions(encoding="turkish"))
 
 

@@ -34,7 +34,7 @@ def test_unsegmented_text_is_refused_with_the_flag_that_works(cli, refused):
     # Of the 8 characters, only the first caption's cat is in no reference.
     assert results["systems"]["p"]["precisions"][0] == pytest.approx(7 / 8)
     assert "language:zh|segmenter:characters" in results["signature"] and not results["warnings"]
-    with pytest.raises(blindcap.BlindcapError, match="--language zh"):
+    with pytest.raises(blindcap.BlindcapError, match="language= zh"):
         blindcap.Scorer(CHINESE)
 
 
