@@ -163,7 +163,7 @@ def test_the_later_releases_flags_are_still_there(release, command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     flags = set(load(release / "interface.json")["flags"][command]) - {"-h"}
-    assert flags <= set(capsys.readouterr().out.split())
+    assert flags <= set(capsys.readouterr().out.replace(",", " ").split())
 
 
 @pytest.mark.parametrize(
