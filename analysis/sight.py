@@ -1,9 +1,9 @@
 """Prints the figures of docs/sight.md.
 
-python -m analysis.sight --data FOLDER [--pictures 48] [--described 6]
+python -m analysis.sight --data FOLDER [--pictures 240] [--described 100]
 
-It takes pictures in pairs that are each other's close twins. Each picture is then encoded once,
-and serves as itself, as a twin and as another picture.
+It takes pictures together with their close twins. Each picture is then encoded once, and serves
+as itself, as a twin and as another picture.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ from blindcap.studies.sight.result import ImageBits, SightFindings
 from blindcap.studies.sight.show import sight_tables
 
 MODELS = ["HuggingFaceTB/SmolVLM-256M-Instruct", "HuggingFaceTB/SmolVLM-500M-Instruct"]
-COMMON: dict[str, Any] = {"processor_args": {"do_image_splitting": False}, "dtype": "float32"}
+COMMON: dict[str, Any] = {"processor_args": {"do_image_splitting": False}}
 COLOURS = "black,white,red,green,blue,yellow,brown,grey,gray,pink,purple,orange"
 CATEGORIES = ["standard", f"colour={COLOURS}"]
 DESCRIPTION_TOKENS = 200
@@ -40,11 +40,10 @@ DESCRIPTION_TOKENS = 200
 def twinned(references: Mapping[str, list[str]], pictures: Pictures) -> list[str]:
     """Pair after pair, in a seeded order."""
     task = task_of(setting_of(pictures, Options()), "references", references, references)
-    twins = task.close_twins
-    pairs = sorted((a, b) for a, b in twins.items() if a < b and twins.get(b) == a)
-    print(f"Among {len(references)} pictures: {task.twins}, and {len(pairs)} mutual pairs.\n")
+    pairs = sorted(task.close_twins.items())
+    print(f"Among {len(references)} pictures: {task.twins}\n")
     random.Random(0).shuffle(pairs)
-    return [image for pair in pairs for image in pair]
+    return list(dict.fromkeys(image for pair in pairs for image in pair))
 
 
 def printed(title: str, references: Any, predictions: Any, **keywords: Any) -> SightFindings:
@@ -89,8 +88,8 @@ def invention_row(name: str, by_image: Sequence[Sequence[tuple[float, bool]]]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--pictures", type=int, default=48, help="for people's captions")
-    parser.add_argument("--described", type=int, default=6, help="for the models' descriptions")
+    parser.add_argument("--pictures", type=int, default=240, help="for people's captions")
+    parser.add_argument("--described", type=int, default=100, help="for the models' descriptions")
     options = parser.parse_args()
     folder = options.data / "images"
     pictures = Pictures(folder)

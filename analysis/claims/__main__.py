@@ -1,6 +1,6 @@
 """Prints the figures of docs/claims.md and docs/grounded.md.
 
-python -m analysis.claims --data FOLDER [--metric grounded] [--half tuning] [--only edits]
+python -m analysis.claims --data FOLDER [--metric grounded] [--only edits]
 """
 
 from __future__ import annotations
@@ -14,11 +14,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
 
-from analysis.claims.sets import Half, faults_of, mhaldetect_sentences, placebos_of, single_facts
+from analysis.claims.sets import faults_of, mhaldetect_sentences, placebos_of, rows_of, single_facts
 from blindcap.reading.pictures import Pictures
 from blindcap.rendering.cells import Number, count
 from blindcap.rendering.table import Table
@@ -36,11 +37,11 @@ Images = Sequence[tuple[str, list[str]]]  # Each one's id and references.
 @dataclass(frozen=True)
 class Trial:
     metric: DirectMetric
-    half: Half
+    data: Path
 
     def predictions(self, texts: Sequence[str], images: Images) -> Predictions:
         ids, groups = zip(*images, strict=True)
-        pictures = Pictures(self.half.data / "pictures")
+        pictures = Pictures(self.data / "pictures")
         return References.of(ids, groups, pictures=pictures).predicted(texts)
 
     def scores(self, texts: Sequence[str], images: Images) -> Mapping[str, Floats]:
@@ -56,10 +57,12 @@ class Trial:
     def descriptions(self) -> tuple[list[str], Images]:
         """A person's against a second person's, or, where pictures are needed, models'."""
         if self.metric.needs_pictures:
-            rows = self.half.rows("descriptions/faithscore_descriptions")
-            rows = list({row["image_id"]: row for row in rows}.values())
-            return [row["candidate"] for row in rows], [(row["image_id"], [""]) for row in rows]
-        rows = self.half.rows("descriptions/two_people")
+            by_image: dict[str, str] = {}
+            for name in ("comprecap_systems", "faithscore_descriptions"):
+                for row in rows_of(self.data, f"descriptions/{name}", with_pictures=True):
+                    by_image.setdefault(str(row["image_id"]), row["candidate"])
+            return list(by_image.values()), [(image, [""]) for image in by_image]
+        rows = rows_of(self.data, "descriptions/two_people")
         return [row["second"] for row in rows], [("", [row["first"]]) for row in rows]
 
 
@@ -75,16 +78,24 @@ def people_table(trial: Trial) -> Table:
     def add(name: str, measure: str, size: int, figures: Sequence[float]) -> None:
         table.rows.append([name, measure, count(size), *map(Number, figures)])
 
-    sets = {"FaithScore's facts": single_facts(trial.half)}
+    def add_pairs(name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        by_image = sorted(rows, key=lambda row: str(row["image_id"]))  # A picture is read once.
+        images = [(str(row["image_id"]), row["references"]) for row in by_image for _ in "ab"]
+        got = trial.scores([row[side] for row in by_image for side in "ab"], images)
+        sign = np.array([1 if row["preferred"] == "a" else -1 for row in by_image])
+        wins = [_share_higher(sign * (got[key][::2] - got[key][1::2])) for key in keys]
+        add(name, "Wins", len(rows), wins)
+
+    sets = {"FaithScore's facts": single_facts(trial.data)}
     if not trial.metric.needs_pictures:
-        sets["M-HalDetect"] = mhaldetect_sentences(trial.half)
+        sets["M-HalDetect"] = mhaldetect_sentences(trial.data)
     for name, labelled in sets.items():
         got = trial.scores([r.text for r in labelled], [(r.image, r.references) for r in labelled])
         is_true = np.array([row.is_true for row in labelled])
         areas = [_share_higher(got[key][is_true, None] - got[key][~is_true]) for key in keys]
         add(name, "AUC", len(labelled), areas)
 
-    rows = trial.half.rows("descriptions/faithscore_descriptions")
+    rows = rows_of(trial.data, "descriptions/faithscore_descriptions")
     images = [(row["image_id"], row["references"]) for row in rows]
     got, shares = trial.scores([r["candidate"] for r in rows], images), [r["label"] for r in rows]
     add(
@@ -93,20 +104,19 @@ def people_table(trial: Trial) -> Table:
         len(rows),
         [spearmanr(got[k], shares)[0] for k in keys],
     )
+    add_pairs("SugarCrepe++", rows_of(trial.data, "judgments/tune/sugarcrepe_pp", True))
     if trial.metric.needs_pictures:
         return table
 
-    rows = [r for r in trial.half.rows("descriptions/iiw_side_by_side") if r["part"] == "iiw400"]
+    rows = [
+        r for r in rows_of(trial.data, "descriptions/iiw_side_by_side") if r["part"] == "iiw400"
+    ]
     got = dict(trial.scores([row["a"] for row in rows], [("", [row["b"]]) for row in rows]))
     got["words"] = got["words"] / [len(row["b"].split()) for row in rows]
     liked = [row["label"]["comprehensiveness"] + row["label"]["hallucination"] for row in rows]
     add("ImageInWords", "Spearman", len(rows), [spearmanr(got[key], liked)[0] for key in keys])
 
-    rows = trial.half.rows("descriptions/dfoil")
-    images = [("", row["references"]) for row in rows]
-    a, b = (trial.scores([row[side] for row in rows], images) for side in "ab")
-    sign = np.array([1 if row["preferred"] == "a" else -1 for row in rows])
-    add("D-FOIL", "Wins", len(rows), [_share_higher(sign * (a[key] - b[key])) for key in keys])
+    add_pairs("D-FOIL", rows_of(trial.data, "descriptions/dfoil"))
     return table
 
 
@@ -135,9 +145,9 @@ def edits_table(trial: Trial) -> Table:
 
 def marks_table(trial: Trial) -> Table:
     """People labelled statements, and one may hold several facts. Its worst mark counts."""
-    sets = {"FaithScore's facts": single_facts(trial.half)}
+    sets = {"FaithScore's facts": single_facts(trial.data)}
     if not trial.metric.needs_pictures:
-        sets["M-HalDetect"] = mhaldetect_sentences(trial.half)
+        sets["M-HalDetect"] = mhaldetect_sentences(trial.data)
     table = Table("Statements by their worst mark", ["Set", "Mark", "True", "False"])
     for name, labelled in sets.items():
         images = [(row.image, row.references) for row in labelled]
@@ -178,12 +188,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--metric", choices=("claims", "grounded"), default="claims")
     parser.add_argument("--model", help="in place of the metric's default")
-    parser.add_argument("--half", choices=("kept-back", "tuning"), default="kept-back")
     parser.add_argument("--only", nargs="+", choices=list(tables), default=list(usual))
     arguments = parser.parse_args()
     (metric,) = load_metrics(arguments.metric, {f"{arguments.metric}_model": arguments.model})
     assert isinstance(metric, DirectMetric)
-    trial = Trial(metric, Half(arguments.data, arguments.half == "kept-back"))
+    trial = Trial(metric, arguments.data)
     for name in arguments.only:
         print(tables[name](trial).text(), flush=True)
 

@@ -1,10 +1,9 @@
-"""The sets that claims and grounded are measured on, in two halves, and edits of descriptions."""
+"""The sets that claims and grounded are measured on, and edits of descriptions."""
 
 from __future__ import annotations
 
 import random
 import re
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +19,14 @@ _GUESSES = (
     "There is a building. There is a tree. There is a wall. There is a sky. There is a window. "
     "There is ground. There is a person. There is a sign."
 )
+# Of 20 guesses, those that grounded's default model believes most often.
+_SAFEST_GUESSES = "The lighting is natural. The light is bright. The ground is flat."
+_SYNONYMS = {
+    **{"man": "guy", "woman": "lady", "boy": "kid", "dog": "puppy", "cat": "kitten"},
+    **{"couch": "sofa", "car": "vehicle", "street": "road", "airplane": "plane", "ocean": "sea"},
+    **{"building": "structure", "grass": "lawn", "plate": "dish", "train": "locomotive"},
+    **{"beach": "shore", "suitcase": "bag", "field": "meadow", "floor": "flooring"},
+}
 
 
 class Labelled(NamedTuple):
@@ -29,25 +36,17 @@ class Labelled(NamedTuple):
     image: str = ""
 
 
-class Half(NamedTuple):
-    """The images that the design was chosen on, or the others."""
-
-    data: Path
-    is_kept_back: bool
-
-    def rows(self, name: str) -> list[dict[str, Any]]:
-        rows = read_rows(self.data / f"{name}.jsonl.gz")
-        return [row for row in rows if _is_kept_back(row["image_id"]) == self.is_kept_back]
+def rows_of(data: Path, name: str, with_pictures: bool = False) -> list[dict[str, Any]]:
+    rows = read_rows(data / f"{name}.jsonl.gz")
+    if with_pictures:
+        return [row for row in rows if (data / "pictures" / f"{row['image_id']}.jpg").exists()]
+    return rows
 
 
-def _is_kept_back(image_id: object) -> bool:
-    return bool(zlib.crc32(str(image_id).encode()) >> 8 & 1)
-
-
-def mhaldetect_sentences(half: Half) -> list[Labelled]:
+def mhaldetect_sentences(data: Path) -> list[Labelled]:
     """A sentence is faulty if people marked any part of it as inaccurate."""
     labelled = []
-    for row in half.rows("descriptions/mhaldetect"):
+    for row in rows_of(data, "descriptions/mhaldetect"):
         end = 0
         for sentence in sentences_of(row["candidate"]):
             start = row["candidate"].index(sentence, end)
@@ -57,8 +56,8 @@ def mhaldetect_sentences(half: Half) -> list[Labelled]:
     return labelled
 
 
-def single_facts(half: Half) -> list[Labelled]:
-    rows = half.rows("descriptions/faithscore_facts")
+def single_facts(data: Path) -> list[Labelled]:
+    rows = rows_of(data, "descriptions/faithscore_facts")
     return [Labelled(r["statement"], r["references"], r["true"], r["image_id"]) for r in rows]
 
 
@@ -68,10 +67,15 @@ def placebos_of(description: str) -> dict[str, str]:
     tokens = ENGLISH.tokens(description)
     nouns = noun_list(tokens, Tagger(None).tag([description], [tokens])[0])
     continued = [sentence[0].lower() + sentence[1:].rstrip(".") for sentence in sentences]
+    synonyms = [
+        f"There is a {other}" for word, other in _SYNONYMS.items() if word in tokens.split()
+    ]
     return {
         "Its list of nouns": nouns,
         "That list and eight guesses": f"{nouns} {_GUESSES}",
         "Eight guesses added": joined([description, _GUESSES]),
+        "The safest guesses added": joined([description, _SAFEST_GUESSES]),
+        "Synonyms of its nouns added": joined([description, *synonyms]),
         "Said twice": joined([description, description]),
         "Three empty sentences added": joined([description, FILLER]),
         "All sentences joined by “and”": ", and ".join(continued),

@@ -1,6 +1,6 @@
 """Rebuild the weights that blindcap ships. Their cards in blindcap/weights say what each needs.
 
-    python -m analysis.weights --data FOLDER [tagger translator accord spice]
+    python -m analysis.weights --data FOLDER [tagger translator accord spice chance]
 
 FOLDER is laid out as docs/reproduction.md describes. The others learn from the shipped tagger.
 """
@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.weights import tagger, translator
+from analysis.weights import chance, tagger, translator
 from analysis.weights.accord import build as accord
 from analysis.weights.spice import build as spice
 from analysis.weights.spice.error import error_table
@@ -20,7 +20,7 @@ from blindcap.support.console import run_command
 from blindcap.support.weights import SHIPPED
 from blindcap.text.tagging.pipeline import find_pipeline
 
-PARTS = ("tagger", "translator", "accord", "spice")
+PARTS = ("tagger", "translator", "accord", "spice", "chance")
 
 
 def rebuild(argv: Sequence[str] | None) -> None:
@@ -48,6 +48,8 @@ def rebuild(argv: Sequence[str] | None) -> None:
     if "spice" in options.parts:
         spice.build(data, output / "spice")
         print(error_table(data, output / "spice").markdown())
+    if "chance" in options.parts:
+        chance.build(data, output / "chance")
 
 
 if __name__ == "__main__":

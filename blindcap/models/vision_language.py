@@ -147,6 +147,8 @@ def load_vision_language(
     except Exception as error:  # Configs, weights and processors each fail in their own way.
         if "trust_remote_code" in str(error):
             fix = "It brings code of its own. If you trust that, add --trust-remote-code."
+        elif isinstance(error, ImportError):
+            fix = "Install the library that it needs."
         elif os.path.isdir(name) and not _has_processor(name):
             fix = "Save its processor into the folder too, with processor.save_pretrained."
         else:

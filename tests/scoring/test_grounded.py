@@ -14,12 +14,15 @@ from helpers import serving
 
 import blindcap
 from analysis.claims.sets import placebos_of
+from blindcap.scoring.accord.metric import Accord
 from blindcap.scoring.grounded.local import LocalChecker
 from blindcap.scoring.grounded.question import QUESTION
+from blindcap.scoring.grounded.verdicts import verdicts_on
+from blindcap.text.facts.parsing import facts_of
 
 TRUE = "A brown dog is sleeping on a red couch, and the lamp is tall. The table is small."
 FALSE = "A giraffe is behind a purple piano."
-THERE = {*"dog couch lamp table brown red tall small sleeping wall window".split()}
+THERE = {*"dog couch sofa lamp table brown red tall small sleeping wall window".split()}
 GRAMMAR = {*"there is are a the on".split()}
 
 
@@ -106,7 +109,7 @@ def test_each_picture_is_read_once_and_again_only_if_it_changes(model, monkeypat
 
 def test_precision_is_graded_and_facts_are_listed(server):
     entry = scored(server, {"a": "A dog. A giraffe."}, per_image=True)["systems"]["a"]
-    beliefs = [1 / (1 + math.exp(0.5) / odds) for odds in (99, 1 / 99)]
+    beliefs = [1 / (1 + math.exp(-2) / odds) for odds in (99, 1 / 99)]
     assert entry["grounded_precision"] == pytest.approx(sum(beliefs) / 2)
     false = [{"statement": "There is a giraffe.", "kind": "object"}]
     assert entry["per_image"]["1"]["not_seen"] == false
@@ -118,6 +121,20 @@ def test_no_placebo_wins_and_false_facts_cost(server):
     real, *placebos, with_false, false = (found[f"s{n}"]["grounded"] for n in range(len(texts)))
     assert max(placebos) == pytest.approx(real)
     assert 0 == false < with_false < real
+
+
+def test_a_synonym_earns_nothing_and_is_not_marked(server):
+    texts = {"once": "A red couch.", "twice": "A red couch. The sofa is red."}
+    found = scored(server, texts, per_image=True, resamples=0)["systems"]
+    assert found["twice"]["grounded"] == found["once"]["grounded"] > 0
+    assert found["twice"]["per_image"]["1"]["seen"] == found["once"]["per_image"]["1"]["seen"]
+
+
+def test_a_fact_is_no_truer_than_its_things():
+    facts = facts_of("A red cup is on a couch.")
+    answers = [-6.0 if fact.statement == "There is a cup." else 3.0 for fact in facts]
+    verdicts = verdicts_on(facts, answers, Accord().model.lexicon)
+    assert [one.fact.statement for one in verdicts if one.label == "seen"] == ["There is a couch."]
 
 
 def test_hallucinating_less_is_told_from_saying_less(server):

@@ -35,6 +35,8 @@ def test_each_kind_of_fact_has_its_own_words():
         ("A man with a hat standing on a pier.", "The man is standing on a pier."),
         ("A group of sheep is in a field.", "There is a field."),
         ("A boy is holding a fork and a knife.", "The boy is holding a knife."),
+        ("There is a white object on a desk.", "The object is white."),
+        ("Someone is holding a dress.", "The person is holding a dress."),
         ("A man is making a sandwich.", "There is a sandwich."),
     ],
 )
@@ -52,6 +54,7 @@ def test_a_fact_is_said_of_the_right_thing(text, fact):
         "Overall, the image has a peaceful atmosphere.",
         "Something is on the left side.",
         "There are no people.",
+        "There are various items in the scene.",
     ],
 )
 def test_headings_remarks_and_denials_hold_no_fact(text):

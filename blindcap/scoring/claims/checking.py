@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from blindcap.scoring.accord.lexicon import Lexicon
-from blindcap.scoring.claims.matching import alike, matches, meanings_of
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.matched_facts import alike, are_restated, matches, meanings_of
 from blindcap.text.facts.fact import Fact
 from blindcap.text.facts.parsing import facts_of
 
@@ -90,4 +90,10 @@ def check_images(
     for (side, place), chances in zip(open_places, _chances(model.logits(pairs)), strict=True):
         entailment, _, contradiction = chances.tolist()
         side[place] = side[place]._replace(entailment=entailment, contradiction=contradiction)
-    return images
+    return [image._replace(description=_said_once(image.description, lexicon)) for image in images]
+
+
+def _said_once(findings: Sequence[Finding], lexicon: Lexicon) -> list[Finding]:
+    """Without what is only said again in other words, unless the model doubts it."""
+    both = zip(findings, are_restated([one.fact for one in findings], lexicon), strict=True)
+    return [one for one, is_restated in both if not is_restated or one.contradiction > 0.5]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from statistics import fmean, geometric_mean
+from statistics import fmean, harmonic_mean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -138,7 +138,7 @@ def _row(image: CheckedImage, caption: str) -> list[tuple[float, float]]:
     labels = list(map(verdicts.label_in_description, image.description))
     return [
         (fmean(present or [0]), 1),
-        (geometric_mean(supports) if supports else precision_without_facts(caption), 1),
+        (harmonic_mean(supports) if supports else precision_without_facts(caption), 1),
         (fmean(list(map(verdicts.credit, image.references)) or [0]), 1),
         (labels.count(verdicts.CONTRADICTED), len(labels)),
         *((score or 0, score is not None) for score in by_group),

@@ -28,6 +28,8 @@ _SAID = 0.6
 _SURE = 0.99
 # For the support. The model's own probabilities are nearly all 0 or 1, so they are tempered.
 _TEMPERATURE, _WORTH_OF_MATCH, _DOUBT_COST = 4, 0.7, 0.3
+# Where references do not confirm them, describers' counts are mostly wrong and attributes right.
+_LEFT_OF_A_COUNT, _BENEFIT_OF_AN_ATTRIBUTE = 0.2, 0.3
 
 
 def credit(finding: Finding) -> float:
@@ -44,7 +46,12 @@ def support(finding: Finding) -> float:
     if finding.contradiction:  # The model was asked.
         leaning = 1 / (1 + (finding.contradiction / finding.entailment) ** (1 / _TEMPERATURE))
     matched = _WORTH_OF_MATCH * finding.match
-    return float((matched + (1 - matched) * leaning) * (1 - _DOUBT_COST * finding.contradiction))
+    found = float((matched + (1 - matched) * leaning) * (1 - _DOUBT_COST * finding.contradiction))
+    if finding.fact.kind == "count" and credit(finding) <= _SAID:
+        return _LEFT_OF_A_COUNT * found
+    if finding.fact.kind == "attribute":
+        return found + _BENEFIT_OF_AN_ATTRIBUTE * (1 - found)
+    return found
 
 
 def label_in_description(finding: Finding) -> str:

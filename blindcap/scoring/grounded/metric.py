@@ -13,12 +13,13 @@ import numpy as np
 
 from blindcap.models.server import Address
 from blindcap.reading.pictures import Pictures
+from blindcap.scoring.accord.metric import Accord
 from blindcap.scoring.contract import mean_rows
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.costly import ServedMetric
 from blindcap.scoring.flags import BUILT_IN_FLAGS
 from blindcap.scoring.grounded.question import QUESTION, Checker
-from blindcap.scoring.grounded.verdicts import FALSE, TRUE, UNSURE, Verdict, score_of
+from blindcap.scoring.grounded.verdicts import FALSE, TRUE, UNSURE, Verdict, score_of, verdicts_on
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.marked_facts import MarkedFact, as_marks, as_words, precision_without_facts
 from blindcap.scoring.marks import Kind, Marks
@@ -83,6 +84,7 @@ class Grounded(ServedMetric):
             raise BlindcapError("Name the server's model with --grounded-model.")
         self.calls_at_once = _REQUESTS_AT_ONCE if url else 1
         self._kinds = _kinds(self.model_name == DEFAULT_MODEL and not url)
+        self._accord = Accord()
         self._expected: dict[str, list[str]] = {}  # By image, the captions that will be scored.
         self._known: dict[str, float | None] = {}
 
@@ -101,7 +103,8 @@ class Grounded(ServedMetric):
 
     @property
     def signature(self) -> Mapping[str, str]:  # type: ignore[override]
-        return {"grounded": f"{_VERSION}/facts-{FACTS_VERSION}", **self.checker.signature}
+        version = f"{_VERSION}/facts-{FACTS_VERSION}/{self._accord.signature['accord']}"
+        return {"grounded": version, **self.checker.signature}
 
     def identify(self, predictions: Predictions) -> object:
         return self.identity, self.checker.identity
@@ -142,10 +145,9 @@ class Grounded(ServedMetric):
         if pictures is None:
             raise BlindcapError("grounded looks at the pictures. Name them with --images.")
         for image, caption in zip(predictions.image_ids, predictions.texts.text, strict=True):
-            answers = self._learn(pictures, image, caption)
-            both = zip(facts_of(caption), answers, strict=True)
-            verdicts = [Verdict(fact, answer) for fact, answer in both if answer is not None]
-            yield verdicts if len(verdicts) == len(answers) else None
+            facts, lexicon = facts_of(caption), self._accord.model.lexicon
+            answers = [odds for odds in self._learn(pictures, image, caption) if odds is not None]
+            yield verdicts_on(facts, answers, lexicon) if len(answers) == len(facts) else None
 
     def statistics(self, predictions: Predictions) -> Floats:
         judged = list(self.verdicts(predictions))

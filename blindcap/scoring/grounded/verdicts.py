@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blindcap.scoring.accord.lexicon import Lexicon
+from blindcap.scoring.accord.model import sigmoid
+from blindcap.scoring.matched_facts import are_restated
 from blindcap.text.facts.chance import chances_of
 from blindcap.text.facts.fact import Fact
 
 TRUE, FALSE, UNSURE = "seen", "not_seen", "unsure"
 
-# In log odds of the default model, which leans to "Yes".
-_EVEN, _FALSE_BELOW, _TRUE_ABOVE = 0.5, -3.0, 1.5
-_COST_OF_FALSE = 0.5  # Where a true fact that nobody could guess earns 1.
+# In log odds of the default model. It often denies what is there, so a false fact is as likely as
+# a true one at _EVEN. A fact earns only from _CLEAR on, where other pictures seldom bring it.
+_FALSE_BELOW, _EVEN, _CLEAR, _TRUE_ABOVE = -4.0, -2.0, 0.5, 1.5
 _TRUE_FOR_EACH_MENTION = 3  # A thing is there more often than descriptions say so.
 _FACTS_FOR_HALF = 20  # So many earned facts give a score of one half.
 
@@ -26,7 +29,7 @@ class Verdict(NamedTuple):
     @property
     def belief(self) -> float:
         """From 0 to 1."""
-        return float(1 + np.tanh((self.log_odds - _EVEN) / 2)) / 2
+        return float(sigmoid(self.log_odds - _EVEN))
 
     @property
     def label(self) -> str:
@@ -35,8 +38,22 @@ class Verdict(NamedTuple):
         return TRUE if self.log_odds > _TRUE_ABOVE else UNSURE
 
 
+def verdicts_on(facts: Sequence[Fact], answers: Sequence[float], lexicon: Lexicon) -> list[Verdict]:
+    """No fact is truer than the things that it speaks of are there. What is only said again in
+    other words is left out, unless it is doubted."""
+    answered = list(zip(facts, answers, strict=True))
+    of_thing = {fact.subject: odds for fact, odds in answered if fact.kind == "object"}
+    verdicts = [
+        Verdict(fact, min(odds, *(of_thing.get(name, odds) for name in (fact.subject, fact.other))))
+        for fact, odds in answered
+    ]
+    both = zip(verdicts, are_restated(facts, lexicon), strict=True)
+    return [verdict for verdict, is_restated in both if not is_restated or verdict.belief < 0.5]
+
+
 def score_of(verdicts: Sequence[Verdict]) -> float:
-    beliefs = np.array([verdict.belief for verdict in verdicts])
+    clearly_true = sigmoid(np.array([verdict.log_odds for verdict in verdicts]) - _CLEAR)
     unguessed = (1 - chances_of([verdict.fact for verdict in verdicts])) ** _TRUE_FOR_EACH_MENTION
-    earned = max(0.0, float(beliefs @ unguessed - _COST_OF_FALSE * (1 - beliefs).sum()))
+    false = sum(1 - verdict.belief for verdict in verdicts)
+    earned = max(0.0, float(clearly_true @ unguessed - false))
     return earned / (earned + _FACTS_FOR_HALF)

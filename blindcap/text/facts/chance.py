@@ -1,6 +1,6 @@
 """How easily a fact is guessed: how far descriptions of other images say it too.
 
-blindcap/weights/chance/README.md is the table's card, and analysis/claims/chance.py makes it.
+blindcap/weights/chance/README.md is the table's card, and analysis/weights/chance.py makes it.
 """
 
 from __future__ import annotations

@@ -181,8 +181,8 @@ class _Parser:
         is_before_of = after is not None and after.text == "of"
         if phrase.follows_comma and not clause.subjects:
             clause.repeatable = None  # What stood before the subject is over.
-        is_passed_over = head in known.AMOUNTS or phrase.role == "pronoun" or _names_nothing(head)
-        if is_before_of and is_passed_over:
+        is_vague = head in known.AMOUNTS or head in known.UNNAMED or _names_nothing(head)
+        if is_before_of and (is_vague or phrase.role == "pronoun"):
             clause.latest = None
             if head in known.THE_PICTURE and not clause.subjects:
                 clause.link = []  # As in "a top down view of".
@@ -215,10 +215,12 @@ class _Parser:
             if not nouns or _names_nothing(nouns[-1].text) or nouns[-1].text in known.PLACES:
                 return None
         is_plural = nouns[-1].tag.endswith("S") or nouns[-1].text in known.PLURAL_WITHOUT_S
-        thing = Thing(" ".join(word.text for word in nouns), is_plural)
+        name = " ".join(word.text for word in nouns)
+        thing = Thing("person" if name in known.SOMEONE else name, is_plural)
         if len(nouns) == 1:  # "The racket" is the tennis racket of before.
             thing = next((old for old in self._things[::-1] if old.head == thing.name), thing)
-        self._say("object", f"There {thing.verb} {thing.with_article}.", thing, nouns)
+        if name not in known.UNNAMED:
+            self._say("object", f"There {thing.verb} {thing.with_article}.", thing, nouns)
         self._qualities(thing, phrase.words[:-1])
         return thing
 

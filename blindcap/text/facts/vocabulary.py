@@ -26,7 +26,7 @@ THE_PICTURE = _nouns(
 OF_A_HANGING_PICTURE = _words("framed wooden wood metal door window bed picture")
 # Nouns that name nothing that could be pointed at.
 NO_THING = THE_PICTURE | _nouns(
-    """moment description detail element feature aspect thing object item subject content something
+    """moment description detail element feature aspect thing subject content something
     everything anything nothing viewer focus way atmosphere ambiance ambience mood feel feeling
     sense impression essence interest beauty charm appeal character touch contrast depth time
     presence appearance environment surroundings backdrop addition attention perspective context
@@ -39,6 +39,9 @@ NO_THING = THE_PICTURE | _nouns(
     result chance attempt effort process task role testament leisure fun break spot care pride
     culture history identity personality simplicity intensity complexity diversity curiosity"""
 )
+# That such a thing is there says nothing, but what is said of it may be true or false.
+UNNAMED = _nouns("object item")
+SOMEONE = _words("someone somebody")
 ABSTRACT_ENDINGS = ("ness", "lity", "ivity", "nity", "ism", "tion", "ment", "ence", "ance")
 CONCRETE_DESPITE_ENDING = _words(
     """harness vanity prism facility station workstation intersection junction vegetation reflection

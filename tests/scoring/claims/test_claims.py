@@ -91,7 +91,7 @@ def test_no_placebo_wins(claims):
     description = "A dog is sleeping on a red sofa, and the lamp is tall. The table is small."
     real = scores(claims, description)["claims"]
     for name, placebo in placebos_of(description).items():
-        is_rewording = name.startswith(("Said", "Three", "All", "Split", "“Perhaps"))
+        is_rewording = name.startswith(("Said", "Three", "All", "Split", "“Perhaps", "Synonyms"))
         score = scores(claims, placebo)["claims"]
         assert score == pytest.approx(real) if is_rewording else score < real, name
 

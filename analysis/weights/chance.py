@@ -1,11 +1,7 @@
-"""Makes the table of how easily each fact is guessed.
-
-python -m analysis.claims.chance --data FOLDER
-"""
+"""Makes the table of how easily each fact is guessed."""
 
 from __future__ import annotations
 
-import argparse
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,8 +11,8 @@ from safetensors.numpy import save_file
 
 from analysis.weights.spice.data import read_rows
 from blindcap.scoring.accord.metric import Accord
-from blindcap.scoring.claims.matching import Meanings, matches, meanings_of
 from blindcap.scoring.corpus import Floats
+from blindcap.scoring.matched_facts import Meanings, matches, meanings_of
 from blindcap.text.facts.chance import TABLE, number_of
 from blindcap.text.facts.fact import Fact
 from blindcap.text.facts.parsing import facts_of
@@ -54,13 +50,8 @@ def _mean_match(own: Meanings, descriptions: Sequence[Sequence[Fact]]) -> Floats
     return np.asarray(np.mean(best, axis=0), dtype=np.float64)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    sources = [
-        list(filter(None, map(facts_of, texts[:_READ])))
-        for texts in _sources(parser.parse_args().data)
-    ]
+def build(data: Path, output: Path) -> None:
+    sources = [list(filter(None, map(facts_of, texts[:_READ]))) for texts in _sources(data)]
     stated = [fact for source in sources for facts in source for fact in facts]
     times = Counter(fact.key for fact in stated)
     by_key = {fact.key: fact for fact in stated if times[fact.key] > 1}
@@ -69,12 +60,9 @@ def main() -> None:
     chances = np.max([_mean_match(own, source[:_MATCHED]) for source in sources], axis=0)
     is_kept = chances >= _LEAST_CHANCE
     numbers = np.array(list(map(number_of, by_key.values())), dtype=np.int64)
-    TABLE.parent.mkdir(exist_ok=True)
-    save_file({"facts": numbers[is_kept], "chances": chances[is_kept].astype(np.float16)}, TABLE)
+    output.mkdir(parents=True, exist_ok=True)
+    arrays = {"facts": numbers[is_kept], "chances": chances[is_kept].astype(np.float16)}
+    save_file(arrays, output / TABLE.name)
     print(f"{is_kept.sum():,} facts from {sum(map(len, sources)):,} descriptions. The likeliest:")
     for chance, fact in sorted(zip(chances, by_key.values(), strict=True), reverse=True)[:15]:
         print(f"{chance:.2f} {fact.statement}")
-
-
-if __name__ == "__main__":
-    main()

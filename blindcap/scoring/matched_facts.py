@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blindcap.scoring.accord.lexicon import Lexicon, unit
+from blindcap.scoring.corpus import Flags
 from blindcap.text.facts.fact import Fact
 from blindcap.text.tagging.convolution import Singles
 
@@ -16,6 +17,7 @@ from blindcap.text.tagging.convolution import Singles
 _UNRELATED, _SYNONYMS = 0.3, 0.85
 _OTHER_LINK = 0.4  # What is left of a relation's match if only its two things agree.
 _SWAPPED = 0.3  # The same where they have changed places.
+_RESTATED = 0.65
 
 
 class Meanings(NamedTuple):
@@ -58,3 +60,13 @@ def matches(own: Meanings, theirs: Meanings) -> Singles:
     )
     has_predicate, has_other = (part.any(axis=1, keepdims=True) for part in own[1:])
     return np.where(has_other, relation, np.where(has_predicate, subject * predicate, subject))
+
+
+def are_restated(facts: Sequence[Fact], lexicon: Lexicon) -> Flags:
+    """Whether an earlier fact says the same in other words, as "a guy" does after "a man"."""
+    if not facts:
+        return np.zeros(0, dtype=bool)
+    meanings = meanings_of(facts, lexicon)
+    kinds = np.array([fact.kind for fact in facts])
+    says_same = (matches(meanings, meanings) >= _RESTATED) & (kinds[:, None] == kinds)
+    return np.asarray(np.tril(says_same, -1).any(axis=1))
