@@ -11,6 +11,7 @@ import math
 import re
 import textwrap
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from blindcap.rendering.cells import Cell, Number
@@ -38,6 +39,7 @@ _TYPE_OF_PARTS = _TYPES[2]
 _TYPES_FOR_ONE_PIECE = (_Type(r"\scriptsize", 8, 3), _Type(r"\tiny", 6.9, 3))
 
 
+@lru_cache(maxsize=4096)
 def _ems(text: str) -> float:
     def letter(char: str) -> float:
         if not char.isascii() and char not in "↓†‡≥" and ord(char) > 0x24F:

@@ -94,7 +94,7 @@ def _sections(results: Results) -> list[Section]:
             subsets_table(overview, studies.subsets),
             subset_tests_table(overview, studies.subsets),
         ],
-        ("blind", "Without sight"): _without_sight(results),
+        ("blind", "From the nouns alone"): _without_sight(results),
         ("sight", "What the picture tells"): [
             sight_drawing(studies.sight),
             *sight_tables(studies.sight),

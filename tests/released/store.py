@@ -48,7 +48,7 @@ def parameters(name):
 def flags(command):
     with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.suppress(SystemExit):
         main([command, "--help"])
-    return sorted(set(re.findall(r"^  (--[\w-]+)(?=\s)", printed.getvalue(), re.MULTILINE)))
+    return sorted(set(re.findall(r"^  (--[\w-]+)(?=[\s,])", printed.getvalue(), re.MULTILINE)))
 
 
 def interface():

@@ -72,7 +72,7 @@ def test_the_answer_comes_first_and_the_contents_reach_the_rest(visit, report):
     assert "Survives blind" in ranking.inner_text() and f"2. {NASTY}" in ranking.inner_text()
     expect(ranking).to_be_in_viewport(ratio=1)
     expect(page.locator("[data-stem=floor]")).to_be_hidden()
-    page.click("nav a:text('Without sight')")
+    page.click("nav a:text('From the nouns alone')")
     expect(page.locator("[data-stem=floor]")).to_be_visible()
     links = page.eval_on_selector_all(
         ":not(.pair) > * > .files a", "all => all.map(a => a.getAttribute('href'))"

@@ -27,10 +27,10 @@ OWN_NAME = f"own-style-{VERSION}"  # In the results and the signature.
 # Sentences that each fold's translator must have to learn from. With few, it is called weak.
 _FEWEST_IF_ASKED = 50
 _TRAINING_STEPS = 20  # Of the progress bar, for each system.
-_UNFAIR = "the shipped translator writes too unlike it for a fair comparison"
+_UNFAIR = "its style is too far from the shipped translator's for a fair blind score"
 _TOO_FEW = (
-    "it has too few sentences for a translator to learn its style: {sentences} once half the "
-    "images are set aside, where {needed} are needed. Add more of its outputs, on other images, "
+    "it has too few sentences for a translator to learn its style. That takes {needed} in each "
+    "half of the images, and one half has {sentences}. Add more of its outputs, on other images, "
     "with --style-from."
 )
 
@@ -99,7 +99,7 @@ class OwnStyleExperiment:
         # A warning, since a library's other messages are not shown. The results do not keep it.
         if duration := self._duration(names):
             logger.warning(
-                "The shipped translator writes too unlike %s for a fair comparison, so it now "
+                "The shipped translator does not write like %s, which a fair score needs. So it "
                 "learns the style of %s. %s To go without, add --model blindcap.",
                 *(listed(names), "each" if len(names) > 1 else "that system", duration),
             )

@@ -77,6 +77,7 @@ def recovery(overview: Overview, found: BlindFindings, name: str) -> str:
     evidence = (
         f"From its {kinds_of_word(blind.keep)} alone, a model that never gets the {overview.item} "
         f"scores {theirs} where {name} scores {own}"
+        + when(overview.systems[name].runs, " in its first run")
         + when(blind.at_equal_length, ", once both are cut to equal length")
         + when(blind.system, f", on the {overview.counted(blind.images)} that are new to it")
     )

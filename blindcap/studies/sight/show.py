@@ -20,8 +20,11 @@ _WHOSE = {
 }
 _TERMS = (
     "Bits say how much more probable a model finds a caption with its own picture than with "
-    "another one of the set: 10 bits are about 1,000 times. Beyond objects is the same against the "
-    "picture's twin, the one whose captions have most of its nouns."
+    "another one of the set: 10 bits are about 1,000 times."
+)
+_BEYOND_OBJECTS = (
+    "Beyond objects is the same against the picture's twin, the one whose captions have most of "
+    "its nouns."
 )
 
 
@@ -43,8 +46,8 @@ def _of_twins(one: Sight) -> str:
     twins = one.twins
     if one.beyond_objects is None:
         return (
-            f"There is no figure beyond objects: {twins.close:,} of the {one.images:,} "
-            "pictures have a twin with at least half of their nouns. A larger set has closer twins."
+            f"What a picture tells beyond its objects is not measured: only {twins.close:,} of the "
+            f"{one.images:,} pictures share half of their nouns with another. Try a larger set."
         )
     return (
         f"Beyond objects rests on the {twins.close:,} of {one.images:,} pictures that have a close "
@@ -88,6 +91,7 @@ def sight_table(found: SightFindings) -> Table:
         note=sentences(_WHOSE[next(iter(sights.values())).read], *notes),
         explanation=sentences(
             _TERMS,
+            when(len(amounts) > 1, _BEYOND_OBJECTS),
             when(any(one.intervals for one in sights.values()), "Brackets hold 95% intervals."),
         ),
         stem="sight",
