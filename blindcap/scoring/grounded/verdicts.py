@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     @property
     def belief(self) -> float:
         """From 0 to 1."""
-        return float(sigmoid(self.log_odds - _EVEN))
+        return float(sigmoid(np.array(self.log_odds - _EVEN)))
 
     @property
     def label(self) -> str:
