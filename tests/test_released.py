@@ -269,6 +269,9 @@ def test_a_release_s_results_come_again_and_are_written_over(release, stored, cl
     new = json.loads(cli(*RESULTS[stored].split(), "--json").out)
     for pair in old["comparisons"]:
         pair.pop("at_equal_recall", None)  # That study's own tests check it.
+    if release.name == "0.4.0":  # It did not call a translator weak for having 60 sentences.
+        for blind in filter(None, (entry.get("blind") for entry in old["systems"].values())):
+            blind["weak_translator"] = ["few_sentences", *blind.get("weak_translator", [])]
     assert_same_findings(old, new, tolerance=SINGLE_PRECISION)
 
 

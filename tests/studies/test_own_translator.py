@@ -162,7 +162,7 @@ def test_too_few_sentences_name_the_way_out_and_the_rest_still_comes(no_training
     assert "bounds" in asked["systems"]["predictions"] and Path("out/index.html").exists()
     for results in (unasked, asked):
         assert any("too few" in text and "--style-from" in text for text in results["warnings"])
-    with pytest.raises(BlindcapError, match=r"too few sentences.* 5 once.*style_from="):
+    with pytest.raises(BlindcapError, match=r"too few sentences.* one half has 5.*style_from="):
         blindcap.blind(REFERENCES, few, "own")
 
 
