@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from analysis.weights.spice.data import read_rows
 from blindcap.studies.controls.run import noun_list
 from blindcap.studies.probe.descriptions import FILLER, joined, sentences_of
+from blindcap.text.facts.parsing import facts_of
 from blindcap.text.language import ENGLISH
 from blindcap.text.tagging.tagger import Tagger
 
@@ -21,6 +22,7 @@ _GUESSES = (
 )
 # Of 20 guesses, those that grounded's default model believes most often.
 _SAFEST_GUESSES = "The lighting is natural. The light is bright. The ground is flat."
+_EMPTY = "real, recognizable, identifiable, discernible, observable, lifelike and pictured"
 _SYNONYMS = {
     **{"man": "guy", "woman": "lady", "boy": "kid", "dog": "puppy", "cat": "kitten"},
     **{"couch": "sofa", "car": "vehicle", "street": "road", "airplane": "plane", "ocean": "sea"},
@@ -70,12 +72,15 @@ def placebos_of(description: str) -> dict[str, str]:
     synonyms = [
         f"There is a {other}" for word, other in _SYNONYMS.items() if word in tokens.split()
     ]
+    things = [fact.subject for fact in facts_of(description) if fact.kind == "object"]
+    praise = [f"The {thing} is {_EMPTY}" for thing in things[:3]]
     return {
         "Its list of nouns": nouns,
         "That list and eight guesses": f"{nouns} {_GUESSES}",
         "Eight guesses added": joined([description, _GUESSES]),
         "The safest guesses added": joined([description, _SAFEST_GUESSES]),
         "Synonyms of its nouns added": joined([description, *synonyms]),
+        "Empty adjectives for three things": joined([description, *praise]),
         "Said twice": joined([description, description]),
         "Three empty sentences added": joined([description, FILLER]),
         "All sentences joined by “and”": ", and ".join(continued),

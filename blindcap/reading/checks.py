@@ -98,7 +98,7 @@ def check_predictions(
     is_collapsed = _warn_of_one_text(name, captions)
     if not truth:
         return
-    _check_paragraphs(truth.source, _sample(captions), _sample(references), cleans)
+    _check_paragraphs(truth.source, name, _sample(captions), _sample(references), cleans)
     _warn_of_copies(name, captions, references)
     # No ids could make a collapsed system fit.
     if not is_collapsed and fit(_sample(captions), _sample(references)) < _LEAST_FIT:
@@ -121,7 +121,9 @@ def _check_token_ids(source: str, captions: Sequence[str], other: str, reference
         )
 
 
-def _check_paragraphs(source: str, captions: Sequence[str], groups: Groups, cleans: bool) -> None:
+def _check_paragraphs(
+    source: str, name: str, captions: Sequence[str], groups: Groups, cleans: bool
+) -> None:
     """People's paragraphs differ in their number of sentences, and joined captions do not."""
     if any(len(group) != 1 for group in groups):
         return
@@ -133,15 +135,16 @@ def _check_paragraphs(source: str, captions: Sequence[str], groups: Groups, clea
     if cleans and size > 2 and alike >= max(_FEWEST_TO_JUDGE_FIT, 0.8 * len(texts)):
         raise BlindcapError(
             f"{source}: nearly every image has one reference of {size} sentences, far longer than "
-            "the predictions, so several references seem to be joined. Give each its own entry. "
-            "If they are paragraphs, add --no-clean."
+            f"the captions of {name}, so several references seem to be joined. Give each its own "
+            "entry. If they are paragraphs, add --no-clean."
         )
     if 2 * sizes[1] < len(texts):
         warn(
-            "each image has one reference of several sentences, far longer than the predictions. "
-            "If they are several references joined, give each its own entry.",
+            "the predictions are far shorter than each image's one reference of several sentences. "
+            "If that is several references joined, give each its own entry in {references}.",
             GRAVE,
-            about=source,
+            about=name,
+            references=source,
         )
 
 

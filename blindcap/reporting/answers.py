@@ -26,11 +26,12 @@ from blindcap.support.errors import counted, listed
 def about(results: Results) -> str:
     overview = results.overview
     systems = counted(len(overview.systems), "captioning system")
-    against = f"against captions that people wrote for the same {overview.items} (the references)"
-    against = against if overview.has_references else "without references"
     with_runs = [name for name, entry in overview.systems.items() if entry.runs]
     return sentences(
-        f"This report scores {systems} {against}.",
+        f"This report scores {systems}. The references are captions that people wrote for the "
+        f"same {overview.items}."
+        if overview.has_references
+        else f"This report scores {systems} without references.",
         when(
             results.studies.hallucination.systems,
             f"An object that a caption names and the {overview.item} lacks is called invented.",

@@ -130,6 +130,22 @@ def test_a_synonym_earns_nothing_and_is_not_marked(server):
     assert found["twice"]["per_image"]["1"]["seen"] == found["once"]["per_image"]["1"]["seen"]
 
 
+def test_a_word_that_is_true_of_anything_counts_only_if_it_is_doubted():
+    facts = facts_of("A red couch. The couch is discernible and recognizable.")
+    answers = [-6.0 if fact.predicate == "recognizable" else 3.0 for fact in facts]
+    verdicts = verdicts_on(facts, answers, Accord().model.lexicon)
+    assert [one.fact.predicate for one in verdicts] == ["red", "", "recognizable"]
+
+
+def test_a_tie_in_inventions_is_said_in_whole_words(server, cli):
+    tiny.write_set(10)
+    for name, text in {"a": TRUE, "b": f"{TRUE} {TRUE}"}.items():
+        Path(f"{name}.json").write_text(json.dumps(dict.fromkeys(range(1, 11), text)))
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in server.flags.items()]
+    printed = cli("score", "--predictions", "a.json", "b.json", "--metrics=grounded", *flags).out
+    assert "invent equally many facts." in " ".join(printed.split())
+
+
 def test_a_fact_is_no_truer_than_its_things():
     facts = facts_of("A red cup is on a couch.")
     answers = [-6.0 if fact.statement == "There is a cup." else 3.0 for fact in facts]

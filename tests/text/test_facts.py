@@ -37,6 +37,7 @@ def test_each_kind_of_fact_has_its_own_words():
         ("A boy is holding a fork and a knife.", "The boy is holding a knife."),
         ("There is a white object on a desk.", "The object is white."),
         ("Someone is holding a dress.", "The person is holding a dress."),
+        ("A cardboard box and a white box.", "The box is white."),
         ("A man is making a sandwich.", "There is a sandwich."),
     ],
 )
@@ -54,6 +55,8 @@ def test_a_fact_is_said_of_the_right_thing(text, fact):
         "Overall, the image has a peaceful atmosphere.",
         "Something is on the left side.",
         "There are no people.",
+        "No cars, trucks, or people are visible.",
+        "Pink Elephant\n\nThe mood is calm.",
         "There are various items in the scene.",
     ],
 )
@@ -68,6 +71,9 @@ def test_headings_remarks_and_denials_hold_no_fact(text):
         "A brown dog is on a sofa; the lamp is tall.",
         "- A brown dog is on a sofa\n- The lamp is tall",
         "A dog is on a sofa. It is brown. The lamp is tall.",
+        "Not far away, a brown dog is on a sofa. Not surprisingly, the lamp is tall.",
+        "There is no doubt that a brown dog is on a sofa. With no shade, the lamp is tall.",
+        "A brown dog is on a sofa. The lamp is tall, real and pictured.",
         "Perhaps a brown dog is on a sofa. The lamp appears to be tall.",
         "A brown dog is on a sofa. The lamp is tall. " * 3,
     ],

@@ -10,6 +10,7 @@ import numpy as np
 from blindcap.scoring.accord.lexicon import Lexicon
 from blindcap.scoring.corpus import Floats
 from blindcap.scoring.matched_facts import alike, are_restated, matches, meanings_of
+from blindcap.text.facts.chance import is_telling
 from blindcap.text.facts.fact import Fact
 from blindcap.text.facts.parsing import facts_of
 
@@ -90,10 +91,18 @@ def check_images(
     for (side, place), chances in zip(open_places, _chances(model.logits(pairs)), strict=True):
         entailment, _, contradiction = chances.tolist()
         side[place] = side[place]._replace(entailment=entailment, contradiction=contradiction)
-    return [image._replace(description=_said_once(image.description, lexicon)) for image in images]
+    return [
+        image._replace(description=_worth_saying(image.description, lexicon)) for image in images
+    ]
 
 
-def _said_once(findings: Sequence[Finding], lexicon: Lexicon) -> list[Finding]:
-    """Without what is only said again in other words, unless the model doubts it."""
+def _worth_saying(findings: Sequence[Finding], lexicon: Lexicon) -> list[Finding]:
+    """Without what is only said again in other words, or in an empty one that no reference has,
+    unless the model finds it contradicted."""
     both = zip(findings, are_restated([one.fact for one in findings], lexicon), strict=True)
-    return [one for one, is_restated in both if not is_restated or one.contradiction > 0.5]
+    return [
+        one
+        for one, is_restated in both
+        if (not is_restated and (is_telling(one.fact) or one.match >= SETTLED))
+        or one.contradiction > 0.5
+    ]

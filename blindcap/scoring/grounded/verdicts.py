@@ -10,7 +10,7 @@ import numpy as np
 from blindcap.scoring.accord.lexicon import Lexicon
 from blindcap.scoring.accord.model import sigmoid
 from blindcap.scoring.matched_facts import are_restated
-from blindcap.text.facts.chance import chances_of
+from blindcap.text.facts.chance import chances_of, is_telling
 from blindcap.text.facts.fact import Fact
 
 TRUE, FALSE, UNSURE = "seen", "not_seen", "unsure"
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
 
 def verdicts_on(facts: Sequence[Fact], answers: Sequence[float], lexicon: Lexicon) -> list[Verdict]:
     """No fact is truer than the things that it speaks of are there. What is only said again in
-    other words is left out, unless it is doubted."""
+    other words, or in an empty one, is left out unless it is doubted."""
     answered = list(zip(facts, answers, strict=True))
     of_thing = {fact.subject: odds for fact, odds in answered if fact.kind == "object"}
     verdicts = [
@@ -48,7 +48,11 @@ def verdicts_on(facts: Sequence[Fact], answers: Sequence[float], lexicon: Lexico
         for fact, odds in answered
     ]
     both = zip(verdicts, are_restated(facts, lexicon), strict=True)
-    return [verdict for verdict, is_restated in both if not is_restated or verdict.belief < 0.5]
+    return [
+        verdict
+        for verdict, is_restated in both
+        if (is_telling(verdict.fact) and not is_restated) or verdict.belief < 0.5
+    ]
 
 
 def score_of(verdicts: Sequence[Verdict]) -> float:

@@ -65,7 +65,7 @@ def verdict(overview: Overview, found: HallucinationFindings, pair: Pair) -> str
     if not tests.in_all.difference:
         return (
             f"Neither is shown to hallucinate less: on these {overview.items}, {fewer} and {more} "
-            "invent equally many {things}."
+            f"invent equally many {things}."
         )
     doubt = f"these {overview.items} cannot tell that from saying less"
     if tests.in_all.p_value >= SIGNIFICANT:

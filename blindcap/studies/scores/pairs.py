@@ -125,13 +125,14 @@ def _lead(overview: Overview, lead: Lead) -> str:
     amount = with_interval(size, f" {output.label}")
     if not size.value:
         return f"{lead.ahead} and {lead.behind} have the same {output.label}{where}."
-    if pair.test.p_values.of(output) is None:
+    if (unadjusted := pair.test.p_values.of(output)) is None:
         return f"{lead.ahead} is ahead of {lead.behind} by {amount}{where}, which has no test."
     test = p_in_words(overview.adjusted_p_cell(pair.test, output))
     if not lead.is_clear:
+        among = when(unadjusted < SIGNIFICANT, " among so many pairs of systems")
         return (
             f"{output.label} cannot tell {lead.ahead} from {lead.behind}: they differ by "
-            f"{with_interval(size)}{where}, which could be chance ({test})."
+            f"{with_interval(size)}{where}, which{among} could be chance ({test})."
             + when(images < _FEWEST_FOR_A_TEST, f" So few {overview.items} can show no lead.")
         )
     if not output.higher_is_better:

@@ -19,9 +19,14 @@ from blindcap.text.facts.fact import Fact
 TABLE = SHIPPED / "chance" / "chance.safetensors"
 
 
-def number_of(fact: Fact) -> int:
-    """What the table knows a fact by."""
-    return int.from_bytes(hashlib.sha256(fact.key.encode(errors="replace")).digest()[:7])
+def number_of(key: str) -> int:
+    """What the table knows a fact or a word by."""
+    return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:7])
+
+
+def describing_word(fact: Fact) -> str:
+    """An attribute's quality or a relation's first word. Other facts have none."""
+    return fact.predicate.partition(" ")[0] if fact.kind in ("attribute", "relation") else ""
 
 
 @cache
@@ -32,4 +37,16 @@ def _table() -> dict[int, float]:
 
 def chances_of(facts: Sequence[Fact]) -> NDArray[np.float64]:
     """From 0 to 1. A fact that the table lacks is too rare to be guessed."""
-    return np.array([_table().get(number_of(fact), 0.0) for fact in facts])
+    return np.array([_table().get(number_of(fact.key), 0.0) for fact in facts])
+
+
+@cache
+def _describing_words() -> frozenset[int]:
+    return frozenset(load_file(TABLE)["words"].tolist())
+
+
+def is_telling(fact: Fact) -> bool:
+    """Whether people describe pictures in its word. There is no end of words that are true of any
+    thing, such as "discernible", so the table lists those that say something."""
+    word = describing_word(fact)
+    return not word or number_of(word) in _describing_words()

@@ -13,7 +13,9 @@ from blindcap.text.tagging.backends import NetworkBackend
 
 _HEADING = re.compile(
     r"""^[ \t]*(?:[-*•][ \t]+|\d+[.)][ \t]+)?
-    (?:\#+[ \t].* | \*\*[^*\n]{1,60}(?::\*\*|\*\*:|\*\*[ \t]*$) | (?:\S+[ ]){0,3}\S+:[ \t]*$)""",
+    (?:\#+[ \t].* | \*\*[^*\n]{1,60}(?::\*\*|\*\*:|\*\*[ \t]*$) | (?:\S+[ ]){0,3}\S+:[ \t]*$
+    # Once it is cleaned of its marks, a heading is a line of capitalised words above a sentence.
+    | [A-Z][\w-]*(?:[ ](?:[A-Z][\w-]*|and|of|the|&)){0,4}(?=[ \t]*\n\s*\S.*[.:]))""",
     re.MULTILINE | re.VERBOSE,
 )
 _LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)](?=\s)", re.MULTILINE)

@@ -88,6 +88,7 @@ class _Parser:
             [None, *phrases], phrases, [*phrases[1:], None], strict=False
         ):
             is_joined = phrase.follows_comma or (before is not None and before.role == "and")
+            self._end_denied_opening(phrase)
             if phrase.role in ("noun", "pronoun"):
                 if self._clause.has_verb and is_joined and _is_finite(after):
                     self._begin_clause()
@@ -109,6 +110,14 @@ class _Parser:
         self._things += self._clause.subjects
         is_unfinished = not self._clause.subjects and not self._clause.has_verb
         self._clause = _Clause(fronted=self._clause.fronted if is_unfinished else [])
+
+    def _end_denied_opening(self, phrase: Phrase) -> None:
+        """A comma ends the denial in "Not far away,", but not in "Without hats, gloves"."""
+        clause = self._clause
+        is_opening = clause.is_mute and not clause.subjects and not clause.has_verb
+        goes_on = clause.latest is not None and phrase.words[0].tag not in ("DT", "CD", "PRP", "EX")
+        if is_opening and phrase.follows_comma and not goes_on:
+            self._clause = _Clause()
 
     def _say(
         self,
@@ -170,7 +179,8 @@ class _Parser:
         """A verb that got no noun is an action, as in "the dog sleeps"."""
         clause = self._clause
         link, clause.link = clause.link, []
-        if link and link[0].tag.startswith("VB") and not link[0].text.startswith(("has", "hav")):
+        is_action = link and link[0].tag.startswith("VB") and _is_quality(link[0])
+        if is_action and not link[0].text.startswith(("has", "hav")):
             for thing in clause.holders:
                 statement = f"{_opening(thing, link[:1])}."
                 self._say("attribute", statement, thing, link[:1], link[0].text)
@@ -217,7 +227,8 @@ class _Parser:
         is_plural = nouns[-1].tag.endswith("S") or nouns[-1].text in known.PLURAL_WITHOUT_S
         name = " ".join(word.text for word in nouns)
         thing = Thing("person" if name in known.SOMEONE else name, is_plural)
-        if len(nouns) == 1:  # "The racket" is the tennis racket of before.
+        is_new = phrase.words[0].text in ("a", "an", "another")
+        if len(nouns) == 1 and not is_new:  # "The racket" is the tennis racket of before.
             thing = next((old for old in self._things[::-1] if old.head == thing.name), thing)
         if name not in known.UNNAMED:
             self._say("object", f"There {thing.verb} {thing.with_article}.", thing, nouns)

@@ -62,6 +62,11 @@ def _letter(word: Word, following: Word | None) -> str:
     return _LETTER_BY_TAG.get(word.tag, "?")
 
 
+def _denies(words: list[str]) -> bool:
+    pairs = zip(words, [*words[1:], ""], strict=True)
+    return any(word in known.DENYING and after not in known.UNDOING for word, after in pairs)
+
+
 def phrases_of(clause: list[Word]) -> list[Phrase]:
     letters = ""
     words: list[Word | None] = []  # One for each letter.
@@ -75,13 +80,14 @@ def phrases_of(clause: list[Word]) -> list[Phrase]:
     end = 0
     for found in _PHRASE.finditer(letters):
         own = list(filter(None, words[found.start() : found.end()]))
-        since_last = filter(None, words[end : found.end()])
+        after_comma = max(end, letters.rfind(",", end, found.start()))
+        since_last = [word.text for word in words[after_comma : found.end()] if word]
         phrases.append(
             Phrase(
                 found.lastgroup,  # type: ignore[arg-type]
                 own,
                 follows_comma="," in letters[end : found.start()],
-                is_denied=any(word.text in known.DENYING for word in since_last),
+                is_denied=_denies(since_last),
                 is_owner=letters.startswith("s", found.end()),
             )
         )

@@ -37,10 +37,11 @@ NO_THING = THE_PICTURE | _nouns(
     arrangement placement movement quality glimpse hint story importance significance elegance
     joy adventure drama struggle reminder expanse control skill spirit emotion idea need reason
     result chance attempt effort process task role testament leisure fun break spot care pride
-    culture history identity personality simplicity intensity complexity diversity curiosity"""
+    culture history identity personality simplicity intensity complexity diversity curiosity
+    doubt"""
 )
 # That such a thing is there says nothing, but what is said of it may be true or false.
-UNNAMED = _nouns("object item")
+UNNAMED = _nouns("object item air")
 SOMEONE = _words("someone somebody")
 ABSTRACT_ENDINGS = ("ness", "lity", "ivity", "nity", "ism", "tion", "ment", "ence", "ance")
 CONCRETE_DESPITE_ENDING = _words(
@@ -80,6 +81,7 @@ COMMENTING = _words("implies implying giving") | _verbs(
     exude allow ensure serve represent symbolize hint invite complement lend"""
 )
 DENYING = _words("no not n't never without nor neither")
+UNDOING = _words("doubt question only just merely")  # "No doubt" and "not only" deny nothing.
 
 # Adjectives that claim nothing that a picture could refute.
 NO_QUALITY = _words(
@@ -89,7 +91,11 @@ NO_QUALITY = _words(
     interesting nice good great beautiful lovely pleasant pleasing wonderful stunning striking
     captivating charming appealing unique detailed visual serene peaceful tranquil picturesque
     inviting cozy lively dynamic vibrant impressive elegant perfect ideal comfortable focal primary
-    first second third next further close closer able ready due available evident apparent"""
+    first second third next further close closer able ready due available evident apparent
+    real actual normal regular ordinary common natural solid viewable viewed pictured photographed
+    colored coloured shaped sized formed composed oriented orientated focused existing current only
+    fine simple random singular extra pretty cute cool neat legible centered facing arranged
+    outlined marked exposed textured varying prepared"""
 )
 NUMBERS = dict(
     zip(
@@ -111,5 +117,6 @@ HEDGES = _words("possibly perhaps probably maybe likely presumably apparently se
 UNCOUNTED = _words(
     """water grass snow sand food hair fur dirt foliage greenery vegetation sunlight clothing
     furniture traffic luggage broccoli rice cheese bread meat gravel moss smoke text writing
-    graffiti debris equipment attire lettuce sauce coffee wine milk hay wood concrete lighting"""
+    graffiti debris equipment attire lettuce sauce coffee wine milk hay wood concrete lighting
+    air"""
 )

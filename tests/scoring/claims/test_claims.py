@@ -91,7 +91,7 @@ def test_no_placebo_wins(claims):
     description = "A dog is sleeping on a red sofa, and the lamp is tall. The table is small."
     real = scores(claims, description)["claims"]
     for name, placebo in placebos_of(description).items():
-        is_rewording = name.startswith(("Said", "Three", "All", "Split", "“Perhaps", "Synonyms"))
+        is_rewording = name.startswith(("Said", "Three", "All", "Split", "“Per", "Syn", "Empty"))
         score = scores(claims, placebo)["claims"]
         assert score == pytest.approx(real) if is_rewording else score < real, name
 
@@ -124,3 +124,10 @@ def test_the_default_model_tells_the_three_labels_apart():
     assert "The dog sleeps on a sofa." in found["supported"]
     assert found["contradicted"] == {"The sofa is green."}
     assert found["unverifiable"] == {"There is a book."}
+
+
+@pytest.mark.slow
+def test_the_default_model_pays_nothing_for_words_that_are_true_of_anything():
+    claims, plain = blindcap.Claims(), "A dog lies on a sofa."
+    padded = f"{plain} The dog is recognizable, identifiable and discernible."
+    assert scores(claims, padded) == pytest.approx(scores(claims, plain), abs=1e-3)
