@@ -25,7 +25,7 @@ GROUPS = {
 _CONTRADICTION_COST = 0.7
 _WEIGHT_OF_RECALL = 0.8
 _SAID = 0.6
-_SURE = 0.99
+_SURE = 0.98
 # For the support. The model's own probabilities are nearly all 0 or 1, so they are tempered.
 _TEMPERATURE, _WORTH_OF_MATCH, _DOUBT_COST = 4, 0.7, 0.3
 # Where references do not confirm them, describers' counts are mostly wrong and attributes right.
