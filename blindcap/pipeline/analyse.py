@@ -37,11 +37,12 @@ def analyse(
     categories, has_controls = plan.categories, plan.has_controls
     for_controls = rows.meter.metrics if options.costly_controls else rows.meter.cheap_metrics
     labels = dict(zip(corpus.images, plan.labels or (), strict=False))
+    # This one needs the most memory, so it comes before the others have filled their caches.
+    has_room = has_controls and corpus.has_references
+    beside_people = room(rows, categories, for_controls) if has_room else Findings()
     # The translators work in the background, while the studies before theirs are made.
     with translating(corpus, rows, plan.blind) as blind:
         overview = scores(corpus, rows, options.baseline, options.metrics is not None)
-        has_room = has_controls and corpus.has_references
-        beside_people = room(rows, categories, for_controls) if has_room else Findings()
         why = causes(rows, overview, categories) if has_controls and categories else Findings()
         invented = hallucination(rows, overview)
         unfinished = Studies(

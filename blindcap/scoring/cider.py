@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blindcap.scoring.contract import Metric, PreparedMetric, mean_rows
 from blindcap.scoring.corpus import Floats, Ints, WordIds, spans
@@ -137,8 +138,8 @@ class Vectors(NamedTuple):
 
     base: int
     keys: Ints  # Of the nodes, as in ngrams.py.
-    first: Ints  # For each node its first entry, and then the number of entries.
-    caption: Ints  # For each entry, as is `weight`.
+    first: NDArray[np.int32]  # For each node its first entry, and then the number of entries.
+    caption: NDArray[np.int32]  # For each entry, as is `weight`.
     weight: Floats
     norm: Floats  # For each caption.
 
@@ -156,7 +157,9 @@ def _vectors(corpus: WordIds, image: Ints, weights: Floats) -> Iterator[Vectors]
         weight = np.add.reduceat(own, entries) if len(entries) else own
         caption, first = caption[entries], np.flatnonzero(np.append(is_new_node[entries], True))
         norm = np.sqrt(np.bincount(caption, weight * weight, len(corpus.lengths)))
-        yield Vectors(base, keys[is_new_node], first, caption, weight, norm)
+        yield Vectors(
+            base, keys[is_new_node], first.astype(np.int32), caption.astype(np.int32), weight, norm
+        )
 
 
 def _summed_cosines(

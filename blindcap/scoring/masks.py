@@ -9,7 +9,7 @@ import numpy as np
 from blindcap.scoring.corpus import Ints
 from blindcap.scoring.inputs import Predictions
 from blindcap.scoring.statistics import Prepared, Statistics
-from blindcap.support.machine import in_threads
+from blindcap.support.machine import in_threads, return_freed_memory
 from blindcap.text.tagging.categories import Category
 
 
@@ -51,5 +51,7 @@ def masked_statistics(
             for predictions, unmasked in systems
         ]
 
+    return_freed_memory()
     by_category = in_threads(measure, categories)
+    return_freed_memory()
     return [[bounds[place] for bounds in by_category] for place in range(len(systems))]

@@ -22,7 +22,6 @@ from blindcap.studies.core.inputs import Rows
 from blindcap.studies.core.results import Findings, Measured, versus
 from blindcap.studies.room.result import BesidePeople, Room, RoomFindings
 from blindcap.support import progress
-from blindcap.support.machine import return_freed_memory
 from blindcap.support.notices import MINOR, warn
 from blindcap.text.tagging.categories import Category
 
@@ -69,7 +68,6 @@ def _beside_people(
     captions = [Predictions(one.texts.take(places), person.references) for one in systems.values()]
     progress.step("Setting the systems beside people", len(systems))
     plain = [(predictions, prepared.measure(predictions)) for predictions in (person, *captions)]
-    return_freed_memory()
     upper = masked_statistics(prepared, plain, categories if rows.meter.maskable else [], True)
 
     def score_and_room(place: int) -> tuple[Estimate, list[Estimate]]:
