@@ -37,16 +37,13 @@ _REQUESTS_AT_ONCE = 8
 
 
 def _kinds(is_default_model: bool) -> list[Kind]:
-    """The shares are those of docs/grounded.md."""
-    true, false = (
-        f" (people agreed with {share} such marks in a small test)"
-        if is_default_model
-        else " (how often this model is right has not been measured)"
-        for share in ("9 in 10", "2 in 3")
-    )
+    """The share is that of docs/grounded.md."""
+    right = " (people agreed with 9 in 10 such marks in a small test)"
+    if not is_default_model:
+        right = " (how often this model is right has not been measured)"
     return [
-        Kind(TRUE, "prediction", f"a fact that a model finds true of the picture{true}", "good"),
-        Kind(FALSE, "prediction", f"a fact that a model finds false{false}"),
+        Kind(TRUE, "prediction", f"a fact that a model finds true of the picture{right}", "good"),
+        Kind(FALSE, "prediction", f"a fact that a model finds false{right}"),
         Kind(UNSURE, "prediction", "a fact of which the model is unsure", "neutral"),
     ]
 
