@@ -137,6 +137,12 @@ def test_a_word_that_is_true_of_anything_counts_only_if_it_is_doubted():
     assert [one.fact.predicate for one in verdicts] == ["red", "", "recognizable"]
 
 
+def test_a_wider_name_and_mere_nearness_add_nothing():
+    facts = facts_of("A cat and a lamp. There is a pet. There is a mammal. The cat is near a lamp.")
+    verdicts = verdicts_on(facts, [3.0] * len(facts), Accord().model.lexicon)
+    assert [one.fact.statement for one in verdicts] == ["There is a cat.", "There is a lamp."]
+
+
 def test_a_tie_in_inventions_is_said_in_whole_words(server, cli):
     tiny.write_set(10)
     for name, text in {"a": TRUE, "b": f"{TRUE} {TRUE}"}.items():

@@ -10,8 +10,9 @@ import numpy as np
 from blindcap.scoring.accord.lexicon import Lexicon
 from blindcap.scoring.accord.model import sigmoid
 from blindcap.scoring.matched_facts import are_restated
-from blindcap.text.facts.chance import chances_of, is_telling
+from blindcap.text.facts.chance import chances_of, describing_word, is_telling
 from blindcap.text.facts.fact import Fact
+from blindcap.text.facts.vocabulary import TOO_WIDE
 
 TRUE, FALSE, UNSURE = "seen", "not_seen", "unsure"
 
@@ -38,6 +39,11 @@ class Verdict(NamedTuple):
         return TRUE if self.log_odds > _TRUE_ABOVE else UNSURE
 
 
+def _is_empty(fact: Fact) -> bool:
+    word = fact.subject if fact.kind == "object" else describing_word(fact)
+    return word in TOO_WIDE or not is_telling(fact)
+
+
 def verdicts_on(facts: Sequence[Fact], answers: Sequence[float], lexicon: Lexicon) -> list[Verdict]:
     """No fact is truer than the things that it speaks of are there. What is only said again in
     other words, or in an empty one, is left out unless it is doubted."""
@@ -51,7 +57,7 @@ def verdicts_on(facts: Sequence[Fact], answers: Sequence[float], lexicon: Lexico
     return [
         verdict
         for verdict, is_restated in both
-        if (is_telling(verdict.fact) and not is_restated) or verdict.belief < 0.5
+        if verdict.belief < 0.5 or not (is_restated or _is_empty(verdict.fact))
     ]
 
 

@@ -42,6 +42,12 @@ NO_THING = THE_PICTURE | _nouns(
 )
 # That such a thing is there says nothing, but what is said of it may be true or false.
 UNNAMED = _nouns("object item air")
+# They hold for so much that they add nothing to a thing's own name. They can still be false.
+TOO_WIDE = _words("near nearby realistic") | _nouns(
+    """animal creature mammal pet feline canine equine bovine herbivore carnivore beast organism
+    human individual adult figure athlete sportsman entity food furniture tableware garment clothing
+    apparel attire equipment structure material vegetation beverage container signage"""
+)
 SOMEONE = _words("someone somebody")
 ABSTRACT_ENDINGS = ("ness", "lity", "ivity", "nity", "ism", "tion", "ment", "ence", "ance")
 CONCRETE_DESPITE_ENDING = _words(
