@@ -44,9 +44,8 @@ def recovery_figure(overview: Overview, found: BlindFindings) -> Figure:
         if output.higher_is_better:
             cells = [share_cell(one, output) for one in blinds]
             shares = [
-                f"{cell}%" + " (equal length)" * bool(one.at_equal_length)
-                if isinstance(cell, Number)
-                else str(cell)
+                f"{cell}{'%' * isinstance(cell, Number)}"
+                + " at equal length" * bool(one.at_equal_length)
                 for cell, one in zip(cells, blinds, strict=True)
             ]
             right = axes.secondary_yaxis("right")
