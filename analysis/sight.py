@@ -1,6 +1,6 @@
 """Prints the figures of docs/sight.md.
 
-python -m analysis.sight --data FOLDER [--pictures 240] [--described 100]
+python -m analysis.sight --data FOLDER [--pictures 240] [--described 60]
 
 It takes pictures together with their close twins. Each picture is then encoded once, and serves
 as itself, as a twin and as another picture.
@@ -89,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--pictures", type=int, default=240, help="for people's captions")
-    parser.add_argument("--described", type=int, default=100, help="for the models' descriptions")
+    parser.add_argument("--described", type=int, default=60, help="for the models' descriptions")
     options = parser.parse_args()
     folder = options.data / "images"
     pictures = Pictures(folder)
