@@ -178,7 +178,7 @@ def _summed_cosines(
         partner, is_found = search(theirs.keys, above * theirs.base + word)
         partner = np.where(is_found & (above >= 0) & (word < theirs.base), partner, -1)
         shared = np.flatnonzero(partner >= 0)  # Each of the predictions' nodes has one entry.
-        starts = theirs.first[partner[shared]]
+        starts = theirs.first[partner[shared]].astype(np.int64)
         sizes = theirs.first[partner[shared] + 1] - starts
         entries, mine = spans(starts, sizes), np.repeat(shared, sizes)
         clipped = np.minimum(own.weight[mine], theirs.weight[entries]) * theirs.weight[entries]

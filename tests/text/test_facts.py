@@ -1,4 +1,4 @@
-"""The expected facts were written down by hand from each sentence."""
+"""The expected facts were worked out from each sentence, and not by the parser."""
 
 import pytest
 
