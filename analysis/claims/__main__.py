@@ -19,7 +19,14 @@ from typing import Any
 import numpy as np
 from scipy.stats import spearmanr
 
-from analysis.claims.sets import faults_of, mhaldetect_sentences, placebos_of, rows_of, single_facts
+from analysis.claims.sets import (
+    Labelled,
+    faults_of,
+    mhaldetect_sentences,
+    placebos_of,
+    rows_of,
+    single_facts,
+)
 from blindcap.reading.pictures import Pictures
 from blindcap.rendering.cells import Number, count
 from blindcap.rendering.table import Table
@@ -54,6 +61,12 @@ class Trial:
             "words": np.array([len(text.split()) for text in texts]),
         }
 
+    def labelled_sets(self) -> dict[str, list[Labelled]]:
+        sets = {"FaithScore's facts": single_facts(self.data)}
+        if not self.metric.needs_pictures:
+            sets["M-HalDetect"] = mhaldetect_sentences(self.data)
+        return sets
+
     def descriptions(self) -> tuple[list[str], Images]:
         """A person's against a second person's, or, where pictures are needed, models'."""
         if self.metric.needs_pictures:
@@ -86,10 +99,7 @@ def people_table(trial: Trial) -> Table:
         wins = [_share_higher(sign * (got[key][::2] - got[key][1::2])) for key in keys]
         add(name, "Wins", len(rows), wins)
 
-    sets = {"FaithScore's facts": single_facts(trial.data)}
-    if not trial.metric.needs_pictures:
-        sets["M-HalDetect"] = mhaldetect_sentences(trial.data)
-    for name, labelled in sets.items():
+    for name, labelled in trial.labelled_sets().items():
         got = trial.scores([r.text for r in labelled], [(r.image, r.references) for r in labelled])
         is_true = np.array([row.is_true for row in labelled])
         areas = [_share_higher(got[key][is_true, None] - got[key][~is_true]) for key in keys]
@@ -145,11 +155,8 @@ def edits_table(trial: Trial) -> Table:
 
 def marks_table(trial: Trial) -> Table:
     """People labelled statements, and one may hold several facts. Its worst mark counts."""
-    sets = {"FaithScore's facts": single_facts(trial.data)}
-    if not trial.metric.needs_pictures:
-        sets["M-HalDetect"] = mhaldetect_sentences(trial.data)
     table = Table("Statements by their worst mark", ["Set", "Mark", "True", "False"])
-    for name, labelled in sets.items():
+    for name, labelled in trial.labelled_sets().items():
         images = [(row.image, row.references) for row in labelled]
         worst = np.full(len(labelled), "none", dtype=object)
         found = trial.metric.marks(trial.predictions([row.text for row in labelled], images))
